@@ -34,6 +34,8 @@ lint:
 	tools/toolchain/kbuild.sh kmod $(BUILD) CLIPPY=1 KRUSTFLAGS=-Dwarnings
 	tools/toolchain/kbuild.sh tools/rig/guest $(BUILD)/guest CLIPPY=1 KRUSTFLAGS=-Dwarnings
 	shellcheck -x $(SCRIPTS)
+	tools/toolchain/node.sh
+	npm run --silent lint
 
 demo:
 	$(CARGO) run --locked -p rig -- demo
