@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: MIT OR Apache-2.0
-# What scripts in the guest can use, beside BusyBox and stbread.
+# What scripts in the guest can use, beside stbread and BusyBox or Debian.
 
 export STB=/sys/kernel/debug/amd_stb
 export PMC=/sys/kernel/debug/amd_pmc
@@ -8,14 +8,30 @@ export MARKER=/sys/bus/platform/devices/amd_stb/marker
 
 # Sleeps until the model wakes the machine.
 s2idle() {
-	echo mem >/sys/power/state
+	if [ -d /run/systemd/system ]; then
+		ask_systemd suspend
+	else
+		echo mem >/sys/power/state
+	fi
 }
 
 # Writes an image, resets the machine and restores the image.
 hibernate() {
 	mkswap /dev/vda >/dev/null
 	swapon /dev/vda
-	echo reboot >/sys/power/disk
-	echo disk >/sys/power/state
+	if [ -d /run/systemd/system ]; then
+		ask_systemd hibernate
+	else
+		echo reboot >/sys/power/disk
+		echo disk >/sys/power/state
+	fi
 	swapoff /dev/vda
+}
+
+# systemctl returns before the sleep starts. logind is busy from then until its end.
+ask_systemd() {
+	systemctl "$1"
+	while busctl get-property org.freedesktop.login1 /org/freedesktop/login1 \
+		org.freedesktop.login1.Manager PreparingForSleep | grep -q true; do sleep 0.5; done
+	while systemctl list-jobs --no-legend | grep -q .; do sleep 0.5; done
 }

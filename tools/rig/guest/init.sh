@@ -1,7 +1,7 @@
 #!/bin/busybox sh
 # shellcheck shell=dash
 # SPDX-License-Identifier: MIT OR Apache-2.0
-# The guest's init: sets the machine up, then runs what the host sends.
+# The guest's init: sets the machine up, then starts systemd if there is a disk with it, or else the shell.
 
 # The kernel hands unknown parameters of its command line to init as variables.
 if [ $$ != 1 ] || [ "${stbread_rig:-}" != guest ]; then
@@ -28,36 +28,21 @@ insmod virtio_blk.ko
 echo /dev/vda >/sys/power/resume
 
 insmod soc_id.ko device="${root_id:?}"
+
+if [ -b /dev/vdb ]; then
+	for module in crc16 mbcache jbd2 ext4; do insmod $module.ko; done
+	mkdir /disk
+	mount -t ext4 -o noatime,noinit_itable /dev/vdb /disk
+	modules=/disk/usr/lib/modules/$(uname -r)
+	if [ -d "$modules" ] && [ ! -e "$modules/modules.dep" ]; then
+		chroot /disk /usr/sbin/depmod 2>/dev/null
+		sync
+	fi
+	umount /sys/kernel/debug /sys/kernel/security /sys /proc
+	mount --move /dev /disk/dev
+	exec switch_root /disk /sbin/init
+fi
+
 set +e
-
-open_channel() {
-	# The node appears a moment before it can be opened.
-	until [ -c /dev/vport0p1 ] && command exec 3<>/dev/vport0p1; do usleep 1000; done
-}
-
-# A resume leaves the port hung up: the kernel asks QEMU for its state before it can take the answer.
-mend_channel() {
-	# shellcheck disable=SC3045 # BusyBox has it.
-	read -r -t 0 _ <&3 || return 0
-	exec 3>&-
-	echo virtio0 >/sys/bus/virtio/drivers/virtio_console/unbind
-	echo virtio0 >/sys/bus/virtio/drivers/virtio_console/bind
-	open_channel
-}
-
-# shellcheck source=tools/rig/guest/commands.sh
-. /commands.sh
-open_channel
-echo ready >&3
-while IFS= read -r line <&3; do
-	(
-		set -e
-		eval "$(printf %b "$line")"
-	) </dev/null >/tmp/stdout 2>/tmp/stderr 3>&-
-	status=$?
-	mend_channel
-	# shellcheck disable=SC2046 # One word for each size.
-	echo $status $(stat -c %s /tmp/stdout /tmp/stderr) >&3
-	cat /tmp/stdout /tmp/stderr >&3
-	rm /tmp/stdout /tmp/stderr
-done
+# shellcheck source=tools/rig/guest/shell.sh
+. /shell.sh

@@ -5,7 +5,7 @@
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rig::model::{ClockInSleep, Config, Sleep, Soc, WordOrder};
-use rig::vm::{Guest, Machine};
+use rig::vm::{Disk, Guest, Machine};
 use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -36,6 +36,9 @@ pub struct Arguments {
     /// Firmware entries to write each second while it runs
     #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     chatter: u32,
+    /// Boot Debian with systemd, not BusyBox
+    #[arg(long)]
+    systemd: bool,
     /// Show the kernel's console on standard error
     #[arg(long)]
     console: bool,
@@ -62,7 +65,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         show_console: arguments.console,
         ..arguments.soc.into()
     };
-    let mut guest = Guest::boot(machine, config)?;
+    let mut guest = if arguments.systemd {
+        Guest::boot_systemd(machine, config, &Disk::default())?
+    } else {
+        Guest::boot(machine, config)?
+    };
     guest.smu().burst(arguments.entries);
     guest.smu().chatter(arguments.chatter);
     let output = guest.run(&arguments.script)?;

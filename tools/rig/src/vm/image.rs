@@ -24,7 +24,8 @@ pub struct Image {
     pub release: String,
     pub(super) debian: PathBuf,
     pub(super) kernel: PathBuf,
-    pub(super) initramfs: Vec<u8>,
+    /// The BusyBox guest's files, by their paths from its root.
+    pub(super) files: BTreeMap<PathBuf, Vec<u8>>,
 }
 
 /// The root of the repository.
@@ -64,6 +65,10 @@ impl Image {
                 "commands.sh".into(),
                 include_bytes!("../../guest/commands.sh").to_vec(),
             ),
+            (
+                "shell.sh".into(),
+                include_bytes!("../../guest/shell.sh").to_vec(),
+            ),
             ("bin/busybox".into(), fs::read(&busybox)?),
             ("bin/stbread".into(), fs::read(&stbread)?),
         ]);
@@ -87,19 +92,29 @@ impl Image {
             release,
             debian,
             kernel,
-            initramfs: archive(&files)?,
+            files,
         })
+    }
+
+    /// One of the stock kernel's modules, by its path under `kernel/`.
+    pub(super) fn stock_module(&self, path: &str) -> Result<Vec<u8>> {
+        let packed = self.kernel.with_file_name("kernel").join(path);
+        output(
+            Command::new(self.debian.join("usr/bin/busybox"))
+                .arg("xzcat")
+                .arg(packed),
+        )
     }
 }
 
-fn output(command: &mut Command) -> Result<Vec<u8>> {
+pub(super) fn output(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.stderr(Stdio::inherit()).output();
     let output = output.with_context(|| format!("cannot run {command:?}"))?;
     ensure!(output.status.success(), "{command:?} failed");
     Ok(output.stdout)
 }
 
-fn text(command: &mut Command) -> Result<String> {
+pub(super) fn text(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output(command)?)?)
 }
 
@@ -167,7 +182,7 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> Result<()> {
     }
 }
 
-fn archive(files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<Vec<u8>> {
+pub(super) fn archive(files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<Vec<u8>> {
     let folders: BTreeSet<_> = files
         .keys()
         .flat_map(|path| path.ancestors().skip(1))

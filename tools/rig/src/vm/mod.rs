@@ -5,10 +5,12 @@
 mod acpi;
 mod buttons;
 mod device;
+mod disk;
 mod image;
 mod qemu;
 mod shell;
 
+pub use disk::{Disk, Root};
 pub use image::{build_stbread, repository, Image};
 pub use shell::Output;
 
@@ -89,7 +91,16 @@ pub struct Guest {
 impl Guest {
     /// Builds what has changed, and boots.
     pub fn boot(machine: impl Into<Machine>, config: Config) -> Result<Self> {
-        let machine = machine.into();
+        Self::start_machine(machine.into(), config, None)
+    }
+
+    /// Boots Debian with systemd, from a disk that outlives a reset. Scripts run in bash, once
+    /// every unit has started.
+    pub fn boot_systemd(machine: impl Into<Machine>, config: Config, disk: &Disk) -> Result<Self> {
+        Self::start_machine(machine.into(), config, Some(disk))
+    }
+
+    fn start_machine(machine: Machine, config: Config, disk: Option<&Disk>) -> Result<Self> {
         let image = Image::get()?;
         let dram = Dram::new().context("cannot allocate the guest's RAM")?;
         let ram = dram.path();
@@ -104,7 +115,7 @@ impl Guest {
         device::serve(&folder.path().join("smu"), smu.clone())?;
         let monitor = UnixListener::bind(folder.path().join("qmp"))?;
         let channel = UnixListener::bind(folder.path().join("shell"))?;
-        let qemu = Qemu::start(&machine, image, &ram, folder.path())?;
+        let qemu = Qemu::start(&machine, image, disk, &ram, folder.path())?;
         let shell = Shell::new(qemu.accept(&channel)?)?;
         let buttons = Arc::new(Buttons::new(qemu.accept(&monitor)?)?);
         run_firmware(smu.clone(), Arc::downgrade(&buttons));
@@ -115,7 +126,7 @@ impl Guest {
             buttons,
             qemu,
         };
-        guest.talk(Shell::await_boot)?;
+        guest.await_boot()?;
         Ok(guest)
     }
 
@@ -175,6 +186,17 @@ impl Guest {
     /// Presses the reset button, and waits for the new boot.
     pub fn reset(&mut self) -> Result<()> {
         self.buttons.press_reset()?;
+        self.await_boot()
+    }
+
+    /// Has systemd shut down cleanly and boot again.
+    pub fn reboot(&mut self) -> Result<()> {
+        self.start("systemctl reboot; sleep infinity")?;
+        self.await_boot()
+    }
+
+    /// Waits for the boot that follows a script which ends the kernel, as a panic does.
+    pub fn await_boot(&mut self) -> Result<()> {
         self.talk(Shell::await_boot)
     }
 

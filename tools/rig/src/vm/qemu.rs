@@ -2,7 +2,8 @@
 
 //! The QEMU process.
 
-use super::{acpi, Image, Machine};
+use super::image::archive;
+use super::{acpi, disk, Disk, Image, Machine};
 use crate::model::{Dram, Region};
 use anyhow::{ensure, Context, Result};
 use std::fs::{self, File};
@@ -39,8 +40,21 @@ pub(super) struct Qemu {
 
 impl Qemu {
     /// Starts QEMU in `folder`, where it finds the sockets `smu`, `qmp` and `shell`.
-    pub fn start(machine: &Machine, image: &Image, ram: &str, folder: &Path) -> Result<Self> {
-        fs::write(folder.join("initramfs"), &image.initramfs)?;
+    pub fn start(
+        machine: &Machine,
+        image: &Image,
+        disk: Option<&Disk>,
+        ram: &str,
+        folder: &Path,
+    ) -> Result<Self> {
+        let initramfs = match disk {
+            Some(disk) => {
+                disk.create(image, &folder.join("disk"))?;
+                archive(&disk::boot_files(image)?)?
+            }
+            None => archive(&image.files)?,
+        };
+        fs::write(folder.join("initramfs"), initramfs)?;
         fs::write(folder.join("ssdt"), acpi::ssdt())?;
         File::create(folder.join("swap"))?.set_len(SWAP_BYTES)?;
 
@@ -61,6 +75,9 @@ impl Qemu {
             .arg("-append")
             .arg(kernel_arguments(machine));
         command.args(hardware(machine, ram).split_whitespace());
+        if disk.is_some() {
+            command.args(["-drive", "file=disk,format=raw,if=virtio,cache=unsafe"]);
+        }
         if rustix::process::geteuid().is_root() {
             command.args(["-run-with", "user=65534:65534"]);
         }
