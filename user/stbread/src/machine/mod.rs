@@ -7,6 +7,7 @@ pub mod journal;
 pub mod kmsg;
 pub mod sleep;
 mod status;
+pub mod suspend;
 
 use std::{
     fs, io,
