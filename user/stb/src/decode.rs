@@ -11,7 +11,9 @@ use crate::{
     clock::{self, Clock},
     console::{coreboot, port80},
     dump::Columns,
+    identity::Identity,
     kernel,
+    paste::Layer,
     pmc::Stats,
     recognise::holds_stats,
     steps::{self, anchor_parts},
@@ -55,6 +57,12 @@ pub fn decode(evidence: impl Borrow<Capture>, options: &Options) -> Result<Timel
         };
         timeline.pmc.append(stats, &part.name);
     }
+    for part in capture.parts_of(Kind::Identity).take(1) {
+        match Identity::parse(&part.bytes) {
+            Ok(identity) => timeline.identity = Some(identity),
+            Err(error) => warn(&mut timeline, part, [error]),
+        }
+    }
 
     drop(evidence);
     calibrate(&mut timeline, anchors, options.tick_hz);
@@ -86,11 +94,13 @@ fn read_trace(
 ) -> Result<Vec<Anchor>, Error> {
     let mut parts: Vec<_> = capture.parts.iter().collect();
     parts.sort_by_key(|part| part.kind);
+    let has_logs = (parts.iter()).any(|part| matches!(part.kind, Kind::KernelLog | Kind::Ftrace));
     let mut anchors = Vec::new();
     let mut refusals = Vec::new();
     for part in parts {
         let read = match part.kind {
             Kind::PmcStats | Kind::Ftrace | Kind::KernelLog => continue,
+            Kind::Identity | Kind::Attachment => continue,
             _ if !timeline.codes.is_empty() => {
                 warn(timeline, part, ["left out: one trace is decoded at a time"]);
                 continue;
@@ -100,7 +110,13 @@ fn read_trace(
             Kind::Coreboot => read_coreboot(timeline, part, layout),
             Kind::Port80 | Kind::HexList => read_port80(timeline, part),
         };
-        refusals.extend(read.err().map(|error| error.in_part(&part.name)));
+        // Nobody can take one part out of a bundle, so it must not cost the logs beside it.
+        match read {
+            Err(error) if has_logs && part.layers.contains(&Layer::Archive) => {
+                warn(timeline, part, [error])
+            }
+            _ => refusals.extend(read.err().map(|error| error.in_part(&part.name))),
+        }
     }
     if timeline.codes.is_empty() && !refusals.is_empty() {
         return Err(refusals.swap_remove(0));

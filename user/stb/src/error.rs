@@ -12,6 +12,9 @@ pub enum Error {
     /// What the input was sent in cannot be removed.
     #[error(transparent)]
     Wrapping(#[from] crate::paste::Error),
+    /// Nothing can be taken from a bundle or a tar archive.
+    #[error(transparent)]
+    Archive(#[from] crate::bundle::Error),
     /// A list of numbers may be a dump or a port-80 log.
     #[error(transparent)]
     AmbiguousList(#[from] crate::console::port80::AmbiguousList),

@@ -29,6 +29,7 @@
 
 #[path = "../../../kmod/abi.rs"]
 pub mod abi;
+pub mod bundle;
 mod capture;
 pub mod clock;
 pub mod console;
@@ -42,6 +43,7 @@ pub mod encode;
 mod entry;
 mod error;
 pub mod follow;
+pub mod identity;
 pub mod join;
 pub mod kernel;
 pub mod latency;
@@ -49,6 +51,7 @@ pub mod names;
 pub mod paste;
 pub mod pmc;
 mod recognise;
+pub mod redact;
 mod snapshot;
 mod steps;
 pub mod suspend_stats;

@@ -2,7 +2,10 @@
 
 //! The one place that tells what a blob is, by its content alone.
 
-use crate::{console, kernel, pmc, suspend_stats::SuspendStats, Error, Kind, Part, Snapshot};
+use crate::{
+    console, identity::Identity, kernel, pmc, suspend_stats::SuspendStats, Error, Kind, Part,
+    Snapshot,
+};
 
 /// Files that get mistaken for a trace. Some hold tables that rise like a clock.
 const FOREIGN: &[(usize, &[u8], &str)] = &[
@@ -14,7 +17,6 @@ const FOREIGN: &[(usize, &[u8], &str)] = &[
     (4, b"1AY&SY", "a bzip2 file"),
     (0, b"SQLite format 3\0", "an SQLite database"),
     (0, b"LPKSHHRH", "a binary systemd journal"),
-    (257, b"ustar", "a tar archive"),
 ];
 
 /// What `bytes` are. Binary data with no signature is a [`Kind::Dump`]: decoding judges it.
@@ -32,6 +34,9 @@ pub(crate) fn recognise_binary(bytes: &[u8]) -> Result<Kind, Error> {
 
 /// What `text` is. `postcodes` says that a plain list of numbers is a port-80 log.
 pub(crate) fn recognise_text(text: &str, postcodes: bool) -> Result<Kind, Error> {
+    if Identity::is_in(text) {
+        return Ok(Kind::Identity);
+    }
     if kernel::ftrace::is_ftrace(text.as_bytes()) {
         return Ok(Kind::Ftrace);
     }

@@ -5,6 +5,7 @@
 use crate::{
     abi::{Anchor, Header, Soc},
     clock::Clock,
+    identity::Identity,
     kernel::Account,
     paste::Layer,
     pmc, Kind, Step, WordOrder,
@@ -35,6 +36,8 @@ pub struct Timeline {
     pub pmc: pmc::Stats,
     /// Whether the trace is known to lack a later sleep, which is then the one that `pmc` is about.
     pub lacks_last_sleep: bool,
+    /// The machine and its versions, if the capture says.
+    pub identity: Option<Identity>,
     /// What was missing, guessed or left out.
     pub warnings: Vec<String>,
 }

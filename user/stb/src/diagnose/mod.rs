@@ -35,7 +35,7 @@ mod trace;
 mod verdict;
 mod wake;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use serde::Serialize;
 
@@ -44,8 +44,10 @@ use crate::kernel::{KernelCycle, Quote};
 use crate::{join::join, Capture, Kind, Timeline};
 use findings::Findings;
 
+pub use crate::identity::Machine;
 pub use findings::{Evidence, Finding, Position};
 pub use group::{group, Group};
+pub(crate) use rules::BUILTIN as BUILTIN_RULES;
 pub use rules::{Rule, RuleError, Rules, Severity};
 pub use scan::{Scan, Sightings};
 pub use verdict::Verdict;
@@ -76,19 +78,6 @@ impl<'a> Report<'a> {
     pub fn add(&mut self, log: Sightings) {
         self.logs.push(log);
     }
-}
-
-/// What only the running machine can tell. The default is for a report from elsewhere.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Machine {
-    /// The devices on each interrupt.
-    pub irqs: BTreeMap<u32, String>,
-    /// The devices on each pin of AMD's GPIO controller.
-    pub gpios: BTreeMap<u32, String>,
-    /// The interrupt that ended the last sleep.
-    pub wakeup_irq: Option<u32>,
-    /// It is an AMD machine that uses suspend-to-idle, and `amd_pmc` is not bound.
-    pub lacks_amd_pmc: bool,
 }
 
 /// What happened, and why.
@@ -170,6 +159,10 @@ pub fn diagnose(report: &Report, machine: &Machine) -> Diagnosis {
 /// As [`diagnose`], for cycles of the report that are joined already.
 pub fn explain(report: &Report, cycles: &[Cycle], machine: &Machine) -> Diagnosis {
     let (rules, timeline) = (report.rules, report.timeline);
+    let machine = match &timeline.identity {
+        Some(identity) if *machine == Machine::default() => &identity.machine,
+        _ => machine,
+    };
     let mut cases = cases(cycles, timeline);
     let mut findings = Findings::new(rules);
     let mut warnings = Vec::new();

@@ -11,7 +11,7 @@ use toml::Spanned;
 use super::template::{self, Fields};
 use crate::cycles::Outcome;
 
-const BUILTIN: [&str; 5] = [
+pub(crate) const BUILTIN: [&str; 5] = [
     include_str!("../../rules/core.toml"),
     include_str!("../../rules/platform.toml"),
     include_str!("../../rules/drivers.toml"),

@@ -27,6 +27,7 @@ mod tidy;
 
 use std::borrow::Cow;
 
+pub(crate) use compressed::detect as compression;
 pub use notes::{Error, Layer, Warning};
 
 /// The default for [`Options::max_size`].

@@ -26,6 +26,8 @@ pub enum Layer {
     Quoting,
     /// A shell prompt or a byte order mark before binary data.
     Preamble,
+    /// A bundle, or any other tar archive.
+    Archive,
 }
 
 impl fmt::Display for Layer {
@@ -40,6 +42,7 @@ impl fmt::Display for Layer {
             Self::Windows1252 => "Windows-1252",
             Self::Quoting => "quoting",
             Self::Preamble => "preamble",
+            Self::Archive => "archive",
         })
     }
 }

@@ -17,6 +17,7 @@ mod witness;
 
 pub use cycles::LogCycles;
 pub use order::{Order, Place};
+pub(crate) use patterns::BUILTIN as BUILTIN_PATTERNS;
 pub use prefix::Line;
 pub use reader::{LogReader, Record};
 

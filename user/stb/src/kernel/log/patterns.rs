@@ -12,9 +12,10 @@ use crate::cycles::{CycleKind, Outcome};
 use crate::kernel::stamp::{decimal, SECOND};
 use crate::kernel::{Callback, Phase, Quote, Side, Stamp};
 
-pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    toml::from_str(include_str!("patterns.toml")).expect("the built-in table is tested")
-});
+pub(crate) const BUILTIN: &str = include_str!("patterns.toml");
+
+pub(super) static TABLE: LazyLock<Table> =
+    LazyLock::new(|| toml::from_str(BUILTIN).expect("the built-in table is tested"));
 
 /// Each expression is compiled on its first match, so a short log pays for few.
 static MATCHERS: LazyLock<(RegexSet, Vec<std::sync::OnceLock<Regex>>)> = LazyLock::new(|| {

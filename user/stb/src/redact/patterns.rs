@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Where personal details show in logs.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::Detail::{self, Address, Host, Id, Mac, Serial, User};
+
+/// A place for a detail, which is the expression's one group that takes part in the match.
+pub(super) struct Pattern {
+    pub detail: Detail,
+    /// Whether what is found here is to be taken out everywhere else too.
+    pub spreads: bool,
+    pub regex: Regex,
+}
+
+const SPREADS: bool = true;
+const HERE: bool = false;
+
+/// `<name>` stands for a host's or user's name, and `<uuid>` for a UUID. A quote may be escaped,
+/// as in the journal's JSON.
+#[rustfmt::skip]
+const SOURCES: &[(Detail, bool, &str)] = &[
+    // Not Unicode-aware `\b`: Bluetooth writes dev_00_11_..., and a firewall MAC=00:11:...
+    (Mac, HERE, r"(?:^|[^0-9A-Za-z])((?:[[:xdigit:]]{2}:){5,}[[:xdigit:]]{2}|(?:[[:xdigit:]]{2}-){5}[[:xdigit:]]{2}|(?:[[:xdigit:]]{2}_){5}[[:xdigit:]]{2})\b"),
+    (Mac, HERE, r"\b(?:en|wl|ww)x([0-9a-f]{12})\b"),
+    (Serial, SPREADS, r#"SerialNumber: ([^\r\n"\\]*[^\s"\\])"#),
+    (Serial, SPREADS, r#"(?i)(?:\b|_)(?:serial(?:[ _-]?(?:number|num|no\.?|#|short))?|s/n|sn|imei)\\?["']?(?: ?[:=#] ?| is | )\s?\\?["']?([0-9A-Z][\w.-]{4,}\w)"#),
+    (Id, SPREADS, r"(?i)(?:uuid[=/:]\s?|luks-|luks\.name=|filesystem |fsid |partuuid=)(<uuid>|[[:xdigit:]]{4,8}-[[:xdigit:]]{2,4}\b)"),
+    (Id, SPREADS, r#"(?:_MACHINE_ID\\?"?\s?[:=]\s?\\?"?|machine[_-]id[=:]\s?|/journal/|initrd=\\+)([0-9a-f]{32})\b"#),
+    (Address, HERE, r"\b(?:SRC|DST|addr|saddr|daddr)=(\d+\.\d+\.\d+\.\d+|[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:]+)"),
+    (Address, HERE, r#"(?i)\bssid[=: ] ?(?:'([^'"\r\n]+)'|\\?"([^"\\\r\n]+)\\?")"#),
+    // After the date of syslog or the journal, and before the sender.
+    (Host, SPREADS, r"^[ >]*(?:[^\r\n]{0,12}?[\d-]+[ T]\d\d:\d\d:\d\d\S*(?: [A-Z]{3,5}| [+-]\d\d\d?\d?)?|\d{10}\.\d{6}) (<name>) (?:kernel|[\w.@()/-]+\[\d+\]): "),
+    (Host, SPREADS, r"^[ >]*(?:\[[ \d.<>]+\] )?(<name>) kernel: "),
+    (Host, SPREADS, r#"(?:_HOSTNAME"\s?:\s?"|_HOSTNAME=|\bhostname=|(?i:hostname set to|set hostname to) <|# suspend-\d+-\d+ )(<name>)"#),
+    (Host, HERE, r"Linux version \S+ \([^@()\s]+@(<name>)\)"),
+    (User, HERE, r"Linux version \S+ \((<name>)@"),
+    (User, SPREADS, r#"(?:/home/|/Users/|/run/media/|\bfor user |\bof user |\bacct=\\?"|\b(?:SUDO_USER|USER|LOGNAME|ruser|user)=)(<name>)"#),
+    (User, SPREADS, r"^[ >\[]*(<name>)@<name>[: ]\S*[$#%] "),
+    (Host, SPREADS, r"^[ >\[]*<name>@(<name>)[: ]\S*[$#%] "),
+    // Phones and headsets are named after their owners.
+    (User, SPREADS, r"(?:input: |Product: |\[)((?u:\p{Lu}\p{L}+))(?:'|(?u:’)|\\xe2\\x80\\x99)s "),
+];
+
+pub(super) static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
+    let compile = |&(detail, spreads, source): &(Detail, bool, &str)| {
+        let source = source.replace("<name>", r"\w(?:[\w.-]*\w)?").replace(
+            "<uuid>",
+            r"[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}",
+        );
+        let regex = RegexBuilder::new(&source).unicode(false).build();
+        Pattern {
+            detail,
+            spreads,
+            regex: regex.expect("the built-in patterns are tested"),
+        }
+    };
+    SOURCES.iter().map(compile).collect()
+});
+
+/// Names that installers give, which point at nobody and are words of the log besides.
+pub(super) const STOCK_NAMES: &str = "admin amd arch archlinux bazzite cachyos computer debian \
+    deck desktop fedora framework gentoo guest home host laptop linux localhost manjaro mint nixos \
+    nobody none pop-os root ryzen steamdeck thinkpad ubuntu unknown user";
