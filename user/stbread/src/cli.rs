@@ -29,6 +29,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Put all the evidence in one file, without personal details, to attach to a report
+    Collect(commands::collect::Args),
     /// Say what happened in each sleep, with the evidence and what to try next
     Diagnose(commands::diagnose::Args),
     /// Look postcodes up: every meaning, with its source, SoC generations and confidence

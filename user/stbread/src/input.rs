@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{bail, Context, Result};
-use stb::{paste, Capture, Layout, Options, RingStart, Timeline, WordOrder};
+use stb::{bundle, paste, Capture, Layout, Options, RingStart, Timeline, WordOrder};
 
 use crate::{cli, machine, terminal, unwrapping::Unwrapping};
 
@@ -84,14 +84,19 @@ impl Reading {
         self.unwrapping.options()
     }
 
+    pub fn check_inputs(&self, inputs: &[PathBuf]) -> Result<()> {
+        if self.read.is_some() && !inputs.is_empty() {
+            bail!("--read reads this machine, so it takes no input");
+        }
+        Ok(())
+    }
+
     /// One capture of all `inputs`; of this machine if there are none.
     pub fn capture(&self, inputs: &[PathBuf]) -> Result<Capture> {
         if inputs.is_empty() {
             return machine::capture(self.read.unwrap_or_default());
         }
-        if self.read.is_some() {
-            bail!("--read reads this machine, so it takes no input");
-        }
+        self.check_inputs(inputs)?;
         let mut capture = Capture::default();
         let options = self.unwrapping.options();
         for path in inputs {
@@ -99,6 +104,8 @@ impl Reading {
                 let bytes =
                     read_all(io::stdin().lock(), 0, options.max_size).context("standard input")?;
                 capture.add_with("standard input", bytes, &options)?;
+            } else if is_unpacked_bundle(path) {
+                add_unpacked_bundle(&mut capture, path, &options)?;
             } else if path.is_dir() {
                 add_folder(&mut capture, path, &options)?;
             } else {
@@ -148,6 +155,39 @@ fn add_folder(capture: &mut Capture, folder: &Path, options: &paste::Options) ->
     }
     capture.warnings.extend(refusals);
     Ok(())
+}
+
+pub fn is_unpacked_bundle(folder: &Path) -> bool {
+    let manifest = folder.join(bundle::MANIFEST);
+    manifest.is_file() && read_file(&manifest, 16 << 20).is_ok_and(|it| bundle::is_manifest(&it))
+}
+
+/// Reads the files that are there, and none that the manifest only names.
+pub fn add_unpacked_bundle(
+    capture: &mut Capture,
+    folder: &Path,
+    options: &paste::Options,
+) -> Result<()> {
+    let mut paths = Vec::new();
+    for (name, path) in list(folder)? {
+        match path.is_dir() {
+            true => paths.extend(
+                list(&path)?
+                    .into_iter()
+                    .map(|(n, p)| (format!("{name}/{n}"), p)),
+            ),
+            false => paths.push((name, path)),
+        }
+    }
+    // A link in somebody else's archive may point at anything on this machine.
+    let root = folder.canonicalize()?;
+    paths.retain(|(_, path)| {
+        path.canonicalize()
+            .is_ok_and(|p| p.is_file() && p.starts_with(&root))
+    });
+    let read = |(name, path): (String, PathBuf)| Ok((name, read_file(&path, options.max_size)?));
+    let files = paths.into_iter().map(read).collect::<Result<_>>()?;
+    Ok(capture.add_unpacked(&folder.display().to_string(), files, options)?)
 }
 
 fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {

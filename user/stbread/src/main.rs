@@ -2,11 +2,15 @@
 
 //! The `stbread` program.
 
+mod analysis;
+mod atomic;
+mod bundle;
 mod cli;
 mod codes;
 mod commands;
 mod config;
 mod filter;
+mod gather;
 mod input;
 mod machine;
 mod output;
@@ -28,6 +32,7 @@ fn main() -> ExitCode {
     cli.color.apply();
     let result = match &cli.command {
         None => commands::decode::run(&cli.decode),
+        Some(Command::Collect(args)) => commands::collect::run(args),
         Some(Command::Diagnose(args)) => commands::diagnose::run(args),
         Some(Command::Explain(args)) => commands::explain::run(args),
         Some(Command::Latency(args)) => commands::latency::run(args),

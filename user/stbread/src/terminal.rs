@@ -102,6 +102,10 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     text.chars().map(spell).collect()
 }
 
+pub fn note(message: impl Display) {
+    report(Palette::COLOURED.heading, "note", &message.to_string());
+}
+
 pub fn warn(message: impl Display) {
     report(Palette::COLOURED.warning, "warning", &message.to_string());
 }

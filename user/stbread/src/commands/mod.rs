@@ -2,6 +2,7 @@
 
 //! One file for each command.
 
+pub mod collect;
 pub mod decode;
 pub mod diagnose;
 pub mod explain;

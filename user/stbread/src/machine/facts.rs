@@ -83,7 +83,7 @@ impl Facts {
 }
 
 /// The `key: value` lines up to the first empty one.
-fn key_values(text: &str) -> BTreeMap<String, String> {
+pub(super) fn key_values(text: &str) -> BTreeMap<String, String> {
     (text.lines().take_while(|line| !line.is_empty()))
         .filter_map(|line| line.split_once(':'))
         .map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned()))

@@ -2,9 +2,12 @@
 
 //! Reads this machine.
 
+pub mod collect;
 mod facts;
+pub mod identity;
 pub mod journal;
 pub mod kmsg;
+pub mod personal;
 pub mod sleep;
 mod status;
 pub mod suspend;
@@ -102,9 +105,7 @@ pub fn sleep_evidence() -> Result<Capture> {
         bail!("{problem}");
     }
     capture.warnings.extend(logged.err());
-    if let Some(text) = sleep::suspend_stats(sleep::SUSPEND_STATS.as_ref()) {
-        capture.add_as(sleep::SUSPEND_STATS, Kind::PmcStats, text);
-    }
+    sleep::add_stats(&mut capture);
     Ok(capture)
 }
 

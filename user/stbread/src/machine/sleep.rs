@@ -4,7 +4,7 @@
 
 use std::{fs, path::Path};
 
-use stb::diagnose::Machine;
+use stb::{diagnose::Machine, Capture, Kind};
 
 use super::Facts;
 
@@ -27,6 +27,12 @@ pub fn suspend_stats(folder: &Path) -> Option<Vec<u8>> {
     ];
     let text = line("last_failed_step")? + &others.into_iter().filter_map(line).collect::<String>();
     Some(text.into_bytes())
+}
+
+pub fn add_stats(capture: &mut Capture) {
+    if let Some(text) = suspend_stats(SUSPEND_STATS.as_ref()) {
+        capture.add_as(SUSPEND_STATS, Kind::PmcStats, text);
+    }
 }
 
 pub fn describe() -> Machine {

@@ -127,7 +127,8 @@ impl Alarm {
         let clocks = fs::read_dir("/sys/class/rtc").into_iter().flatten();
         let files = clocks.flatten().map(|rtc| rtc.path().join("wakealarm"));
         let file = files.filter(|file| file.exists()).min();
-        let file = file.context("no clock here has a wake alarm, so nothing would end the sleep")?;
+        let file =
+            file.context("no clock here has a wake alarm, so nothing would end the sleep")?;
         let alarm = Self {
             earlier: number_in(&file),
             file,

@@ -10,8 +10,8 @@ use stb::{
     Kind,
 };
 
-use super::{gather::Gathering, together};
-use crate::{input, machine, output::diagnosis::Subject};
+use super::together;
+use crate::{gather::Gathering, input, machine, output::diagnosis::Subject};
 
 #[derive(Default)]
 struct Survey {
@@ -45,6 +45,7 @@ impl Survey {
         let count = |kind| self.kinds.iter().filter(|&&known| known == kind).count();
         let traces = count(Kind::Snapshot).max(count(Kind::Dump));
         traces <= 1
+            && count(Kind::Identity) <= 1
             && count(Kind::KernelLog) <= 1 + traces
             && count(Kind::Ftrace) <= 1
             && count(Kind::PmcStats) <= 3
@@ -79,7 +80,7 @@ pub fn each<'a>(start: impl Fn() -> Gathering<'a>, inputs: &[PathBuf]) -> Result
 }
 
 pub fn as_it_seems<'a>(start: impl Fn() -> Gathering<'a>, folder: &Path) -> Result<Subject> {
-    if machine::sleep::suspend_stats(folder).is_none() {
+    if machine::sleep::suspend_stats(folder).is_none() && !input::is_unpacked_bundle(folder) {
         let entries = input::list(folder)?;
         let folders = entries.iter().filter(|(_, path)| path.is_dir()).count();
         let survey = Survey::of(&start, entries);

@@ -5,8 +5,10 @@
 use anyhow::Result;
 use stb::diagnose::{Diagnosis, Machine, Scan};
 
-use super::gather::Gathering;
-use crate::machine::{self, journal};
+use crate::{
+    gather::Gathering,
+    machine::{self, journal},
+};
 
 pub fn diagnose<'a>(start: impl Fn() -> Gathering<'a>, boots: u32) -> Result<Diagnosis> {
     let mut now = start();

@@ -3,21 +3,20 @@
 //! `stbread diagnose`: what happened in each sleep, the evidence, and what to try next.
 
 mod folder;
-mod gather;
 mod live;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{bail, Result};
+use anyhow::Result;
 use stb::diagnose::{Diagnosis, Machine};
 
 use crate::{
+    gather::Gathering,
     input::Reading,
     output::diagnosis::{csv, json, markdown, Subject, Text},
     rules::UserRules,
     terminal::{self, Palette},
 };
-use gather::Gathering;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,11 +84,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         terminal::print(|out| text.rules(out, &rules))?;
         return Ok(ExitCode::SUCCESS);
     }
-    if args.reading.read.is_some() && !args.inputs.is_empty() {
-        bail!("--read reads this machine, so it takes no input");
-    }
+    args.reading.check_inputs(&args.inputs)?;
 
-    let start = || Gathering::new(&rules, &args.reading);
+    let start = || Gathering::new(&rules, &args.reading).streaming();
     let subject = match &args.inputs[..] {
         [] => Subject::One(live::diagnose(start, args.boots)?),
         inputs if args.each => folder::each(start, inputs)?,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Gathers one report. A large log is scanned as it is read, and never held.
+//! Gathers one report from files and folders. A large log can be scanned as it is read.
 
 use std::{
     fs::File,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
     sync::mpsc,
     thread,
 };
@@ -32,10 +32,29 @@ const MOST_DEPTH: usize = 3;
 /// What the files of a pstore dump are called once they are one log.
 const PSTORE: &str = "pstore";
 
+/// One capture of all `inputs`; of this machine if there are none.
+pub fn whole(rules: &Rules, reading: &Reading, inputs: &[PathBuf]) -> Result<Capture> {
+    reading.check_inputs(inputs)?;
+    if inputs.is_empty() {
+        let mut capture = reading
+            .read
+            .map_or_else(machine::sleep_evidence, machine::capture)?;
+        machine::identity::add(&mut capture);
+        return Ok(capture);
+    }
+    let mut gathering = Gathering::new(rules, reading);
+    for path in inputs {
+        gathering.add(path, &path.display().to_string())?;
+    }
+    Ok(gathering.into_capture())
+}
+
 pub struct Gathering<'a> {
     pub rules: &'a Rules,
     pub reading: &'a Reading,
     pub capture: Capture,
+    is_streaming: bool,
+    keeps_everything: bool,
     streamed: Vec<(Account, Sightings)>,
     pstore: Vec<u8>,
     /// Each file in `pstore`, and how many lines come before it.
@@ -48,10 +67,24 @@ impl<'a> Gathering<'a> {
             rules,
             reading,
             capture: Capture::default(),
+            is_streaming: false,
+            keeps_everything: false,
             streamed: Vec::new(),
             pstore: Vec::new(),
             pstore_files: Vec::new(),
         }
+    }
+
+    /// Holds no large log, which leaves [`Self::diagnose`] as the only way on.
+    pub fn streaming(mut self) -> Self {
+        self.is_streaming = true;
+        self
+    }
+
+    /// Takes a file that is no evidence as an attachment.
+    pub fn keeping_everything(mut self) -> Self {
+        self.keeps_everything = true;
+        self
     }
 
     /// Adds a file, a folder or standard input.
@@ -78,6 +111,10 @@ impl<'a> Gathering<'a> {
     ) -> Result<usize> {
         if let Some(text) = machine::sleep::suspend_stats(folder) {
             self.capture.add_as(name, Kind::PmcStats, text);
+            return Ok(1);
+        }
+        if input::is_unpacked_bundle(folder) {
+            input::add_unpacked_bundle(&mut self.capture, folder, &self.reading.unwrapping())?;
             return Ok(1);
         }
         let mut taken = 0;
@@ -117,7 +154,7 @@ impl<'a> Gathering<'a> {
         if head.trim_ascii().is_empty() {
             bail!("{name}: this is empty");
         }
-        if is_large && is_plain_log(&head[..PIECE]) {
+        if self.is_streaming && is_large && is_plain_log(&head[..PIECE]) {
             let mut scan = Scan::new(self.rules, name);
             scan.push(&head);
             drop(head);
@@ -133,24 +170,34 @@ impl<'a> Gathering<'a> {
             self.pstore.push(b'\n');
             return Ok(());
         }
-        let copy = (!is_large).then(|| bytes.clone());
+        let copy = (!is_large || self.keeps_everything).then(|| bytes.clone());
         let Err(refusal) = self.capture.add_with(name, bytes, &options) else {
             return Ok(());
         };
-        // With no stamps and no step of a cycle, only the rules can tell that text is a log.
-        let text = copy.and_then(|bytes| self.known_to_rules(&bytes, &options));
-        self.capture
-            .add_as(name, Kind::KernelLog, text.ok_or(refusal)?);
+        let Some(bytes) = copy else {
+            bail!(refusal);
+        };
+        let text = match paste::unwrap(&bytes, &options).map(|clean| clean.content) {
+            Ok(Content::Text(text)) => Some(text.into_owned().into_bytes()),
+            _ => None,
+        };
+        match text {
+            Some(text) if self.is_known_to_rules(&text) => {
+                self.capture.add_as(name, Kind::KernelLog, text)
+            }
+            _ if self.keeps_everything => {
+                (self.capture).add_as(name, Kind::Attachment, text.unwrap_or(bytes))
+            }
+            _ => bail!(refusal),
+        }
         Ok(())
     }
 
-    fn known_to_rules(&self, bytes: &[u8], options: &paste::Options) -> Option<Vec<u8>> {
-        let Content::Text(text) = paste::unwrap(bytes, options).ok()?.content else {
-            return None;
-        };
+    /// With no stamps and no step of a cycle, only the rules can tell that text is a log.
+    fn is_known_to_rules(&self, text: &[u8]) -> bool {
         let mut scan = Scan::new(self.rules, "");
-        scan.push(text.as_bytes());
-        (!scan.finish().1.is_empty()).then(|| text.into_owned().into_bytes())
+        scan.push(text);
+        !scan.finish().1.is_empty()
     }
 
     pub fn add_scan(&mut self, scan: Scan) {
@@ -161,10 +208,20 @@ impl<'a> Gathering<'a> {
         self.streamed.push((account, sightings));
     }
 
-    pub fn diagnose(mut self, machine: &Machine) -> Result<Diagnosis> {
+    pub fn into_capture(mut self) -> Capture {
+        self.join_pstore();
+        self.capture
+    }
+
+    fn join_pstore(&mut self) {
         if !self.pstore.is_empty() {
-            self.capture.add_as(PSTORE, Kind::KernelLog, self.pstore);
+            let log = std::mem::take(&mut self.pstore);
+            self.capture.add_as(PSTORE, Kind::KernelLog, log);
         }
+    }
+
+    pub fn diagnose(mut self, machine: &Machine) -> Result<Diagnosis> {
+        self.join_pstore();
         let mut timeline = stb::decode(&self.capture, &self.reading.options())?;
         let mut logs = Vec::new();
         for (account, sightings) in self.streamed {

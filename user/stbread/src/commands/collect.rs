@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread collect`: one file with all the evidence, to attach to a report.
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{bail, ensure, Result};
+use stb::{bundle::ENDING, redact::Redactor, Capture, Kind};
+
+use crate::{
+    atomic,
+    bundle::{Draft, Privacy},
+    gather::Gathering,
+    input::Reading,
+    machine,
+    rules::UserRules,
+    terminal,
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo stbread collect                          # this machine
+  stbread collect dmesg.txt stb.bin -o hang.stb.tar.zst
+  tar -tvf hang.stb.tar.zst                     # see what you are about to send")]
+pub struct Args {
+    /// Traces, logs, bundles, any other files, folders of them, or - for standard input
+    /// [default: this machine]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+
+    /// The bundle to write, or - for standard output [default: a new stbread-N.stb.tar.zst]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    privacy: Privacy,
+
+    #[command(flatten)]
+    rules: UserRules,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let path = args
+        .output
+        .clone()
+        .unwrap_or_else(|| unused_name("stbread"));
+    let is_piped = path.as_os_str() == "-";
+    if is_piped && terminal::stdout_is_terminal() {
+        bail!("a bundle is binary: send it to a file or a pipe");
+    } else if !is_piped {
+        atomic::check(&path, &args.inputs)?;
+    }
+
+    let capture = gather(args)?;
+    capture.warnings.iter().for_each(terminal::warn);
+    let names = capture.parts.iter().map(|part| part.name.as_str());
+    let names = names.collect::<Vec<_>>().join(", ");
+    let (draft, redaction) = (Draft::from(capture), args.privacy.redaction());
+    let redactor = if is_piped {
+        let mut bundle = Vec::new();
+        let redactor = draft.write(&mut bundle, "stbread", redaction)?;
+        terminal::print(|out| out.write_all(&bundle))?;
+        redactor
+    } else {
+        let redactor = draft.save(&path, redaction)?;
+        terminal::print(|out| writeln!(out, "{}", terminal::plain(&path.to_string_lossy())))?;
+        redactor
+    };
+    terminal::note(format_args!("it holds {names}"));
+    terminal::note(privacy(redactor.as_ref()));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn gather(args: &Args) -> Result<Capture> {
+    if args.inputs.is_empty() {
+        let source = args.reading.read.unwrap_or_default();
+        return Ok(machine::collect::with_trace_from(source));
+    }
+    args.reading.check_inputs(&args.inputs)?;
+    let rules = args.rules.load()?;
+    let mut gathering = Gathering::new(&rules, &args.reading).keeping_everything();
+    let mut refusals = Vec::new();
+    for path in &args.inputs {
+        let added = gathering.add(path, &path.display().to_string());
+        refusals.extend(added.err().map(|error| format!("{error:#}")));
+    }
+    let mut capture = gathering.into_capture();
+    ensure!(!capture.parts.is_empty(), refusals.join("\n"));
+    capture.warnings.extend(refusals);
+    let is_opaque = |kind, bytes: &[u8]| match kind {
+        Kind::Dump => stb::Dump::parse(bytes, args.reading.options().layout).is_err(),
+        _ => kind == Kind::Attachment && !kind.is_text(bytes),
+    };
+    for part in capture.parts.iter().filter(|p| is_opaque(p.kind, &p.bytes)) {
+        let name = &part.name;
+        terminal::warn(format_args!(
+            "{name}: neither a trace nor text, so it is kept as it is, and not redacted"
+        ));
+    }
+    Ok(capture)
+}
+
+/// The first of `STEM-1.stb.tar.zst` and so on that is not there.
+pub fn unused_name(stem: &str) -> PathBuf {
+    let mut names = (1u32..).map(|number| PathBuf::from(format!("{stem}-{number}{ENDING}")));
+    let is_free = |path: &Path| fs::symlink_metadata(path).is_err();
+    names.find(|path| is_free(path)).unwrap_or_default()
+}
+
+fn privacy(redactor: Option<&Redactor>) -> String {
+    let Some(redactor) = redactor else {
+        return "nothing is redacted".into();
+    };
+    let counts = redactor.counts();
+    let counts: Vec<_> = counts
+        .map(|(detail, count)| format!("{} {count}", detail.key()))
+        .collect();
+    match counts.is_empty() {
+        true => "no serial number, address or name was found to redact".into(),
+        false => format!("redacted: {}", counts.join(", ")),
+    }
+}
