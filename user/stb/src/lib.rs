@@ -56,6 +56,7 @@ mod snapshot;
 mod steps;
 pub mod suspend_stats;
 mod timeline;
+pub mod tracks;
 
 pub use capture::{Capture, Kind, Part};
 pub use decode::{decode, Options};

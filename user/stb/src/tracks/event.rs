@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! One instant or span, and what is known of it beyond its track's columns.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Label, Position, Track, Tracks, Unit};
+
+/// Counts the events of all tracks from 0.
+pub type EventId = usize;
+
+/// The value of one of an event's fields.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum Value {
+    /// A number.
+    Integer(i64),
+    /// Untrusted text.
+    Text(Box<str>),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+/// An entry's index or a note's, in four bytes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Origin(u32);
+
+impl Origin {
+    const NOTE: u32 = 1 << 31;
+
+    pub fn entry(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn note(index: usize) -> Self {
+        Self(index as u32 | Self::NOTE)
+    }
+}
+
+/// How long a span took.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Lasted {
+    /// What the axis shows between its ends.
+    #[default]
+    AsShown,
+    /// The nanoseconds that its source states.
+    Stated(u64),
+    /// One of its ends is missing, or the clock may have stood in it.
+    Unknown,
+}
+
+/// What is kept of an event that is no entry.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Note {
+    /// Its place in [`Notes::parts`].
+    pub part: Option<u32>,
+    pub line: Option<u64>,
+    /// It has no stamp, and lies beside its neighbour.
+    pub is_untimed: bool,
+    pub lasted: Lasted,
+    /// Set where it differs from the section's.
+    pub uncertainty_ns: Option<u64>,
+    /// Set where the position does not tell.
+    pub cycle: Option<usize>,
+    pub fields: Vec<(&'static str, Value)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Notes {
+    pub list: Vec<Note>,
+    pub parts: Vec<String>,
+    /// The part that holds the entries.
+    pub trace: Option<String>,
+    /// The entries whose second word is no stamp, in order.
+    pub strays: Vec<usize>,
+    /// The first entry of each run, and how far its times may be from the kernel's clock.
+    pub entry_errors: Vec<(usize, u64)>,
+}
+
+/// One instant or span. Each of its facts is looked up when it is asked for.
+#[derive(Clone, Copy)]
+pub struct Event<'a> {
+    pub(super) tracks: &'a Tracks,
+    /// Its track.
+    pub track: &'a Track,
+    /// Its place in the track's columns.
+    pub row: usize,
+}
+
+impl<'a> Event<'a> {
+    pub(super) fn new(tracks: &'a Tracks, track: &'a Track, row: usize) -> Self {
+        Self { tracks, track, row }
+    }
+
+    /// Its id.
+    pub fn id(self) -> EventId {
+        self.track.first_event + self.row
+    }
+
+    /// What it is called.
+    pub fn label(self) -> &'a Label {
+        &self.tracks.labels[self.track.label[self.row] as usize]
+    }
+
+    /// Where it starts.
+    pub fn start(self) -> Position {
+        self.track.start[self.row]
+    }
+
+    /// Where it ends, if it is a span.
+    pub fn end(self) -> Option<Position> {
+        self.track.end.get(self.row).copied()
+    }
+
+    /// Its index in the trace, if it is an entry.
+    #[inline]
+    pub fn entry(self) -> Option<usize> {
+        let Origin(index) = self.track.origin[self.row];
+        (index < Origin::NOTE).then_some(index as usize)
+    }
+
+    fn note(self) -> Option<&'a Note> {
+        let index = self.track.origin[self.row].0.checked_sub(Origin::NOTE)?;
+        self.tracks.notes.list.get(index as usize)
+    }
+
+    /// The name of the capture's part that tells of it.
+    pub fn part(self) -> Option<&'a str> {
+        let notes = &self.tracks.notes;
+        match self.note() {
+            Some(note) => Some(&notes.parts[note.part? as usize]),
+            None => notes.trace.as_deref(),
+        }
+    }
+
+    /// Its line in that part, from 1.
+    pub fn line(self) -> Option<u64> {
+        self.note()?.line
+    }
+
+    /// Whatever else its source says, such as a callback's `phase` and `error`.
+    pub fn fields(self) -> &'a [(&'static str, Value)] {
+        self.note().map_or(&[], |note| &note.fields)
+    }
+
+    /// The id of the cycle that it belongs to.
+    pub fn cycle(self) -> Option<usize> {
+        let noted = self.note().and_then(|note| note.cycle);
+        noted.or_else(|| self.tracks.cycle_at(self.start()))
+    }
+
+    /// When it starts, in nanoseconds on its section's clock; `None` if nothing shows that.
+    pub fn time_ns(self) -> Option<i64> {
+        let is_untimed = match self.entry() {
+            Some(index) => self.tracks.notes.strays.binary_search(&index).is_ok(),
+            None => self.note()?.is_untimed,
+        };
+        (self.tracks.axis.time_ns(self.start())).filter(|_| !is_untimed)
+    }
+
+    /// How long a span took: what its source states, or else the time between its ends.
+    pub fn duration_ns(self) -> Option<u64> {
+        match self.note()?.lasted {
+            Lasted::Stated(ns) => Some(ns),
+            Lasted::Unknown => None,
+            Lasted::AsShown => {
+                self.time_ns()?;
+                let length = self.tracks.axis.between(self.start(), self.end()?)?;
+                (length.unit == Unit::Time).then_some(length.amount)
+            }
+        }
+    }
+
+    /// How far its time may be from the truth, against the other events between the same sleeps.
+    /// For a span across a sleep, this holds for its duration.
+    pub fn uncertainty_ns(self) -> Option<u64> {
+        self.time_ns()?;
+        let Tracks { axis, notes, .. } = self.tracks;
+        let own = match self.entry() {
+            Some(index) => {
+                let begun = (notes.entry_errors).partition_point(|&(first, _)| first <= index);
+                notes.entry_errors[..begun].last().map(|&(_, error)| error)
+            }
+            None => self.note()?.uncertainty_ns,
+        };
+        let first = axis.section(self.start())?;
+        let last = self.end().and_then(|end| axis.section(end));
+        let slip = last.map_or(0, |last| last.slip_ns.saturating_sub(first.slip_ns));
+        Some(own.or(first.uncertainty_ns)?.saturating_add(slip))
+    }
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Where the results of the analyses lie on the axis.
+
+use serde::Serialize;
+
+use super::{EventId, Position};
+use crate::cycles::Outcome;
+
+/// Where a cycle lies. One whose sources share no clock has a place for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct CyclePlace {
+    /// The same as in every other command.
+    pub id: usize,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The first that is known of it.
+    pub start: Position,
+    /// The last.
+    pub end: Position,
+    /// Where it went to sleep and where it woke, if both show here.
+    pub asleep: Option<[Position; 2]>,
+    /// Each cycle has one main place: the trace's, if the trace holds it.
+    pub is_main: bool,
+    /// Its span.
+    pub event: EventId,
+}
+
+/// Where a finding lies.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FindingPlace {
+    /// Its first evidence; without any, the start of its first cycle or of the axis.
+    pub at: Position,
+    /// Its instant.
+    pub event: EventId,
+    /// Where each piece of its evidence lies, if it is on the axis.
+    pub evidence: Vec<Option<Position>>,
+}
+
+/// Where a cycle parted from the good ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct DivergencePlace {
+    /// The cycle's id.
+    pub cycle: usize,
+    /// The last entry before the stall or the slow step.
+    pub at: Position,
+    /// The entry that came late; `None` for a stall.
+    pub until: Option<Position>,
+    /// Its instant.
+    pub event: EventId,
+    /// The nearest good cycle that took the same step.
+    pub good_cycle: Option<usize>,
+    /// Where that cycle has the last code, and where the expected one.
+    pub good_step: Option<[Position; 2]>,
+}
