@@ -43,6 +43,8 @@ pub struct Part {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    /// A recording's trace: its [`drains`](crate::recording::drains).
+    Drains,
     /// The driver's `snapshot` file.
     Snapshot,
     /// Bare entries: a ring, a FIFO or an image of DRAM.
@@ -59,6 +61,8 @@ pub enum Kind {
     Ftrace,
     /// The kernel log, as text.
     KernelLog,
+    /// A recording's [`journal`](crate::recording::journal).
+    Recording,
     /// The machine and its versions: an [`Identity`](crate::identity::Identity).
     Identity,
     /// Something for people to read, which is kept and not decoded.
@@ -75,7 +79,7 @@ impl Kind {
     /// Whether a part of this kind that starts with `head` is text.
     pub fn is_text(self, head: &[u8]) -> bool {
         match self {
-            Self::Snapshot | Self::Dump => false,
+            Self::Drains | Self::Snapshot | Self::Dump => false,
             // A reset leaves zeros in a log.
             Self::KernelLog | Self::Ftrace | Self::Coreboot => true,
             _ => !head[..head.len().min(4096)].contains(&0),

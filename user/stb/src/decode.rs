@@ -16,6 +16,7 @@ use crate::{
     paste::Layer,
     pmc::Stats,
     recognise::holds_stats,
+    recording::{self, drains::Drains, Recording},
     steps::{self, anchor_parts},
     Capture, Dump, Entries, Entry, Error, Kind, Layout, Origin, Part, Snapshot, Timeline,
     WordOrder,
@@ -41,6 +42,7 @@ pub fn decode(evidence: impl Borrow<Capture>, options: &Options) -> Result<Timel
     };
     let anchors = read_trace(&mut timeline, capture, options.layout)?;
     timeline.kernel = kernel::accounts(capture, &mut timeline.warnings);
+    recording::attach(&mut timeline, capture)?;
     for part in capture.parts.iter().filter(|part| holds_stats(part)) {
         let stats = match Stats::parse(&String::from_utf8_lossy(&part.bytes)) {
             Ok(stats) => stats,
@@ -72,7 +74,11 @@ pub fn decode(evidence: impl Borrow<Capture>, options: &Options) -> Result<Timel
 /// Finds the steps and the clock of a timeline that has its entries.
 pub(crate) fn calibrate(timeline: &mut Timeline, anchors: Vec<Anchor>, tick_hz: Option<f64>) {
     let boot_tag = timeline.header.map_or(0, |header| header.boot_tag);
-    let pins = clock::pin(&timeline.codes, &anchors, boot_tag);
+    // A recording comes with its pins.
+    let pins = match std::mem::take(&mut timeline.clock.pins) {
+        pins if pins.is_empty() => clock::pin(&timeline.codes, &anchors, boot_tag),
+        pins => pins,
+    };
     let is_pinned = |index| pins.binary_search_by_key(&index, |pin| pin.index).is_ok();
     timeline.steps = steps::find(&timeline.codes, is_pinned);
     timeline.lacks_last_sleep = (anchors.iter())
@@ -100,11 +106,12 @@ fn read_trace(
     for part in parts {
         let read = match part.kind {
             Kind::PmcStats | Kind::Ftrace | Kind::KernelLog => continue,
-            Kind::Identity | Kind::Attachment => continue,
+            Kind::Recording | Kind::Identity | Kind::Attachment => continue,
             _ if !timeline.codes.is_empty() => {
                 warn(timeline, part, ["left out: one trace is decoded at a time"]);
                 continue;
             }
+            Kind::Drains => read_drains(timeline, part, layout).map(|found| anchors = found),
             Kind::Snapshot => read_snapshot(timeline, part, layout).map(|found| anchors = found),
             Kind::Dump => read_dump(timeline, part, layout),
             Kind::Coreboot => read_coreboot(timeline, part, layout),
@@ -146,6 +153,19 @@ fn read_snapshot(
     warn(timeline, part, snapshot.warnings());
     timeline.header = Some(snapshot.header);
     Ok(snapshot.anchors)
+}
+
+fn read_drains(timeline: &mut Timeline, part: &Part, layout: Layout) -> Result<Vec<Anchor>, Error> {
+    let drains = Drains::parse(&part.bytes, layout.word_order)?;
+    (timeline.codes, timeline.ticks) = (drains.codes, drains.ticks);
+    (timeline.header, timeline.clock.pins) = (drains.header, drains.pins);
+    timeline.origin = Some(Origin {
+        word_order: drains.word_order,
+        ..origin(part)
+    });
+    (timeline.recording.insert(Recording::default())).losses = drains.losses;
+    warn(timeline, part, drains.warnings);
+    Ok(drains.anchors)
 }
 
 fn read_dump(timeline: &mut Timeline, part: &Part, layout: Layout) -> Result<(), Error> {

@@ -44,6 +44,9 @@ pub enum Error {
     /// A snapshot whose header is cut or contradicts itself.
     #[error("this snapshot's header is damaged: {0}")]
     SnapshotHeader(&'static str),
+    /// A recording from a newer release.
+    #[error("this recording has format version {0}; a newer stbread is needed to read it")]
+    RecordingVersion(u32),
     /// A line of a text file is not what the kernel prints.
     #[error("line {line}: {what}")]
     Line {

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use crate::{
-    abi::{Anchor, Header, ENTRY_LEN},
+    abi::{Anchor, Header, Mode, ENTRY_LEN},
     clock::Time,
     decode::calibrate,
     Entries, Entry, Error, Options, Snapshot, Timeline, WordOrder,
@@ -83,7 +83,7 @@ impl Follower {
     ) -> Result<News, E> {
         let header = Snapshot::header(&read(0..Header::LEN)?)?;
         let anchors = Snapshot::parse(&read(0..header.ring_offset())?)?.anchors;
-        let (wanted, missed, restarted) = self.unread(&header);
+        let (wanted, missed, restarted) = unread(self.header.as_ref(), &header);
         let mut bytes = Vec::new();
         for range in file_ranges(&header, wanted) {
             bytes.extend(read(range)?);
@@ -119,24 +119,6 @@ impl Follower {
         };
         self.remember(header, &news);
         Ok(news)
-    }
-
-    /// The pushed bytes to read, the entries that are gone, and whether the count began anew.
-    fn unread(&self, header: &Header) -> (Range<u64>, u64, bool) {
-        let whole = |bytes: u64| bytes - bytes % ENTRY_LEN as u64;
-        let end = whole(header.pushed);
-        let lost = u64::from(header.lost).next_multiple_of(ENTRY_LEN as u64);
-        let oldest = end.saturating_sub(header.ring_len.into());
-        let oldest = oldest.saturating_add(lost).min(end);
-        let Some(last) = self.header else {
-            return (oldest..end, 0, false);
-        };
-        // A new load of the driver counts restarts from zero, while the firmware's count goes on.
-        let restarted = header.pushed < last.pushed
-            || (header.boot_tag == last.boot_tag && header.restarts != last.restarts);
-        let seen = if restarted { 0 } else { whole(last.pushed) };
-        let missed = oldest.saturating_sub(seen) / ENTRY_LEN as u64;
-        (seen.max(oldest)..end, missed, restarted)
     }
 
     /// Settled by the first entries, which are the most that one poll is likely to see.
@@ -178,8 +160,33 @@ impl Follower {
     }
 }
 
+/// The pushed bytes to read, the entries that are gone, and whether the count began anew.
+pub(crate) fn unread(last: Option<&Header>, header: &Header) -> (Range<u64>, u64, bool) {
+    let whole = |bytes: u64| bytes - bytes % ENTRY_LEN as u64;
+    let end = whole(header.pushed);
+    let lost = u64::from(header.lost).next_multiple_of(ENTRY_LEN as u64);
+    let oldest = end.saturating_sub(header.ring_len.into());
+    let oldest = oldest.saturating_add(lost).min(end);
+    let Some(last) = last else {
+        return (oldest..end, 0, false);
+    };
+    // A new load of the driver counts restarts from zero, while the firmware's count goes on.
+    // The FIFO's history is the driver's own, and goes with it.
+    let restarted = header.pushed < last.pushed
+        || match header.boot_tag == last.boot_tag {
+            true => header.restarts != last.restarts,
+            false => header.driver_mode() == Some(Mode::Fifo),
+        };
+    let seen = if restarted { 0 } else { whole(last.pushed) };
+    let missed = oldest.saturating_sub(seen) / ENTRY_LEN as u64;
+    (seen.max(oldest)..end, missed, restarted)
+}
+
 /// Where some of the pushed bytes, at most a ring's worth, lie in the snapshot.
-fn file_ranges(header: &Header, pushed: Range<u64>) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn file_ranges(
+    header: &Header,
+    pushed: Range<u64>,
+) -> impl Iterator<Item = Range<usize>> {
     let (ring, ring_len) = (header.ring_offset(), header.ring_len as usize);
     let start = pushed.start.checked_rem(ring_len as u64).unwrap_or(0) as usize;
     let end = start + (pushed.end - pushed.start) as usize;

@@ -3,8 +3,12 @@
 //! The one place that tells what a blob is, by its content alone.
 
 use crate::{
-    console, identity::Identity, kernel, pmc, suspend_stats::SuspendStats, Error, Kind, Part,
-    Snapshot,
+    console,
+    identity::Identity,
+    kernel, pmc,
+    recording::{drains, journal},
+    suspend_stats::SuspendStats,
+    Error, Kind, Part, Snapshot,
 };
 
 /// Files that get mistaken for a trace. Some hold tables that rise like a clock.
@@ -24,6 +28,9 @@ pub(crate) fn recognise_binary(bytes: &[u8]) -> Result<Kind, Error> {
     if Snapshot::has_magic(bytes) {
         return Ok(Kind::Snapshot);
     }
+    if drains::has_magic(bytes) {
+        return Ok(Kind::Drains);
+    }
     for &(offset, magic, what) in FOREIGN {
         if bytes.get(offset..).is_some_and(|at| at.starts_with(magic)) {
             return Err(Error::Foreign(what));
@@ -34,6 +41,9 @@ pub(crate) fn recognise_binary(bytes: &[u8]) -> Result<Kind, Error> {
 
 /// What `text` is. `postcodes` says that a plain list of numbers is a port-80 log.
 pub(crate) fn recognise_text(text: &str, postcodes: bool) -> Result<Kind, Error> {
+    if journal::has_sign(text.as_bytes()) {
+        return Ok(Kind::Recording);
+    }
     if Identity::is_in(text) {
         return Ok(Kind::Identity);
     }

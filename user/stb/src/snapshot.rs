@@ -110,25 +110,32 @@ impl<'a> Snapshot<'a> {
                 "the firmware overwrote the oldest {entries} entries while they were copied"
             ));
         }
-        if header.flags & Header::NOT_FLUSHED != 0 {
-            warnings.push(
-                "this firmware cannot flush: up to 2048 of the newest entries are missing".into(),
-            );
-        }
-        if header.flags & Header::END_UNCONFIRMED != 0 {
-            warnings.push(
-                "the ring does not end where the SMU says: entries may be out of order".into(),
-            );
-        }
-        if header.anchors_failed > 0 {
-            let count = header.anchors_failed;
-            warnings.push(format!("the driver could not write {count} clock anchors"));
-        }
+        warnings.extend(header.doubts());
         warnings
     }
 }
 
 impl Header {
+    /// What the flags and counters say against the newest entries and the clock.
+    pub(crate) fn doubts(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.flags & Header::NOT_FLUSHED != 0 {
+            warnings.push(
+                "this firmware cannot flush: up to 2048 of the newest entries are missing".into(),
+            );
+        }
+        if self.flags & Header::END_UNCONFIRMED != 0 {
+            warnings.push(
+                "the ring does not end where the SMU says: entries may be out of order".into(),
+            );
+        }
+        if self.anchors_failed > 0 {
+            let count = self.anchors_failed;
+            warnings.push(format!("the driver could not write {count} clock anchors"));
+        }
+        warnings
+    }
+
     /// The offset of the ring in the file.
     pub fn ring_offset(&self) -> usize {
         usize::from(self.header_len) + usize::from(self.anchor_len) * usize::from(self.anchor_count)

@@ -8,7 +8,9 @@ use crate::{
     identity::Identity,
     kernel::Account,
     paste::Layer,
-    pmc, Kind, Step, WordOrder,
+    pmc,
+    recording::Recording,
+    Kind, Step, WordOrder,
 };
 
 /// Entries in columns, oldest first, with what is known around them. Data only.
@@ -38,6 +40,8 @@ pub struct Timeline {
     pub lacks_last_sleep: bool,
     /// The machine and its versions, if the capture says.
     pub identity: Option<Identity>,
+    /// What `stbread record` kept beside the trace and the kernel's text.
+    pub recording: Option<Recording>,
     /// What was missing, guessed or left out.
     pub warnings: Vec<String>,
 }

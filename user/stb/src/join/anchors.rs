@@ -21,7 +21,9 @@ struct Noted {
 /// The trace's cycles or, if the driver was passive and there is no trace, the anchors' own.
 pub(super) fn place(cycles: Vec<Cycle>, timeline: &Timeline) -> Vec<Sleep> {
     let pins = timeline.clock.pins.iter();
-    let entries: HashMap<_, _> = pins.map(|pin| (pin.kernel.code, pin.index)).collect();
+    // In a long recording, codes come round.
+    let key = |anchor: Anchor| (anchor.code, anchor.monotonic_ns);
+    let entries: HashMap<_, _> = pins.map(|pin| (key(pin.kernel), pin.index)).collect();
     let noted: Vec<_> = (timeline.anchors.iter())
         .filter_map(|&anchor| {
             let (moment, _) = anchor_parts(anchor.code)?;
@@ -29,7 +31,7 @@ pub(super) fn place(cycles: Vec<Cycle>, timeline: &Timeline) -> Vec<Sleep> {
             in_cycle.then_some(Noted {
                 moment,
                 anchor,
-                entry: entries.get(&anchor.code).copied(),
+                entry: entries.get(&key(anchor)).copied(),
             })
         })
         .collect();
