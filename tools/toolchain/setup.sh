@@ -1,35 +1,24 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT OR Apache-2.0
-# Builds a Debian 13 root with the stock kernel, a tree prepared for Rust
-# modules, and QEMU. Prints its path. Finished steps are not repeated.
+# Builds a Debian 13 root with the stock kernel of STBREAD_SERIES, a tree prepared for
+# its modules, and QEMU. Prints its path. Finished steps are not repeated.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 # shellcheck source=tools/toolchain/common.sh
 . "$here/common.sh"
 
-packages=(
-	build-essential bc bison flex libelf-dev libssl-dev libdw-dev kmod cpio xz-utils pahole python3
-	rustc rust-src rustfmt rust-clippy bindgen libclang-dev busybox-static
-)
+# Debian 13's own kernel has no Rust, and is packaged in an older way.
+own_series=6.12
 
 bootstrap() {
-	"$here/need.sh" mmdebstrap mmdebstrap debian-archive-keyring
-	[ "$(id -u)" = 0 ] || "$here/need.sh" newuidmap uidmap
+	local packages=(build-essential libelf-dev libssl-dev kmod xz-utils pahole busybox-static)
+	[ "$series" = "$own_series" ] || packages+=(
+		bc bison flex libdw-dev cpio python3 rustc rust-src rustfmt rust-clippy bindgen libclang-dev
+	)
 	rm -rf "$root"
 	mkdir -p "$root"
-	local host_apt=() file
-	for file in /etc/apt/apt.conf /etc/apt/apt.conf.d/*; do
-		if [ -f "$file" ] && grep -qi proxy "$file"; then host_apt+=("--aptopt=$file"); fi
-	done
 	# Through tar, so that the files belong to the caller, root or not.
-	mmdebstrap --variant=apt --format=tar --include="${packages[*]}" "${host_apt[@]}" \
-		trixie - ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"} |
-		tar -x --no-same-owner --exclude='./dev/*' -C "$root"
-}
-
-apt_get() {
-	in_root env DEBIAN_FRONTEND=noninteractive apt-get -qy -o APT::Sandbox::User=root \
-		--no-install-recommends "$@"
+	debian_archive "${packages[@]}" | tar -x --no-same-owner --exclude='./dev/*' -C "$root"
 }
 
 # Packages are unpacked, not installed: their scripts would set up a boot loader.
@@ -45,18 +34,19 @@ unpack() {
 }
 
 backports() {
-	cp -L --remove-destination /etc/resolv.conf /etc/hosts "$root/etc/"
-	sed -n '1s/ trixie / trixie-backports /p' "$root/etc/apt/sources.list" \
-		>"$root/etc/apt/sources.list.d/backports.list"
-	apt_get update
-
+	add_backports
 	local release version
-	release=$(in_root apt-cache pkgnames "linux-binary-unsigned-$series." |
-		sed -n 's/^linux-binary-unsigned-\(.*+deb13-amd64\)$/\1/p' | sort -V | tail -n 1)
-	[ -n "$release" ] || die "trixie-backports has no $series kernel"
-	version=$(in_root apt-cache show "linux-modules-$release" | sed -n 's/^Version: //p' | sort -V | tail -n 1)
-	unpack "linux-source-$series=$version" qemu-system-x86 \
-		linux-{headers,binary-unsigned,modules}-"$release=$version"
+	if [ "$series" = "$own_series" ]; then
+		release=$(newest_release linux-headers "$series")
+		# The initramfs tool that has the fewest dependencies; the rig brings its own archive.
+		unpack qemu-system-x86 "linux-headers-$release" "linux-image-$release-unsigned" tiny-initramfs
+		ln -sf "../../../../boot/vmlinuz-$release" "$root/usr/lib/modules/$release/vmlinuz.unsigned"
+	else
+		release=$(newest_release linux-binary-unsigned "$series")
+		version=$(in_root apt-cache show "linux-modules-$release" | sed -n 's/^Version: //p' | sort -V | tail -n 1)
+		unpack "linux-source-$series=$version" qemu-system-x86 \
+			linux-{headers,binary-unsigned,modules}-"$release=$version"
+	fi
 	in_root ldconfig
 	in_root depmod "$release"
 	echo "$release" >"$root/release"
@@ -67,6 +57,11 @@ prepare() {
 	local release
 	release=$(cat "$root/release")
 	rm -rf "$root/kernel"
+	if [ "$series" = "$own_series" ]; then
+		mkdir "$root/kernel"
+		ln -s "../usr/src/linux-headers-$release" "$root/kernel/build"
+		return
+	fi
 	mkdir -p "$root"/kernel/{source,build}
 	in_root tar -x --no-same-owner --strip-components=1 -C /kernel/source \
 		-f "/usr/src/linux-source-$series.tar.xz"
@@ -78,6 +73,7 @@ prepare() {
 	cp "$root/usr/src/linux-headers-$release/Module.symvers" "$root/kernel/build/"
 }
 
+[[ $series =~ ^[0-9]+\.[0-9]+$ ]] || die "STBREAD_SERIES is '$series', and not a series such as 7.2"
 mkdir -p "$cache"
 exec 9>"$root.lock"
 flock 9
