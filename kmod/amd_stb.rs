@@ -20,9 +20,11 @@ mod stb;
 
 use kernel::{driver::Registration, platform, prelude::*};
 
+use os::compat::Flag;
+
 const NAME: &CStr = <LocalModule as kernel::ModuleMetadata>::NAME;
 
-module! {
+os::compat::declare_module! {
     type: AmdStb,
     name: "amd_stb",
     description: "AMD Smart Trace Buffer",
@@ -56,7 +58,7 @@ struct AmdStb {
 
 impl kernel::Module for AmdStb {
     fn init(module: &'static ThisModule) -> Result<Self> {
-        if !module_parameters::enable_stb.value() {
+        if !module_parameters::enable_stb.is_set() {
             pr_info!("off (enable_stb=0)\n");
             return Ok(Self {
                 _registrations: None,

@@ -14,6 +14,7 @@ use crate::{
     machine::Machine,
     module_parameters,
     os::{
+        compat::Flag,
         debugfs::{Contents, File},
         sysfs::Store,
     },
@@ -44,7 +45,7 @@ pub(crate) static DEBUGFS: [File<Stb>; 4] = [
 /// The same bytes as `amd_pmc/stb_read`.
 fn stb_read(stb: &Stb) -> Result<Contents> {
     let mut source = stb.source();
-    if module_parameters::dump_custom_stb.value() {
+    if module_parameters::dump_custom_stb.is_set() {
         match source.efr() {
             // As in `amd_pmc`, the parameter means nothing to the FIFO.
             Err(smu::Error::NoRegion) => {}

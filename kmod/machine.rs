@@ -11,7 +11,7 @@ use kernel::{
 
 use crate::{
     abi::{Soc, SocId},
-    os::{debugfs, lend::Lender, memory, smn, system},
+    os::{compat, debugfs, lend::Lender, memory, smn, system},
     smu::{
         self,
         hardware::{Hardware, Page, Region, Shared},
@@ -58,7 +58,7 @@ impl Hardware for Machine {
     }
 
     fn allocate(&self, len: usize) -> Result<Self::Buffer, smu::Error> {
-        KVVec::zeroed(len, GFP_KERNEL).map_err(|_| smu::Error::NoMemory)
+        compat::zeroed(len).map_err(|_| smu::Error::NoMemory)
     }
 
     fn share(&self, buffer: Self::Buffer) -> Result<Self::Shared, smu::Error> {
@@ -126,9 +126,9 @@ impl From<smu::Error> for Error {
             Owned(_) | Busy(_) => EBUSY,
             Silent => ETIMEDOUT,
             Rejected(_) | NoSentinel | Access => EIO,
-            BadResponse(_) | NoResult | BadCount(_) => EPROTO,
+            BadResponse(_) | NoResult | BadCount(_) => compat::eproto(),
             Collision(_) | Outrun => EAGAIN,
-            NoRegion => EOPNOTSUPP,
+            NoRegion => compat::eopnotsupp(),
             NoMemory => ENOMEM,
             Interrupted => ERESTARTSYS,
         }

@@ -16,7 +16,7 @@ use crate::{
     anchors::Anchors,
     machine::{self, Machine},
     module_parameters,
-    os::system,
+    os::{compat::Flag, system},
     smu::{self, Port, Source},
 };
 
@@ -47,7 +47,7 @@ impl Stb {
     /// Touches no hardware.
     pub(crate) fn new() -> Result<impl PinInit<Self>> {
         let (id, soc) = machine::identify()?;
-        let port = Port::of(soc, module_parameters::allow_unverified_port.value());
+        let port = Port::of(soc, module_parameters::allow_unverified_port.is_set());
         let source = Source::new(Machine, port, system::random())?;
         let anchors = Anchors::new()?;
         let boot_tag = (0..4).fold(0, |tag: u128, _| {

@@ -9,13 +9,12 @@ use core::{ops::Range, ptr};
 
 use kernel::{
     error::from_result,
-    module::this_module,
     prelude::*,
     sync::Arc,
     uaccess::{UserPtr, UserSlice},
 };
 
-use super::{bindings, lend::Loan};
+use super::{bindings, compat, lend::Loan};
 
 /// What an open file holds: bytes of its own, and then two spans of borrowed ones.
 pub(crate) struct Contents {
@@ -73,7 +72,7 @@ unsafe impl<T: Send + Sync> Send for Dir<T> {}
 
 impl<T: Send + Sync + 'static> Dir<T> {
     const OPERATIONS: &'static bindings::file_operations = &bindings::file_operations {
-        owner: this_module::<crate::LocalModule>().as_ptr(),
+        owner: compat::THIS_MODULE,
         open: Some(Self::open),
         read: Some(read),
         llseek: Some(bindings::default_llseek),

@@ -48,7 +48,7 @@ impl Lender {
     /// The bytes, to be changed. Loans keep the old ones.
     pub(crate) fn make_mut(&mut self) -> Result<&mut [u8]> {
         if self.0.loans.load(Acquire) != 0 {
-            let mut copy = KVVec::zeroed(self.len(), GFP_KERNEL)?;
+            let mut copy = super::compat::zeroed(self.len())?;
             copy.copy_from_slice(self);
             *self = Self::new(copy)?;
         }

@@ -4,14 +4,9 @@
 
 use core::ptr::NonNull;
 
-use kernel::{
-    io::{Io, Mmio, MmioRaw, Region},
-    page::PAGE_SIZE,
-    prelude::*,
-    task::might_sleep,
-};
+use kernel::{io::Io, page::PAGE_SIZE, prelude::*, task::might_sleep};
 
-use super::bindings;
+use super::{bindings, compat};
 
 fn intersection(address: u64, len: usize, flags: u32, desc: u32) -> u32 {
     // SAFETY: The call takes no pointer; it only searches the resource tree, under its lock.
@@ -46,7 +41,7 @@ pub(crate) fn reserved_len(address: u64, len: usize) -> usize {
 /// # Invariants
 ///
 /// The range is a live `ioremap` that this value owns, and is not RAM.
-pub(crate) struct Registers(MmioRaw<Region>);
+pub(crate) struct Registers(compat::MmioRaw);
 
 impl Registers {
     /// Maps `len` bytes at `address`, unless any of them is RAM.
@@ -57,15 +52,15 @@ impl Registers {
         // SAFETY: The range is not RAM, so the mapping aliases no memory of the kernel's.
         let mapping = NonNull::new(unsafe { bindings::ioremap(address, len) }).ok_or(ENOMEM)?;
         // INVARIANT: Mapped and checked just above.
-        MmioRaw::new_region(mapping.as_ptr() as usize, len)
+        compat::mmio_raw(mapping.as_ptr() as usize, len)
             .map(Self)
             // SAFETY: The mapping is live, and nothing else refers to it.
             .inspect_err(|_| unsafe { bindings::iounmap(mapping.as_ptr()) })
     }
 
-    fn io(&self) -> Mmio<'_, Region> {
+    fn io(&self) -> compat::Mmio<'_> {
         // SAFETY: By the type invariant the range is mapped for as long as `self` is borrowed.
-        unsafe { Mmio::from_raw(self.0) }
+        unsafe { compat::mmio(&self.0) }
     }
 
     /// Reads the register at `offset`.

@@ -3,6 +3,7 @@
 //! Safe wrappers over what the `kernel` crate lacks. All of the driver's `unsafe` is here.
 
 mod bindings;
+pub(crate) mod compat;
 pub(crate) mod debugfs;
 pub(crate) mod device;
 pub(crate) mod lend;
