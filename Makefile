@@ -24,7 +24,7 @@ test: lint
 lint:
 	tools/toolchain/host.sh
 	$(CARGO) fmt --all --check
-	rustfmt --check --edition 2021 kmod/amd_stb.rs tools/rig/guest/*.rs
+	rustfmt --check --edition 2021 kmod/amd_stb.rs
 	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 # The fuzz targets are only checked, so they need no libFuzzer.
@@ -32,7 +32,7 @@ lint:
 	CUSTOM_LIBFUZZER_PATH=/dev/null \
 		$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	tools/toolchain/kbuild.sh kmod $(BUILD) CLIPPY=1 KRUSTFLAGS=-Dwarnings
-	tools/toolchain/kbuild.sh tools/rig/guest $(BUILD)/guest CLIPPY=1 KRUSTFLAGS=-Dwarnings
+	tools/toolchain/kbuild.sh tools/rig/guest $(BUILD)/guest KCFLAGS=-Werror
 	shellcheck -x $(SCRIPTS)
 	tools/toolchain/node.sh
 	npm run --silent lint
