@@ -12,7 +12,11 @@ use crate::{
 ///
 /// Returns whether those were enough to learn from.
 pub fn compare(cycles: &mut [Cycle], timeline: &Timeline, baselines: &[Timeline]) -> bool {
-    let good = (baselines.iter()).flat_map(|other| good_runs(&super::find(other), other));
+    let good = (baselines.iter()).flat_map(|other| {
+        let mut cycles = super::measured(other);
+        super::firmware::attach(&mut cycles, other);
+        good_runs(&cycles, other)
+    });
     against(cycles, timeline, &good.collect::<Vec<_>>())
 }
 

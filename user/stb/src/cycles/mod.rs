@@ -186,11 +186,16 @@ pub fn find(timeline: &Timeline) -> Vec<Cycle> {
 
 /// What the entries alone show of them.
 pub(crate) fn in_entries(timeline: &Timeline) -> Vec<Cycle> {
+    let mut cycles = measured(timeline);
+    compare::with_each_other(&mut cycles, timeline);
+    cycles
+}
+
+fn measured(timeline: &Timeline) -> Vec<Cycle> {
     let mut cycles = bounds::find(timeline);
     for cycle in &mut cycles {
         measure(cycle, timeline);
     }
-    compare::with_each_other(&mut cycles, timeline);
     cycles
 }
 

@@ -65,6 +65,30 @@ pub struct Joined {
 
 /// Joins the trace, its anchors, kernel logs, ftrace and the firmware's figures.
 pub fn join(timeline: &Timeline) -> Joined {
+    join_to(cycles::in_entries(timeline), timeline)
+}
+
+/// The trace's cycles alone, with what the kernel's accounts of them add.
+///
+/// A time that the trace gives stays: it is between two entries, and has an uncertainty.
+pub fn traced(timeline: &Timeline) -> Vec<Cycle> {
+    if timeline.kernel.is_empty() {
+        return cycles::find(timeline);
+    }
+    let traced = cycles::in_entries(timeline);
+    let own: Vec<_> = traced.iter().map(|cycle| cycle.durations.clone()).collect();
+    let mut cycles = join_to(traced, timeline).cycles;
+    cycles.retain(|cycle| cycle.id <= own.len());
+    cycles.sort_by_key(|cycle| cycle.id);
+    for (cycle, own) in cycles.iter_mut().zip(&own) {
+        for (name, duration) in own.iter().filter(|(_, duration)| duration.us.is_some()) {
+            cycle.durations.set(name.to_owned(), duration);
+        }
+    }
+    cycles
+}
+
+fn join_to(traced: Vec<Cycle>, timeline: &Timeline) -> Joined {
     let mut warnings = Vec::new();
     let (mut sleeps, mut apart) = (Vec::new(), Vec::new());
     // Every part that shares no cycle with those before it starts a history of its own.
@@ -78,7 +102,6 @@ pub fn join(timeline: &Timeline) -> Joined {
         sleeps = merge(sleeps, others, &pairs);
     }
 
-    let traced = cycles::in_entries(timeline);
     let mut last_id = traced.len();
     let traced = anchors::place(traced, timeline);
     if let (Some(origin), false) = (&timeline.origin, traced.is_empty()) {

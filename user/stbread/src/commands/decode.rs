@@ -120,11 +120,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             log.part
         );
     }
-    let mut cycles = stb::cycles::find(&timeline);
+    let mut cycles = stb::join::traced(&timeline);
     if !args.baseline.is_empty() {
         compare_with_baselines(args, &mut cycles, &timeline)?;
     }
-    join_kernel(&mut cycles, &timeline);
     let spans = args.filter.narrow(&timeline, &mut cycles)?;
     let report = Report {
         timeline: &timeline,
@@ -168,26 +167,6 @@ fn to_explain(cycles: &[Cycle], is_bare: bool) -> Cow<'_, [Cycle]> {
         .chain([last])
         .cloned()
         .collect()
-}
-
-/// Gives the trace's cycles what the kernel's accounts of them add. A time that the trace gives
-/// stays: it is between two of the entries shown, and has an uncertainty.
-fn join_kernel(cycles: &mut [Cycle], timeline: &Timeline) {
-    if timeline.kernel.is_empty() {
-        return;
-    }
-    for mut joined in stb::join::join(timeline).cycles {
-        if let Some(cycle) = cycles.get_mut(joined.id - 1) {
-            for (name, own) in cycle.durations.iter().filter(|(_, own)| own.us.is_some()) {
-                joined.durations.set(name.to_owned(), own);
-            }
-            let divergence = cycle.divergence.take();
-            *cycle = Cycle {
-                divergence,
-                ..joined
-            };
-        }
-    }
 }
 
 fn compare_with_baselines(args: &Args, cycles: &mut [Cycle], timeline: &Timeline) -> Result<()> {
