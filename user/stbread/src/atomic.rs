@@ -65,11 +65,13 @@ fn folder_of(path: &Path) -> &Path {
 fn beside(path: &Path, mode: u32) -> Result<NamedTempFile> {
     let names_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
     ensure!(!path.is_dir() && !names_folder, "it is a folder");
+    let folder = folder_of(path);
+    ensure!(folder.is_dir(), "there is no folder {}", folder.display());
     let mut builder = tempfile::Builder::new();
     let builder = (builder.prefix(UNFINISHED)).permissions(Permissions::from_mode(mode));
     // tempfile's message would name the temporary file, which means nothing to the user.
     let plain = |error: std::io::Error| anyhow::anyhow!(error.kind());
-    builder.tempfile_in(folder_of(path)).map_err(plain)
+    builder.tempfile_in(folder).map_err(plain)
 }
 
 fn replace(path: &Path, mode: u32, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {

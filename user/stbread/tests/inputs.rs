@@ -164,7 +164,7 @@ fn what_is_no_trace_is_refused_in_any_form() {
         );
     }
     refused(&noise, "od -An -tx4 -w4 $F | decode -", "--hex-list");
-    refused(&noise, "tar cz $F | decode -", "tar archive");
+    refused(&noise, "tar cz $F | decode -", "not look like a trace");
     refused(
         b"It hung again.\n",
         "base64 $F | decode -",

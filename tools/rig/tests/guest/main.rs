@@ -9,6 +9,7 @@
 mod abi;
 
 mod coexistence;
+mod collect;
 mod diagnose;
 mod efr;
 mod faults;

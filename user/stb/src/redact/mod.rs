@@ -27,10 +27,9 @@ use std::{
 };
 
 use aho_corasick::AhoCorasick;
-use regex::bytes::Regex;
 
 use crate::{diagnose, kernel};
-use patterns::{Pattern, PATTERNS, STOCK_NAMES};
+use patterns::{Pattern, DEVICE, PATTERNS, STOCK_NAMES};
 
 const ALIAS: &str = "redacted-";
 
@@ -52,15 +51,20 @@ pub enum Detail {
 }
 
 impl Detail {
-    /// The word in its aliases.
-    pub fn key(self) -> &'static str {
+    /// What to call `count` of them.
+    pub fn noun(self, count: usize) -> &'static str {
+        self.words()[if count == 1 { 1 } else { 2 }]
+    }
+
+    /// For an alias, for one, and for several.
+    fn words(self) -> [&'static str; 3] {
         match self {
-            Self::Serial => "serial",
-            Self::Mac => "mac",
-            Self::Host => "host",
-            Self::User => "user",
-            Self::Id => "id",
-            Self::Address => "address",
+            Self::Serial => ["serial", "serial number", "serial numbers"],
+            Self::Mac => ["mac", "MAC address", "MAC addresses"],
+            Self::Host => ["host", "host name", "host names"],
+            Self::User => ["user", "user name", "user names"],
+            Self::Id => ["id", "disk or machine id", "disk and machine ids"],
+            Self::Address => ["net", "network address", "network addresses"],
         }
     }
 }
@@ -163,7 +167,7 @@ impl Redactor {
         let aliases = self.aliases.entry(detail).or_default();
         let next = aliases.len() + 1;
         let number = aliases.entry(value.map(u8::to_ascii_lowercase).collect());
-        format!("{ALIAS}{}-{}", detail.key(), number.or_insert(next))
+        format!("{ALIAS}{}-{}", detail.words()[0], number.or_insert(next))
     }
 }
 
@@ -172,23 +176,19 @@ fn places<'a>(pattern: &'a Pattern, line: &'a [u8]) -> impl Iterator<Item = Rang
     let matches = (pattern.regex.is_match(line)).then(|| pattern.regex.captures_iter(line));
     (matches.into_iter().flatten())
         .filter_map(|groups| groups.iter().skip(1).flatten().next())
-        .filter(|group| is_personal(pattern, group.as_bytes()))
+        .filter(|group| is_personal(pattern, group.as_bytes(), &line[group.start()..]))
         .map(|group| group.range())
 }
 
-fn is_personal(pattern: &Pattern, value: &[u8]) -> bool {
-    // A USB root hub gives its controller's address for a serial number.
-    static DEVICE: LazyLock<Regex> = LazyLock::new(|| {
-        let address =
-            r"^(?:[[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\.[0-7]|[A-Z0-9]{7,8}:\d\d)";
-        Regex::new(address).expect("the built-in patterns are tested")
-    });
-    let is_labelled = pattern.regex.as_str().starts_with("SerialNumber");
+/// `rest` is the line from `value` on.
+fn is_personal(pattern: &Pattern, value: &[u8], rest: &[u8]) -> bool {
+    let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let is_in_prose = !pattern.regex.as_str().starts_with("SerialNumber");
     !value.starts_with(ALIAS.as_bytes())
         && match pattern.detail {
-            Detail::Serial if is_labelled => !DEVICE.is_match(value),
             // "serial driver" and the like.
-            Detail::Serial => value.iter().filter(|byte| byte.is_ascii_digit()).count() > 1,
+            Detail::Serial if is_in_prose && digits < 2 => false,
+            Detail::Serial => !DEVICE.is_match(rest),
             Detail::User => value != b"root",
             _ => true,
         }

@@ -23,11 +23,12 @@ const HERE: bool = false;
 /// as in the journal's JSON.
 #[rustfmt::skip]
 const SOURCES: &[(Detail, bool, &str)] = &[
-    // Not Unicode-aware `\b`: Bluetooth writes dev_00_11_..., and a firewall MAC=00:11:...
+    // Bluetooth writes dev_00_11_..., and a firewall runs two addresses together.
     (Mac, HERE, r"(?:^|[^0-9A-Za-z])((?:[[:xdigit:]]{2}:){5,}[[:xdigit:]]{2}|(?:[[:xdigit:]]{2}-){5}[[:xdigit:]]{2}|(?:[[:xdigit:]]{2}_){5}[[:xdigit:]]{2})\b"),
     (Mac, HERE, r"\b(?:en|wl|ww)x([0-9a-f]{12})\b"),
     (Serial, SPREADS, r#"SerialNumber: ([^\r\n"\\]*[^\s"\\])"#),
     (Serial, SPREADS, r#"(?i)(?:\b|_)(?:serial(?:[ _-]?(?:number|num|no\.?|#|short))?|s/n|sn|imei)\\?["']?(?: ?[:=#] ?| is | )\s?\\?["']?([0-9A-Z][\w.-]{4,}\w)"#),
+    (Serial, SPREADS, r#"\b(?:Uniq|UNIQ)=\\?"?(\w[\w.-]*\w)(?:$|[\s"\\])"#),
     (Id, SPREADS, r"(?i)(?:uuid[=/:]\s?|luks-|luks\.name=|filesystem |fsid |partuuid=)(<uuid>|[[:xdigit:]]{4,8}-[[:xdigit:]]{2,4}\b)"),
     (Id, SPREADS, r#"(?:_MACHINE_ID\\?"?\s?[:=]\s?\\?"?|machine[_-]id[=:]\s?|/journal/|initrd=\\+)([0-9a-f]{32})\b"#),
     (Address, HERE, r"\b(?:SRC|DST|addr|saddr|daddr)=(\d+\.\d+\.\d+\.\d+|[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:]+)"),
@@ -42,7 +43,7 @@ const SOURCES: &[(Detail, bool, &str)] = &[
     (User, SPREADS, r"^[ >\[]*(<name>)@<name>[: ]\S*[$#%] "),
     (Host, SPREADS, r"^[ >\[]*<name>@(<name>)[: ]\S*[$#%] "),
     // Phones and headsets are named after their owners.
-    (User, SPREADS, r"(?:input: |Product: |\[)((?u:\p{Lu}\p{L}+))(?:'|(?u:’)|\\xe2\\x80\\x99)s "),
+    (User, SPREADS, r#"(?:input: |Product: |Name="|\[)((?u:\p{Lu}\p{L}+))(?:'|(?u:’)|\\xe2\\x80\\x99)s "#),
 ];
 
 pub(super) static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
@@ -59,6 +60,12 @@ pub(super) static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
         }
     };
     SOURCES.iter().map(compile).collect()
+});
+
+/// The name of a PCI, ACPI or serial-bus device. A USB root hub gives one for its serial number.
+pub(super) static DEVICE: LazyLock<Regex> = LazyLock::new(|| {
+    let name = r"(?-u)^(?:\w{4}:\w\w:\w\w\.[0-7]|[A-Z0-9]{7,8}:\d\d|serial\d)";
+    Regex::new(name).expect("the built-in patterns are tested")
 });
 
 /// Names that installers give, which point at nobody and are words of the log besides.

@@ -88,8 +88,8 @@ fn gather(args: &Args) -> Result<Capture> {
     let rules = args.rules.load()?;
     let mut gathering = Gathering::new(&rules, &args.reading).keeping_everything();
     let mut refusals = Vec::new();
-    for path in &args.inputs {
-        let added = gathering.add(path, &path.display().to_string());
+    for (path, name) in args.inputs.iter().zip(names(&args.inputs)) {
+        let added = gathering.add(path, &name);
         refusals.extend(added.err().map(|error| format!("{error:#}")));
     }
     let mut capture = gathering.into_capture();
@@ -108,6 +108,15 @@ fn gather(args: &Args) -> Result<Capture> {
     Ok(capture)
 }
 
+/// The folders above an input are nobody else's business, unless they tell two apart.
+fn names(inputs: &[PathBuf]) -> impl Iterator<Item = String> + '_ {
+    inputs.iter().map(|path| {
+        let is_twin = |other: &&PathBuf| other.file_name() == path.file_name();
+        let short = (path.file_name()).filter(|_| inputs.iter().filter(is_twin).count() == 1);
+        short.unwrap_or(path.as_os_str()).to_string_lossy().into()
+    })
+}
+
 /// The first of `STEM-1.stb.tar.zst` and so on that is not there.
 pub fn unused_name(stem: &str) -> PathBuf {
     let mut names = (1u32..).map(|number| PathBuf::from(format!("{stem}-{number}{ENDING}")));
@@ -121,7 +130,7 @@ fn privacy(redactor: Option<&Redactor>) -> String {
     };
     let counts = redactor.counts();
     let counts: Vec<_> = counts
-        .map(|(detail, count)| format!("{} {count}", detail.key()))
+        .map(|(detail, count)| format!("{count} {}", detail.noun(count)))
         .collect();
     match counts.is_empty() {
         true => "no serial number, address or name was found to redact".into(),

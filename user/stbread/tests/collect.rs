@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread collect`, and the other commands on what it writes.
+
+use std::process::Command;
+
+const LOG: &str = "\
+Dec 24 08:55:56 walnut kernel: wlan0: associate with 3c:a6:2f:01:02:03
+Dec 24 08:55:57 walnut kernel: PM: suspend entry (s2idle)
+Dec 24 08:55:58 walnut kernel: xhci_hcd 0000:c1:00.3: PM: failed to suspend async: error -16
+Dec 24 08:55:59 walnut kernel: PM: suspend exit
+";
+
+/// What `script` prints on both streams. It starts in a folder with `log` and the sample `hang`.
+#[track_caller]
+fn run(script: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("log"), LOG).unwrap();
+    let script = format!(
+        r#"exec 2>&1; set -eo pipefail; stbread() {{ "$STBREAD" "$@"; }}
+        fails() {{ "$@" || {{ [ $? = 2 ] && echo refused; }}; }}
+        cp -r "$SAMPLES/rig-hang" hang; {script}"#
+    );
+    let output = Command::new("bash")
+        .args(["-c", &script])
+        .current_dir(&folder)
+        .env("STBREAD", env!("CARGO_BIN_EXE_stbread"))
+        .env(
+            "SAMPLES",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples"),
+        )
+        .output()
+        .unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success(), "{text}");
+    text
+}
+
+#[test]
+fn a_bundle_reads_as_its_files_did_in_every_form() {
+    let text = run(r#"
+        stbread collect hang/snapshot hang/smu_fw_info -o b.stb.tar.zst >/dev/null 2>&1
+        tar -xf b.stb.tar.zst; tar -czf b.tgz b; base64 b.stb.tar.zst >b.txt
+        for command in --decode latency diagnose; do
+            (cd hang; stbread $command --format csv snapshot smu_fw_info) >want 2>/dev/null
+            for form in b.stb.tar.zst b b.tgz b.txt -; do
+                stbread $command --format csv $form <b.stb.tar.zst 2>/dev/null | cmp - want
+            done
+            wc -l <want
+        done"#);
+    assert!(
+        text.lines().all(|count| count.parse::<u32>().unwrap() > 10),
+        "{text}"
+    );
+}
+
+#[test]
+fn personal_details_go_unless_they_are_asked_for() {
+    let text = run(r#"umask 022
+        echo "walnut is my laptop" | gzip >story.gz
+        stbread collect log story.gz
+        stbread collect log --no-redact 2>/dev/null
+        stat -c %a stbread-*
+        tar -xOf stbread-1.stb.tar.zst --wildcards '*/log' '*/story.gz' | sed -n '1p;$p'
+        tar -xOf stbread-2.stb.tar.zst --wildcards '*/log' | cmp - log
+        stbread diagnose --format csv stbread-1.stb.tar.zst | grep -o 'aborted,0000:c1:00.3'"#);
+    assert_eq!(
+        text,
+        "stbread-1.stb.tar.zst
+note: it holds log, story.gz
+note: redacted: 1 MAC address, 1 host name
+stbread-2.stb.tar.zst
+644
+600
+Dec 24 08:55:56 redacted-host-1 kernel: wlan0: associate with redacted-mac-1
+redacted-host-1 is my laptop
+aborted,0000:c1:00.3
+"
+    );
+}
+
+#[test]
+fn an_input_that_cannot_be_read_is_noted_unless_it_is_the_only_one() {
+    let text = run("
+        stbread collect log gone -o - 2>/dev/null | stbread diagnose - >/dev/null
+        fails stbread collect gone -o b; ls");
+    assert_eq!(
+        text,
+        "warning: standard input: when it was made: gone: No such file or directory (os error 2)
+error: gone: No such file or directory (os error 2)\nrefused\nhang\nlog\n"
+    );
+}
+
+#[test]
+fn a_write_that_fails_leaves_the_old_file_and_nothing_else() {
+    let text = run("
+        echo old >b; head -c 99999 /dev/urandom | base64 | sed 's/^/a note: /' >big
+        (trap '' XFSZ; ulimit -f 8; fails stbread collect big -o b)
+        fails stbread collect log -o log
+        fails stbread collect log -o gone/b
+        fails stbread collect log -o hang
+        cat b; ls -A");
+    assert_eq!(
+        text,
+        "error: cannot write b: File too large (os error 27)\nrefused
+error: cannot write log: it is an input\nrefused
+error: cannot write gone/b: there is no folder gone\nrefused
+error: cannot write hang: it is a folder\nrefused
+old\nb\nbig\nhang\nlog\n"
+    );
+}
+
+#[test]
+fn no_path_in_an_archive_is_written_or_followed() {
+    let text = run(r#"
+        mkdir work; cd work; cp ../log escaped; ln -s ../log link
+        tar -cPf evil.tar --transform 's,^escaped,../escaped,' escaped link; rm escaped link
+        stbread diagnose --format json evil.tar | grep -o '"part":"[^"]*"' | sort -u
+        ls ..
+        stbread collect ../log ../hang/snapshot -o b.stb.tar.zst >/dev/null 2>&1
+        tar -xf b.stb.tar.zst; ln -sf "$PWD/../log" b/kernel_log/log
+        stbread diagnose b >/dev/null"#);
+    assert_eq!(
+        text,
+        "\"part\":\"../escaped\"\nhang\nlog\nwork
+warning: b: damaged: reading the parts that are intact; lost: log\n"
+    );
+}
+
+#[test]
+fn the_parts_are_named_without_the_folders_above_them() {
+    let text = run(r#"
+        mkdir a b; cp log a; cp log b
+        stbread collect "$PWD/log" "$PWD/hang" 2>&1 | grep holds
+        stbread collect a/log b/log 2>&1 | grep holds"#);
+    assert_eq!(
+        text,
+        "note: it holds log, hang/smu_fw_info, hang/snapshot\nnote: it holds a/log, b/log\n"
+    );
+}
