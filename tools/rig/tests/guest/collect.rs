@@ -32,7 +32,8 @@ fn a_bundle_tells_what_the_machine_does_without_naming_it() -> Result<()> {
         assert_eq!(identity.bios.as_deref(), Some(bios.trim()));
         let log = capture.parts_of(Kind::KernelLog).next().unwrap();
         let log = String::from_utf8_lossy(&log.bytes);
-        assert_says(&log, "redacted-host-1 associates with redacted-mac-1");
+        assert_says(&log, " associates with redacted-mac-1");
+        assert!(!log.contains("walnut"));
 
         let live = guest.json("stbread latency --format json --cycle last")?;
         let bundled = guest.json("stbread latency --format json --cycle last /tmp/b")?;
