@@ -40,6 +40,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::cycles::{Cycle, Outcome};
+use crate::identity::Identity;
 use crate::kernel::{KernelCycle, Quote};
 use crate::{join::join, Capture, Kind, Timeline};
 use findings::Findings;
@@ -87,6 +88,8 @@ pub struct Diagnosis {
     pub cycles: Vec<Verdict>,
     /// The gravest first, and then in the order of time.
     pub findings: Vec<Finding>,
+    /// The machine and its versions, if the report says.
+    pub identity: Option<Identity>,
     /// What was missing or left out.
     pub warnings: Vec<String>,
 }
@@ -197,6 +200,7 @@ pub fn explain(report: &Report, cycles: &[Cycle], machine: &Machine) -> Diagnosi
     Diagnosis {
         cycles,
         findings: findings.finish(),
+        identity: timeline.identity.clone(),
         warnings,
     }
 }

@@ -16,7 +16,8 @@ pub fn diagnose<'a>(start: impl Fn() -> Gathering<'a>, boots: u32) -> Result<Dia
         Some(source) => machine::capture(source)?,
         None => machine::sleep_evidence()?,
     };
-    let mut diagnosis = now.diagnose(&machine::sleep::describe())?;
+    machine::identity::add(&mut now.capture);
+    let mut diagnosis = now.diagnose(&Machine::default())?;
 
     let mut earlier = start();
     let mut scan = Scan::new(earlier.rules, "journal of earlier boots");

@@ -5,6 +5,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use stb::diagnose::Diagnosis;
 
 use super::Subject;
 use crate::output::json::SCHEMA;
@@ -20,6 +21,14 @@ struct Item<'a, T> {
 
 pub fn write(out: &mut impl Write, subject: &Subject) -> io::Result<()> {
     write!(out, "{{\"schema\":{SCHEMA}")?;
+    if let Subject::One(Diagnosis {
+        identity: Some(identity),
+        ..
+    }) = subject
+    {
+        out.write_all(b",\n\"identity\":")?;
+        serde_json::to_writer(&mut *out, identity)?;
+    }
     if let Subject::Many { .. } = subject {
         array(out, "reports", subject.reports().map(|(name, _)| name))?;
         array(out, "groups", subject.groups())?;

@@ -25,6 +25,10 @@ fn one(out: &mut impl Write, diagnosis: &Diagnosis, all: bool) -> io::Result<()>
     for line in words::headlines(diagnosis) {
         writeln!(out, "\n**{}:** {}.", line.lead, prose(line.text))?;
     }
+    for (at, (label, value)) in words::machine(diagnosis).iter().enumerate() {
+        let gap = if at == 0 { "\n" } else { "" };
+        writeln!(out, "{gap}- {label}: {}", prose(value))?;
+    }
     let listed = words::listed(diagnosis, all);
     if !listed.is_empty() {
         table(out, &words::table(&listed))?;

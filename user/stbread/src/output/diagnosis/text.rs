@@ -62,7 +62,12 @@ impl Text {
                 self.advice(out, finding.advice.as_deref())?;
             }
         }
-        self.more(out, hidden, "other finding")
+        self.more(out, hidden, "other finding")?;
+        for (at, (label, value)) in words::machine(diagnosis).iter().enumerate() {
+            let gap = if at == 0 { "\n" } else { "" };
+            writeln!(out, "{gap}{heading}{label:12}{heading:#}  {}", plain(value))?;
+        }
+        Ok(())
     }
 
     /// What went wrong and what to try, in a few lines.
