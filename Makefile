@@ -2,21 +2,55 @@
 
 CARGO ?= cargo
 BUILD := $(CURDIR)/build
-SCRIPTS = $(wildcard .ci/run fuzz/*.sh fuzz/*/*.sh tools/*/*.sh tools/*/*/*.sh)
+PREFIX ?= /usr/local
+# The program that `install` and `deb` take.
+STBREAD ?= $(BUILD)/stbread
+COPYRIGHT := $(BUILD)/copyright
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
-.PHONY: module test lint demo bench clean
+SOURCES = Cargo.toml Cargo.lock kmod/abi.rs $(shell find user -type f)
+RELEASED = $(or $(CARGO_TARGET_DIR),target)/release/stbread
+SCRIPTS = $(wildcard .ci/run $(addsuffix /*.sh,dist dist/* fuzz fuzz/* tools/* tools/*/*) dist/deb/*/p*)
+# Not exported to all: the kernel's build has its own meanings for such names.
+DIST = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' VERSION=$(VERSION) STBREAD='$(STBREAD)' COPYRIGHT='$(COPYRIGHT)'
+
+.PHONY: all program module static install uninstall install-dkms uninstall-dkms deb
+.PHONY: test lint release-check demo bench clean
 .NOTPARALLEL:
+.DELETE_ON_ERROR:
 
-# build/amd_stb.ko, for the prepared kernel tree KDIR, or else for Debian's stock kernel.
+all: program module
+
+program: $(STBREAD) $(COPYRIGHT)
+
+$(BUILD)/stbread: $(SOURCES)
+	$(CARGO) build --locked --release -p stbread
+	install -D $(RELEASED) $@
+
+$(COPYRIGHT): Cargo.lock dist/copyright.sh
+	@mkdir -p $(@D)
+	CARGO='$(CARGO)' dist/copyright.sh >$@
+
+# build/amd_stb.ko, for the headers or build tree KDIR, or else for Debian's stock kernel of
+# the series STBREAD_SERIES.
 module:
 ifdef KDIR
-	@test -e $(KDIR)/rust/libkernel.rmeta || { \
-		echo "$(KDIR) has no rust/libkernel.rmeta: see Documentation/driver.md, Building" >&2; \
-		exit 1; }
-	$(MAKE) -C $(KDIR) M=$(CURDIR)/kmod MO=$(BUILD) modules
+	dist/dkms/build.sh $(KDIR) kmod $(BUILD) $(BUILD)/kernel
 else
 	tools/toolchain/kbuild.sh kmod $(BUILD)
 endif
+
+# Only the link differs, so this shares the release build's crates.
+static:
+	$(CARGO) rustc --locked --release -p stbread --bin stbread -- -C target-feature=+crt-static -C strip=symbols
+	install -D $(RELEASED) $(BUILD)/static/stbread
+
+install: program
+install uninstall install-dkms uninstall-dkms:
+	$(DIST) dist/install.sh $@
+
+deb: program
+	$(DIST) dist/deb/build.sh $(BUILD)
 
 test: lint
 	$(CARGO) test --locked --workspace --no-fail-fast
@@ -36,6 +70,10 @@ lint:
 	shellcheck -x $(SCRIPTS)
 	tools/toolchain/node.sh
 	npm run --silent lint
+
+# The slow checks, or only those named in STEPS.
+release-check:
+	$(DIST) CARGO='$(CARGO)' tools/release/check.sh $(STEPS)
 
 demo:
 	$(CARGO) run --locked -p rig -- demo

@@ -31,12 +31,16 @@ pub struct Cli {
 pub enum Command {
     /// Put all the evidence in one file, without personal details, to attach to a report
     Collect(commands::collect::Args),
+    /// Print a shell's completion script
+    Completions(commands::completions::Args),
     /// Say what happened in each sleep, with the evidence and what to try next
     Diagnose(commands::diagnose::Args),
     /// Look postcodes up: every meaning, with its source, SoC generations and confidence
     Explain(commands::explain::Args),
     /// Show where the time goes in each suspend and resume
     Latency(commands::latency::Args),
+    /// Write the manual pages
+    Man(commands::man::Args),
     /// Tell whether the trace can be read here; if not, why, and what to do
     Status(commands::status::Args),
 }

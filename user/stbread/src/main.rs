@@ -20,7 +20,7 @@ mod unwrapping;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use cli::{Cli, Command};
 
@@ -33,9 +33,11 @@ fn main() -> ExitCode {
     let result = match &cli.command {
         None => commands::decode::run(&cli.decode),
         Some(Command::Collect(args)) => commands::collect::run(args),
+        Some(Command::Completions(args)) => commands::completions::run(args, Cli::command()),
         Some(Command::Diagnose(args)) => commands::diagnose::run(args),
         Some(Command::Explain(args)) => commands::explain::run(args),
         Some(Command::Latency(args)) => commands::latency::run(args),
+        Some(Command::Man(args)) => commands::man::run(args, Cli::command()),
         Some(Command::Status(args)) => commands::status::run(args),
     };
     result.unwrap_or_else(|error| {

@@ -3,9 +3,11 @@
 //! One file for each command.
 
 pub mod collect;
+pub mod completions;
 pub mod decode;
 pub mod diagnose;
 pub mod explain;
 mod follow;
 pub mod latency;
+pub mod man;
 pub mod status;

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread man`: the manual pages, made from the command line itself.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use clap::Command;
+use clap_mangen::{
+    roff::{bold, roman, Roff},
+    Man,
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  stbread man ~/.local/share/man/man1")]
+pub struct Args {
+    /// The folder for the pages, one for each command
+    folder: PathBuf,
+}
+
+pub fn run(args: &Args, program: Command) -> Result<ExitCode> {
+    let mut program = program.disable_help_subcommand(true);
+    program.build();
+    fs::create_dir_all(&args.folder)
+        .and_then(|()| write_pages(&program, &args.folder))
+        .with_context(|| args.folder.display().to_string())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_pages(command: &Command, folder: &Path) -> io::Result<()> {
+    let bare = command.clone().after_help(None).after_long_help(None);
+    let man = Man::new(bare)
+        .source(concat!("stbread ", env!("CARGO_PKG_VERSION")))
+        .manual("User Commands");
+    let mut page = Vec::new();
+    man.render(&mut page)?;
+    page.write_all(last_sections(command).to_roff().as_bytes())?;
+    fs::write(folder.join(man.get_filename()), page)?;
+    (command.get_subcommands().filter(|it| !it.is_hide_set()))
+        .try_for_each(|command| write_pages(command, folder))
+}
+
+/// The end of `--help`. A paragraph that starts with a title and a colon becomes a section.
+fn last_sections(command: &Command) -> Roff {
+    let text = command.get_after_long_help().or(command.get_after_help());
+    let text = text.map(ToString::to_string).unwrap_or_default();
+    let mut roff = Roff::new();
+    for (index, paragraph) in text.split_terminator("\n\n").enumerate() {
+        let body = match paragraph.split_once(':') {
+            Some((title, body)) if title.split_whitespace().count() <= 2 => {
+                roff.control("SH", [title.to_uppercase().as_str()]);
+                body
+            }
+            _ if index == 0 => {
+                roff.control("SH", ["NOTES"]);
+                paragraph
+            }
+            _ => {
+                roff.control("PP", []);
+                paragraph
+            }
+        };
+        match body.strip_prefix('\n') {
+            // Lines of their own are examples or a table, which must not be refilled.
+            Some(lines) => {
+                roff.control("nf", []);
+                for line in lines.lines() {
+                    roff.text([roman(line.strip_prefix("  ").unwrap_or(line))]);
+                }
+                roff.control("fi", [])
+            }
+            None => roff.text([roman(body.trim())]),
+        };
+    }
+    roff.control("SH", ["SEE ALSO"]);
+    if command.get_name() != env!("CARGO_BIN_NAME") {
+        roff.text([bold(env!("CARGO_BIN_NAME")), roman("(1).")]);
+    }
+    roff.text([roman(
+        "The manual is in share/doc/stbread, under /usr or /usr/local.",
+    )]);
+    roff
+}
