@@ -6,13 +6,16 @@ PREFIX ?= /usr/local
 # The program that `install` and `deb` take.
 STBREAD ?= $(BUILD)/stbread
 COPYRIGHT := $(BUILD)/copyright
+# The kernel that `install-dkms` builds for at once.
+RELEASE ?= $(shell uname -r)
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 SOURCES = Cargo.toml Cargo.lock kmod/abi.rs $(shell find user -type f)
 RELEASED = $(or $(CARGO_TARGET_DIR),target)/release/stbread
 SCRIPTS = $(wildcard .ci/run $(addsuffix /*.sh,dist dist/* fuzz fuzz/* tools/* tools/*/*) dist/deb/*/p*)
 # Not exported to all: the kernel's build has its own meanings for such names.
-DIST = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' VERSION=$(VERSION) STBREAD='$(STBREAD)' COPYRIGHT='$(COPYRIGHT)'
+DIST = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' VERSION=$(VERSION) RELEASE=$(RELEASE) \
+	STBREAD='$(STBREAD)' COPYRIGHT='$(COPYRIGHT)'
 
 .PHONY: all program module static install uninstall install-dkms uninstall-dkms deb
 .PHONY: test lint release-check demo bench clean

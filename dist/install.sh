@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT OR Apache-2.0
 # install.sh ACTION: `make install` and its kin. It compiles nothing, so root needs no cargo.
-# The Makefile sets DESTDIR, PREFIX, VERSION, STBREAD (the program) and COPYRIGHT (its notices).
+# The Makefile sets DESTDIR, PREFIX, VERSION, RELEASE, STBREAD (the program) and COPYRIGHT (its notices).
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=dist/dkms/common.sh
@@ -74,8 +74,8 @@ install_dkms() {
 	sed "s/@VERSION@/$VERSION/" dist/dkms/dkms.conf >"$dkms_source/dkms.conf"
 	if is_live; then
 		forget_module
-		dkms install "amd-stb/$VERSION" || {
-			tell "$dkms_cache/$(uname -r)" 2>/dev/null
+		dkms install "amd-stb/$VERSION" -k "$RELEASE" || {
+			tell "$dkms_cache/$RELEASE" 2>/dev/null
 			exit 1
 		}
 	fi
