@@ -166,7 +166,7 @@ pub enum DriverCode {
         /// Counts up from a random start at each load, and wraps.
         number: u16,
     },
-    /// `0xC6Bn_nnnn`: one word of the random tag that is written at load.
+    /// `0xC6Bn_nnnn`: one word of the random tag that is written at load and before each sleep.
     BootTag(u32),
     /// `0xC6Cn_nnnn`: a number written to the `marker` file.
     Marker(u32),
@@ -310,6 +310,11 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     *bytes = rest;
     Some(*head)
 }
+
+// The path is needed where this file is itself included by its path.
+#[path = "abi/postmortem.rs"]
+mod postmortem;
+pub use postmortem::*;
 
 stored_record! {
     /// The kernel's clocks just before an anchor's postcode was written.

@@ -28,6 +28,19 @@ hibernate() {
 	swapoff /dev/vda
 }
 
+# Loads ramoops on the model's Region::PSTORE, with its default of 4 KiB a record. Run it before a
+# panic, and again after the reset to see the records in /sys/fs/pstore.
+keep_panics() {
+	set -- mem_address=0x13400000 mem_size=0x100000
+	if [ -d /run/systemd/system ]; then
+		modprobe ramoops "$@"
+	else
+		insmod reed_solomon.ko
+		insmod ramoops.ko "$@"
+		mount -t pstore pstore /sys/fs/pstore
+	fi
+}
+
 # systemctl returns before the sleep starts. logind is busy from then until its end.
 ask_systemd() {
 	systemctl "$1"

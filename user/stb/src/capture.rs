@@ -65,6 +65,12 @@ pub enum Kind {
     Recording,
     /// The machine and its versions: an [`Identity`](crate::identity::Identity).
     Identity,
+    /// The driver's `previous_boot` file.
+    PreviousBoot,
+    /// What the MP2 kept from the previous boot: bare entries.
+    Mp2,
+    /// [`Note`](crate::postmortem::Note)s that tell boots apart.
+    BootNotes,
     /// Something for people to read, which is kept and not decoded.
     Attachment,
 }
@@ -79,7 +85,7 @@ impl Kind {
     /// Whether a part of this kind that starts with `head` is text.
     pub fn is_text(self, head: &[u8]) -> bool {
         match self {
-            Self::Drains | Self::Snapshot | Self::Dump => false,
+            Self::Drains | Self::Snapshot | Self::Dump | Self::PreviousBoot | Self::Mp2 => false,
             // A reset leaves zeros in a log.
             Self::KernelLog | Self::Ftrace | Self::Coreboot => true,
             _ => !head[..head.len().min(4096)].contains(&0),

@@ -15,10 +15,11 @@ use crate::{
     kernel,
     paste::Layer,
     pmc::Stats,
+    postmortem,
     recognise::holds_stats,
     recording::{self, drains::Drains, Recording},
     steps::{self, anchor_parts},
-    Capture, Dump, Entries, Entry, Error, Kind, Layout, Origin, Part, Snapshot, Timeline,
+    Capture, Dump, Entries, Entry, Error, Kind, Layout, Origin, Part, Snapshot, Step, Timeline,
     WordOrder,
 };
 
@@ -43,6 +44,10 @@ pub fn decode(evidence: impl Borrow<Capture>, options: &Options) -> Result<Timel
     let anchors = read_trace(&mut timeline, capture, options.layout)?;
     timeline.kernel = kernel::accounts(capture, &mut timeline.warnings);
     recording::attach(&mut timeline, capture)?;
+    // A recording is of one boot, and its marks and pins count from its own first entry.
+    if timeline.recording.is_none() {
+        postmortem::recover(&mut timeline, capture, options.layout)?;
+    }
     for part in capture.parts.iter().filter(|part| holds_stats(part)) {
         let stats = match Stats::parse(&String::from_utf8_lossy(&part.bytes)) {
             Ok(stats) => stats,
@@ -74,9 +79,14 @@ pub fn decode(evidence: impl Borrow<Capture>, options: &Options) -> Result<Timel
 /// Finds the steps and the clock of a timeline that has its entries.
 pub(crate) fn calibrate(timeline: &mut Timeline, anchors: Vec<Anchor>, tick_hz: Option<f64>) {
     let boot_tag = timeline.header.map_or(0, |header| header.boot_tag);
+    let dead = timeline.dead_entries();
     // A recording comes with its pins.
     let pins = match std::mem::take(&mut timeline.clock.pins) {
-        pins if pins.is_empty() => clock::pin(&timeline.codes, &anchors, boot_tag),
+        pins if pins.is_empty() => {
+            let mut pins = clock::pin(&timeline.codes[dead..], &anchors, boot_tag);
+            pins.iter_mut().for_each(|pin| pin.index += dead);
+            pins
+        }
         pins => pins,
     };
     let is_pinned = |index| pins.binary_search_by_key(&index, |pin| pin.index).is_ok();
@@ -84,6 +94,8 @@ pub(crate) fn calibrate(timeline: &mut Timeline, anchors: Vec<Anchor>, tick_hz: 
     timeline.lacks_last_sleep = (anchors.iter())
         .rfind(|anchor| matches!(anchor_parts(anchor.code), Some((Moment::Restore, _))))
         .is_some_and(|last| pins.iter().all(|pin| pin.kernel != *last));
+    let is_own_restore = |step: &Step| step.moment == Moment::Restore && step.index >= dead;
+    timeline.lacks_last_sleep |= dead > 0 && !timeline.steps.iter().any(is_own_restore);
     let (clock, warnings) = Clock::calibrate(timeline, &pins, tick_hz);
     timeline.clock = clock;
     timeline.anchors = anchors;
@@ -107,6 +119,7 @@ fn read_trace(
         let read = match part.kind {
             Kind::PmcStats | Kind::Ftrace | Kind::KernelLog => continue,
             Kind::Recording | Kind::Identity | Kind::Attachment => continue,
+            Kind::PreviousBoot | Kind::Mp2 | Kind::BootNotes => continue,
             _ if !timeline.codes.is_empty() => {
                 warn(timeline, part, ["left out: one trace is decoded at a time"]);
                 continue;
@@ -161,7 +174,7 @@ fn read_drains(timeline: &mut Timeline, part: &Part, layout: Layout) -> Result<V
     (timeline.header, timeline.clock.pins) = (drains.header, drains.pins);
     timeline.origin = Some(Origin {
         word_order: drains.word_order,
-        ..origin(part)
+        ..Origin::of(part)
     });
     (timeline.recording.insert(Recording::default())).losses = drains.losses;
     warn(timeline, part, drains.warnings);
@@ -205,7 +218,7 @@ fn read_port80(timeline: &mut Timeline, part: &Part) -> Result<(), Error> {
     timeline.codes = log.codes;
     timeline.origin = Some(Origin {
         code_bits: log.bits,
-        ..origin(part)
+        ..Origin::of(part)
     });
     warn(timeline, part, log.warnings);
     Ok(())
@@ -226,18 +239,8 @@ fn fill(
     }
     timeline.origin = Some(Origin {
         word_order: (!timeline.codes.is_empty()).then_some(order),
-        ..origin(part)
+        ..Origin::of(part)
     });
-}
-
-fn origin(part: &Part) -> Origin {
-    Origin {
-        part: part.name.clone(),
-        kind: part.kind,
-        word_order: None,
-        layers: part.layers.clone(),
-        code_bits: u32::BITS,
-    }
 }
 
 fn warn(timeline: &mut Timeline, part: &Part, warnings: impl IntoIterator<Item: Display>) {

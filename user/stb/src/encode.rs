@@ -6,13 +6,18 @@ use std::time::Duration;
 
 use crate::{
     abi::{
-        Anchor, DriverCode, Header, Moment, Reason, ENTRY_LEN, LINUX_CHECK, LINUX_PREPARE,
-        LINUX_READ, LINUX_RESTORE,
+        self, Anchor, DriverCode, Header, Moment, PreviousHeader, Reason, TailHeader, TailLine,
+        ENTRY_LEN, LINUX_CHECK, LINUX_PREPARE, LINUX_READ, LINUX_RESTORE,
     },
     Entry, WordOrder,
 };
 
 const SECOND_NS: u64 = 1_000_000_000;
+const PHOENIX: abi::SocId = abi::SocId {
+    root: 0x14E8,
+    family: 0x19,
+    model: 0x74,
+};
 
 /// What the trace's clock does while the hardware sleeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +63,8 @@ pub struct Recorder {
     counted_ns: u64,
     /// The kernel's clocks, and in `code` the next anchor's number.
     kernel: Anchor,
+    /// How many there have been before this one. It serves as the boot's key.
+    boots: u32,
     /// The boot tag and the anchors of the driver, while it is loaded.
     driver: Option<(u128, Vec<Anchor>)>,
 }
@@ -76,6 +83,7 @@ impl Recorder {
             now_ns: 0,
             counted_ns: 0,
             kernel: Anchor::default(),
+            boots: 0,
             driver: None,
         }
     }
@@ -113,6 +121,7 @@ impl Recorder {
     /// The machine is reset, and DRAM survives.
     pub fn reboot(&mut self) -> &mut Self {
         (self.counted_ns, self.kernel, self.driver) = (0, Anchor::default(), None);
+        self.boots += 1;
         self
     }
 
@@ -127,15 +136,27 @@ impl Recorder {
 
     /// The driver loads, with a tag made of `seed`, and numbers its anchors from `first_number`.
     pub fn load(&mut self, seed: u32, first_number: u16) -> &mut Self {
-        let mut tag = 0;
-        for word in 0..4 {
-            let code = DriverCode::BootTag(seed.wrapping_mul(4) | word).encode();
-            tag |= u128::from(code) << (32 * word);
-            self.post(code);
-        }
+        let tag = abi::new_tag(self.boots, [0, 1, 2].map(|it| seed.wrapping_mul(4) | it));
         self.driver = Some((tag, Vec::new()));
         self.kernel.code = first_number.into();
-        self.close_pair(Moment::Load)
+        self.write_tag().close_pair(Moment::Load)
+    }
+
+    /// The tag of the driver, while it is loaded.
+    pub fn tag(&self) -> Option<u128> {
+        self.driver.as_ref().map(|&(tag, _)| tag)
+    }
+
+    fn write_tag(&mut self) -> &mut Self {
+        for code in self.tag().into_iter().flat_map(abi::tag_words) {
+            self.post(code);
+        }
+        self
+    }
+
+    /// A suspend begins: the driver, if loaded, writes its tag and an anchor.
+    pub fn begin_sleep(&mut self) -> &mut Self {
+        self.write_tag().anchor(Moment::SuspendBegin)
     }
 
     /// The driver, if loaded, writes an anchor.
@@ -221,9 +242,9 @@ impl Recorder {
             header_len: Header::LEN as u16,
             anchor_len: Anchor::LEN as u16,
             anchor_count: anchors.len() as u16,
-            root: 0x14E8,
-            family: 0x19,
-            model: 0x74,
+            root: PHOENIX.root,
+            family: PHOENIX.family,
+            model: PHOENIX.model,
             mode: reason.mode() as u8,
             reason: reason as u8,
             pushed,
@@ -234,5 +255,49 @@ impl Recorder {
         };
         let anchors = anchors.iter().flat_map(|anchor| anchor.to_bytes());
         (header.to_bytes().into_iter().chain(anchors).chain(ring)).collect()
+    }
+
+    /// The driver's `previous_boot` file, if a ring of `slots` entries began with `dram` at its
+    /// load, and the firmware had pushed `pushed` entries by then.
+    pub fn previous_boot(&self, dram: &[u8], slots: usize, pushed: usize) -> Vec<u8> {
+        let header = PreviousHeader {
+            magic: PreviousHeader::MAGIC,
+            version: PreviousHeader::VERSION,
+            header_len: PreviousHeader::LEN as u16,
+            root: PHOENIX.root,
+            family: PHOENIX.family,
+            model: PHOENIX.model,
+            pushed: (pushed * ENTRY_LEN) as u32,
+            ring_len: (slots * ENTRY_LEN) as u32,
+            stored_len: dram.len() as u32,
+            boot_tag: self.tag().unwrap_or_default(),
+            ..PreviousHeader::default()
+        };
+        [&header.to_bytes(), dram].concat()
+    }
+
+    /// The messages that the driver logs if the kernel panics now.
+    pub fn panic_tail(&self, order: WordOrder) -> Vec<String> {
+        let header = TailHeader {
+            boot_tag: self.tag().unwrap_or_default(),
+            root: PHOENIX.root,
+            family: PHOENIX.family,
+            model: PHOENIX.model,
+            flags: 0,
+        };
+        let dump = self.dump(order);
+        let tail = &dump[dump.len().saturating_sub(TailLine::MOST * TailLine::LEN)..];
+        let header_bytes = header.to_bytes();
+        let lines = [&header_bytes[..]]
+            .into_iter()
+            .chain(tail.chunks(TailLine::LEN));
+        let line = |(bytes, number)| TailLine {
+            id: header.boot_tag as u16,
+            number,
+            last: tail.len().div_ceil(TailLine::LEN) as u8,
+            bytes,
+        };
+        let lines = lines.zip(0..).map(line);
+        lines.map(|line| format!("amd_stb: {line}")).collect()
     }
 }

@@ -51,6 +51,7 @@ pub mod latency;
 pub mod names;
 pub mod paste;
 pub mod pmc;
+pub mod postmortem;
 mod recognise;
 pub mod recording;
 pub mod redact;

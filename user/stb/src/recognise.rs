@@ -6,6 +6,7 @@ use crate::{
     console,
     identity::Identity,
     kernel, pmc,
+    postmortem::{self, Image, Note},
     recording::{drains, journal},
     suspend_stats::SuspendStats,
     Error, Kind, Part, Snapshot,
@@ -28,6 +29,9 @@ pub(crate) fn recognise_binary(bytes: &[u8]) -> Result<Kind, Error> {
     if Snapshot::has_magic(bytes) {
         return Ok(Kind::Snapshot);
     }
+    if Image::has_magic(bytes) {
+        return Ok(Kind::PreviousBoot);
+    }
     if drains::has_magic(bytes) {
         return Ok(Kind::Drains);
     }
@@ -47,6 +51,9 @@ pub(crate) fn recognise_text(text: &str, postcodes: bool) -> Result<Kind, Error>
     if Identity::is_in(text) {
         return Ok(Kind::Identity);
     }
+    if Note::is_in(text) {
+        return Ok(Kind::BootNotes);
+    }
     if kernel::ftrace::is_ftrace(text.as_bytes()) {
         return Ok(Kind::Ftrace);
     }
@@ -59,7 +66,7 @@ pub(crate) fn recognise_text(text: &str, postcodes: bool) -> Result<Kind, Error>
         return Ok(Kind::Coreboot);
     }
 
-    if is_log {
+    if is_log || postmortem::has_tail(text.as_bytes()) {
         return Ok(Kind::KernelLog);
     }
     if pmc::is_stats(text) {

@@ -9,8 +9,9 @@ use crate::{
     kernel::Account,
     paste::Layer,
     pmc,
+    postmortem::PreviousBoot,
     recording::Recording,
-    Kind, Step, WordOrder,
+    Kind, Part, Step, WordOrder,
 };
 
 /// Entries in columns, oldest first, with what is known around them. Data only.
@@ -42,6 +43,8 @@ pub struct Timeline {
     pub identity: Option<Identity>,
     /// What `stbread record` kept beside the trace and the kernel's text.
     pub recording: Option<Recording>,
+    /// What is left of the boot before, if the capture has anything on it.
+    pub previous_boot: Option<PreviousBoot>,
     /// What was missing, guessed or left out.
     pub warnings: Vec<String>,
 }
@@ -61,6 +64,18 @@ pub struct Origin {
     pub code_bits: u32,
 }
 
+impl Origin {
+    pub(crate) fn of(part: &Part) -> Self {
+        Self {
+            part: part.name.clone(),
+            kind: part.kind,
+            word_order: None,
+            layers: part.layers.clone(),
+            code_bits: u32::BITS,
+        }
+    }
+}
+
 impl Timeline {
     /// How many low bits of each code are known, for [`crate::names::Names::lookup_low`].
     pub fn code_bits(&self) -> u32 {
@@ -72,6 +87,24 @@ impl Timeline {
 
     /// The SoC that wrote the trace, if the capture says.
     pub fn soc(&self) -> Option<Soc> {
-        self.header?.soc()
+        let own = self.header.and_then(|header| header.soc());
+        own.or(self.previous_boot.as_ref().and_then(|boot| boot.soc))
+    }
+
+    /// The name of the part that the entry at `index` came from.
+    pub fn part_of(&self, index: usize) -> Option<&str> {
+        match &self.previous_boot {
+            Some(boot) if index < self.dead_entries() => boot.part.as_deref(),
+            _ => self.origin.as_ref().map(|origin| origin.part.as_str()),
+        }
+    }
+
+    /// How many entries of a dead boot were put before the trace's own. No clock joins the two.
+    pub fn dead_entries(&self) -> usize {
+        let apart = self
+            .previous_boot
+            .as_ref()
+            .filter(|it| !it.is_in_this_trace);
+        apart.map_or(0, |boot| boot.entries.end)
     }
 }

@@ -41,8 +41,19 @@ impl Region {
         address: 304 * MIB,
         size: MIB,
     };
+    /// For `ramoops`, which the guest's command `keep_panics` loads.
+    pub const PSTORE: Self = Self {
+        address: 308 * MIB,
+        size: MIB,
+    };
     /// What the BIOS reserves.
-    pub const RESERVED: [Self; 4] = [Self::LOW, Self::HIGH, Self::SMALL, Self::METRICS];
+    pub const RESERVED: [Self; 5] = [
+        Self::LOW,
+        Self::HIGH,
+        Self::SMALL,
+        Self::METRICS,
+        Self::PSTORE,
+    ];
 }
 
 /// RAM in a memory file that QEMU maps too.

@@ -10,6 +10,7 @@ mod buffer;
 mod bus;
 mod clock;
 mod config;
+mod damage;
 mod dram;
 mod mailbox;
 mod power;
@@ -19,6 +20,7 @@ mod soc;
 
 pub use buffer::{Entry, RING_ENTRIES, SRAM_ENTRIES};
 pub use config::{ClockInSleep, Config, Fault, Overflow, Reply, Request, WordOrder};
+pub use damage::Damage;
 pub use dram::{Dram, Region};
 pub use script::{Action, Sleep};
 pub use soc::Soc;
@@ -54,6 +56,8 @@ pub struct Smu {
     pub dram: Dram,
     /// The region that the BIOS picks at the next reset, if not the present one.
     pub region_after_reset: Option<Region>,
+    /// What the next reset does to the ring, in order.
+    pub damage_at_reset: Vec<Damage>,
     soc: Soc,
     now: Duration,
     clock: Clock,
@@ -75,6 +79,7 @@ impl Smu {
             log: Log::default(),
             dram,
             region_after_reset: None,
+            damage_at_reset: Vec::new(),
             soc,
             now: Duration::ZERO,
             buffer: Buffer::default(),
@@ -96,11 +101,7 @@ impl Smu {
             violations,
             ..Log::default()
         };
-        if let Some(region) = self.config.region {
-            for offset in (0..buffer::RING_BYTES).step_by(4) {
-                self.dram.write(region.address + u64::from(offset), 0);
-            }
-        }
+        self.damage(Damage::Wipe(0..RING_ENTRIES));
     }
 
     /// The machine is reset.
@@ -115,6 +116,9 @@ impl Smu {
         self.s2d = self.soc.s2d.map(|(port, _)| Mailbox::new(port));
         self.power = Power::default();
         self.chatter = None;
+        for damage in std::mem::take(&mut self.damage_at_reset) {
+            self.damage(damage);
+        }
     }
 
     /// Does everything that is due by `now`.
@@ -169,6 +173,22 @@ impl Smu {
     /// The number of entries in SRAM.
     pub fn queued(&self) -> usize {
         self.buffer.queued()
+    }
+
+    /// The newest entry that has left SRAM, and so the last that a reset leaves of the trace.
+    pub fn last_in_dram(&self) -> Option<Entry> {
+        self.log.entries.iter().rev().nth(self.queued()).copied()
+    }
+
+    /// The count of bytes pushed.
+    pub fn pushed(&self) -> u32 {
+        self.buffer.pushed
+    }
+
+    /// Moves SRAM to DRAM now, as the firmware does at its watermark.
+    pub fn spill(&mut self) {
+        self.buffer.start_spill(&self.config, &self.dram);
+        self.buffer.finish_spill(&self.dram);
     }
 
     /// Sets the count of bytes pushed, and with it the write position.

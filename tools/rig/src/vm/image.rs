@@ -12,10 +12,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-const STOCK_MODULES: [(&str, &str); 3] = [
-    ("amd_pmc.ko", "platform/x86/amd/pmc/amd-pmc.ko.xz"),
-    ("button.ko", "acpi/button.ko.xz"),
-    ("virtio_blk.ko", "block/virtio_blk.ko.xz"),
+const STOCK_MODULES: [(&str, &str); 5] = [
+    ("amd_pmc.ko", "drivers/platform/x86/amd/pmc/amd-pmc.ko.xz"),
+    ("button.ko", "drivers/acpi/button.ko.xz"),
+    ("virtio_blk.ko", "drivers/block/virtio_blk.ko.xz"),
+    ("ramoops.ko", "fs/pstore/ramoops.ko.xz"),
+    ("reed_solomon.ko", "lib/reed_solomon/reed_solomon.ko.xz"),
 ];
 
 /// The built parts of a guest.
@@ -80,7 +82,7 @@ impl Image {
             files.insert(PathBuf::from(&library[1..]), fs::read(library)?);
         }
         for (name, path) in STOCK_MODULES {
-            let packed = modules.join("kernel/drivers").join(path);
+            let packed = modules.join("kernel").join(path);
             let module = output(Command::new(&busybox).arg("xzcat").arg(packed))?;
             files.insert(Path::new("root").join(name), module);
         }

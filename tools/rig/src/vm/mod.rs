@@ -200,6 +200,11 @@ impl Guest {
         self.talk(Shell::await_boot)
     }
 
+    /// The last lines of the serial console.
+    pub fn console(&self) -> String {
+        self.qemu.console_tail()
+    }
+
     /// Fails if the kernel has warned or the protocol was breached. Empties the kernel log.
     pub fn check_health(&mut self) -> Result<()> {
         let log = self.text("dmesg -c")?;

@@ -35,10 +35,32 @@ fn is_hibernation(moment: Moment) -> bool {
     matches!(moment, Moment::HibernateBegin | Moment::HibernateEnd)
 }
 
+/// A place in a dead boot's entries that no cycle reaches across.
+#[derive(Clone, Copy)]
+struct Break {
+    /// The first entry after it.
+    index: usize,
+    /// Whether the boot ended there. If not, entries are lost.
+    is_death: bool,
+}
+
+fn breaks(timeline: &Timeline) -> impl Iterator<Item = Break> {
+    let dead = (timeline.previous_boot.iter()).filter(|_| timeline.dead_entries() > 0);
+    dead.flat_map(|boot| {
+        let gaps = boot.gaps.iter().map(|&index| (index, false));
+        gaps.chain([(boot.entries.end, boot.never_resumed())])
+    })
+    .map(|(index, is_death)| Break { index, is_death })
+}
+
 pub(super) fn find(timeline: &Timeline) -> Vec<Cycle> {
     let mut cycles = Vec::new();
     let mut open: Option<Open> = None;
+    let mut breaks = breaks(timeline).peekable();
     for &step in &timeline.steps {
+        while let Some(at) = breaks.next_if(|at| at.index <= step.first) {
+            cycles.extend(open.take().map(|open| open.cut(&cycles, at, timeline)));
+        }
         if let Some(done) = open.take_if(|open| !open.takes(step)) {
             cycles.push(done.close(&cycles, Some(step), timeline));
         }
@@ -48,7 +70,10 @@ pub(super) fn find(timeline: &Timeline) -> Vec<Cycle> {
             (open, Some(_)) => open.get_or_insert_with(|| Open::new(step)).add(step),
         }
     }
-    cycles.extend(open.map(|open| open.close(&cycles, None, timeline)));
+    cycles.extend(open.map(|open| match breaks.next() {
+        Some(at) => open.cut(&cycles, at, timeline),
+        None => open.close(&cycles, None, timeline),
+    }));
     cycles
 }
 
@@ -97,6 +122,20 @@ impl Open {
         }
         self.latest = step;
         self.alive = None;
+    }
+
+    fn cut(self, earlier: &[Cycle], at: Break, timeline: &Timeline) -> Cycle {
+        let mut cycle = self.close(earlier, None, timeline);
+        let marks = cycle.marks;
+        if at.is_death && marks.end.is_none() {
+            (cycle.outcome, cycle.complete) = (Outcome::NeverResumed, false);
+        } else if marks.restore.or(marks.end).is_none() {
+            cycle.outcome = Outcome::Incomplete;
+        } else {
+            return cycle;
+        }
+        cycle.last_index = Some(at.index - 1);
+        cycle
     }
 
     /// Ends the cycle at `next`, the first step that is not its own, or at the end of the input.

@@ -8,6 +8,7 @@ mod anchors;
 mod firmware;
 mod matching;
 mod sleep;
+mod tagged;
 
 use serde::Serialize;
 
@@ -37,6 +38,8 @@ pub enum Evidence {
     Order,
     /// The firmware describes the last sleep, and this is the only last one.
     Last,
+    /// The log names the boot's tag, and the sleep's anchor or the one before.
+    Tag,
 }
 
 /// One source of a cycle.
@@ -106,9 +109,11 @@ fn join_to(traced: Vec<Cycle>, timeline: &Timeline) -> Joined {
     let traced = anchors::place(traced, timeline);
     if let (Some(origin), false) = (&timeline.origin, traced.is_empty()) {
         let mut pairs = matching::by_content(&traced, &mut sleeps);
-        if apart.len() == 1 {
+        if timeline.dead_entries() == 0 && apart.len() == 1 {
             matching::by_order(&traced, &sleeps, &mut pairs);
         }
+        let links = timeline.previous_boot.iter().flat_map(|boot| &boot.links);
+        tagged::pair(links, &traced, &sleeps, &mut pairs);
         if pairs.iter().all(Option::is_none) {
             apart.insert(0, &origin.part);
         } else if has_strays(&traced, &sleeps, &pairs) {

@@ -8,6 +8,8 @@ pub mod identity;
 pub mod journal;
 pub mod kmsg;
 pub mod personal;
+pub mod postmortem;
+mod pstore;
 pub mod sleep;
 mod status;
 pub mod suspend;
@@ -35,6 +37,8 @@ pub enum Source {
     Trace,
     /// The whole Enhanced Firmware Reporting region, through amd_stb
     Efr,
+    /// What DRAM, pstore and the journal kept of the previous boot
+    PreviousBoot,
     /// What the MP2 kept from the previous boot, on Chromebooks
     Mp2,
     /// The trace of a Navi 2x GPU; reading drains it
@@ -53,6 +57,7 @@ pub fn capture(source: Source) -> Result<Capture> {
     let mut capture = Capture::default();
     let file = match source {
         Source::Trace => return trace(&facts),
+        Source::PreviousBoot => return postmortem::capture(),
         Source::Efr if facts.info.is_none() => bail!(refusal(&Status::of(&facts))),
         Source::Efr => "amd_stb/efr".into(),
         Source::Mp2 => "amd_pmc/stb_read_previous_boot".into(),

@@ -152,6 +152,7 @@ fn source_words(source: &Source) -> String {
         Some(Evidence::Clock) => "by the clock",
         Some(Evidence::Figures) => "by equal figures",
         Some(Evidence::Order) => "by count and order",
+        Some(Evidence::Tag) => "by the boot's tag",
         Some(Evidence::Last) => "as the last sleep",
     };
     format!("and {part}{lines}, joined {evidence}")

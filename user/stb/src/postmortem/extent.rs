@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Which slots a chain proves: those between its anchors, and those that its clock runs on to.
+
+use rustc_hash::FxHashSet;
+
+use super::{
+    chain::Chain,
+    slots::{is_near, Slot},
+};
+use crate::{
+    steps::{anchor_parts, is_boot_tag},
+    Entry,
+};
+
+/// A record of several words leaves up to this many slots that are no entries.
+const MOST_PAYLOAD: usize = 4;
+/// The entries that SRAM holds, and so the most that one spill moves.
+const SPILL: usize = 2048;
+/// So many slots of one kind are no accident.
+const STRETCH: usize = 8;
+
+/// Pairs of codes between which this boot's clock has jumped before, as it does in a sleep.
+type Pauses = FxHashSet<(u32, u32)>;
+
+/// The slots that `chain` proves, in order.
+pub(super) fn proven(slots: &[Slot], chain: &Chain) -> Vec<usize> {
+    let (first, last) = (chain.first(), chain.last());
+    let mut inner: Vec<_> = (first.first..=first.slot).collect();
+    for pair in chain.links.windows(2) {
+        inner.extend(between(slots, pair[0].slot, pair[1].first));
+        inner.extend(pair[1].first..=pair[1].slot);
+    }
+    let pauses = (inner.windows(2).filter(|pair| pair[0] + 1 == pair[1]))
+        .filter_map(|pair| slots[pair[0]].entry().zip(slots[pair[1]].entry()))
+        .filter(|&(earlier, later)| !is_near(earlier, later))
+        .map(|(earlier, later)| (earlier.code, later.code))
+        .collect();
+
+    // A clock that runs into another chain crossed the seam by chance, at a place that is unknown.
+    let unless_foreign = |mut walked: Vec<usize>| {
+        if walked.iter().any(|&at| is_marker(slots[at])) {
+            walked.clear();
+        }
+        walked
+    };
+    let mut proven = unless_foreign(walk(slots, first.first, (0..first.first).rev(), &pauses));
+    proven.reverse();
+    proven.extend(inner);
+    let later = last.slot + 1..slots.len();
+    proven.extend(unless_foreign(walk(slots, last.slot, later, &pauses)));
+    proven
+}
+
+fn is_marker(slot: Slot) -> bool {
+    (slot.sound())
+        .is_some_and(|entry| is_boot_tag(entry.code) || anchor_parts(entry.code).is_some())
+}
+
+/// The boot wrote every slot between two of its anchors, but something may have overwritten some.
+fn between(slots: &[Slot], from: usize, to: usize) -> Vec<usize> {
+    let gap = from + 1..to;
+    let mut stretches = slots[gap.clone()].split(|slot| slot.sound().is_some());
+    if stretches.all(|odd| odd.len() <= MOST_PAYLOAD && !odd.contains(&Slot::Blank)) {
+        return gap.filter(|&at| slots[at].sound().is_some()).collect();
+    }
+    let none = Pauses::default();
+    let mut proven = walk(slots, from, gap, &none);
+    let rest = proven.last().unwrap_or(&from) + 1..to;
+    proven.extend(walk(slots, to, rest.rev(), &none).into_iter().rev());
+    proven
+}
+
+/// Follows the clock from the entry at `from` through `path`, which may lead either way.
+fn walk(
+    slots: &[Slot],
+    from: usize,
+    path: impl Iterator<Item = usize>,
+    pauses: &Pauses,
+) -> Vec<usize> {
+    let (mut walked, mut skipped) = (Vec::new(), 0);
+    let Some(mut last) = slots[from].entry() else {
+        return walked;
+    };
+    let carries_on = |(earlier, later): (Entry, Entry)| {
+        is_near(earlier, later) || pauses.contains(&(earlier.code, later.code))
+    };
+    for at in path {
+        let in_time = |entry| {
+            if at > from {
+                (last, entry)
+            } else {
+                (entry, last)
+            }
+        };
+        match slots[at] {
+            Slot::Sound(entry) if carries_on(in_time(entry)) => {
+                walked.push(at);
+                (last, skipped) = (entry, 0);
+            }
+            Slot::Noise(_) if skipped < MOST_PAYLOAD => skipped += 1,
+            _ => break,
+        }
+    }
+    walked
+}
+
+/// Whether the slots `after` a run show that its end was overwritten. `go_on_in_new` says that
+/// the slot after them is one that the next boot has written.
+///
+/// Memory that the writer never reached is all of one kind: cleared, noise or an older trace.
+pub(super) fn is_cut_short(after: &[Slot], go_on_in_new: bool) -> bool {
+    let is_harm = |at: usize| {
+        let noise = after[at..].iter().take_while(|slot| slot.is_noise());
+        after[at] == Slot::Blank || noise.take(MOST_PAYLOAD + 1).count() > MOST_PAYLOAD
+    };
+    let Some(at) = (0..after.len().min(SPILL)).find(|&at| is_marker(after[at]) || is_harm(at))
+    else {
+        return go_on_in_new && after.len() < SPILL;
+    };
+    let later_has = |kind: fn(&Slot) -> bool| {
+        let mut stretches = after[at..].split(|slot| !kind(slot));
+        stretches.any(|stretch| stretch.len() >= STRETCH)
+    };
+    match after[at] {
+        Slot::Sound(_) => false,
+        Slot::Blank => later_has(|slot| slot.sound().is_some()),
+        Slot::Noise(_) => later_has(|slot| !slot.is_noise()),
+    }
+}

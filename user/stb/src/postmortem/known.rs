@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Whose a tag is, and how far its boot got, by what lies beside the trace.
+
+use super::{
+    chain::begins_sleep,
+    logs::{Log, Mention},
+    Link, Note, Run, Tag,
+};
+use crate::{
+    kernel::{Account, KernelCycle},
+    steps::anchor_parts,
+};
+
+/// From the most wanted to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Whose {
+    Previous,
+    /// Another boot's, and nothing shows which.
+    Unknown,
+    This,
+    Older,
+}
+
+pub(super) struct Known<'a> {
+    /// The tags of the boot that read the evidence.
+    own: Vec<Tag>,
+    /// Those of the newest other boot that left notes, oldest first, each with its part.
+    notes: Vec<(&'a str, Note)>,
+    pub logs: Vec<Log>,
+}
+
+impl<'a> Known<'a> {
+    pub fn new(own: Option<Tag>, mut notes: Vec<(&'a str, Note)>, logs: Vec<Log>) -> Self {
+        let is_own = |tag: Tag| own.is_some_and(|own| own.shares_boot_with(tag));
+        let own_note = notes.iter().find(|(_, note)| note.tag.is_some_and(is_own));
+        let boot_id = own_note.map(|(_, note)| note.boot_id.clone());
+        let is_of_this_boot = |note: &Note| Some(&note.boot_id) == boot_id.as_ref();
+
+        // A driver with no key makes unrelated tags at each load.
+        let noted = notes.iter().filter(|(_, note)| is_of_this_boot(note));
+        let mut tags: Vec<_> = noted.filter_map(|(_, note)| note.tag).chain(own).collect();
+        for log in &logs {
+            let load = log.mentions.iter().find(|it| Some(it.tag) == own);
+            let is_near = |it: &&Mention| {
+                load.is_some_and(|load| log.is_one_boot(it, load)) && it.anchor.is_none()
+            };
+            tags.extend(log.mentions.iter().filter(is_near).map(|it| it.tag));
+        }
+
+        notes.retain(|(_, note)| !is_of_this_boot(note));
+        notes.sort_by_key(|(_, note)| note.unix_s);
+        let newest = notes.last().map(|(_, note)| note.boot_id.clone());
+        notes.retain(|(_, note)| Some(&note.boot_id) == newest.as_ref());
+        Self {
+            own: tags,
+            notes,
+            logs,
+        }
+    }
+
+    pub fn whose(&self, tag: Tag) -> Whose {
+        let is_logged = |log: &Log| log.mentions.iter().any(|it| it.tag.shares_boot_with(tag));
+        if self.is_own(tag) {
+            Whose::This
+        } else if self.witness(tag).is_some() {
+            Whose::Previous
+        } else if self.has_noted_tag() || self.logs.iter().any(is_logged) {
+            Whose::Older
+        } else {
+            Whose::Unknown
+        }
+    }
+
+    /// As [`Self::whose`] without the logs, which may go on into the boot after the one wanted.
+    pub fn may_be_previous(&self, tag: Tag) -> bool {
+        !self.is_own(tag) && (!self.has_noted_tag() || self.witness(tag).is_some())
+    }
+
+    fn has_noted_tag(&self) -> bool {
+        self.notes.iter().any(|(_, note)| note.tag.is_some())
+    }
+
+    fn is_own(&self, tag: Tag) -> bool {
+        self.own.iter().any(|own| own.shares_boot_with(tag))
+    }
+
+    /// The part that names `tag` as the last boot's. Where notes name one, logs have no say.
+    pub fn witness(&self, tag: Tag) -> Option<&str> {
+        let noted = (self.notes.iter()).filter_map(|(part, note)| Some((*part, note.tag?)));
+        let logged = self.logs.iter().filter_map(|log| {
+            let last = log.mentions.iter().rfind(|it| !self.is_own(it.tag))?;
+            Some((log.part.as_str(), last.tag))
+        });
+        let mut named: Vec<_> = noted.collect();
+        if named.is_empty() {
+            named.extend(logged);
+        }
+        let found = named.iter().find(|(_, named)| named.shares_boot_with(tag));
+        found.map(|&(part, _)| part)
+    }
+
+    pub fn boot_id(&self) -> Option<String> {
+        self.notes.last().map(|(_, note)| note.boot_id.clone())
+    }
+
+    /// Whether the boot is known to have been awake after the run's last sleep began.
+    pub fn went_on(&self, run: &Run, accounts: &[Account]) -> bool {
+        let (Some(tag), Some(&(_, begin))) = (run.tag, begins(run).last()) else {
+            return false;
+        };
+        let since = |number: u16| number.wrapping_sub(begin as u16) as i16;
+        let noted = self.notes.last().is_some_and(|(_, note)| match note.tag {
+            Some(noted) if noted == tag => note.anchor.is_some_and(|number| since(number) >= 0),
+            // The driver was loaded again, and the run has no word of that load.
+            Some(noted) => {
+                let word = crate::abi::tag_words(noted.0)[0];
+                noted.shares_boot_with(tag) && run.entries.iter().all(|it| it.code != word)
+            }
+            None => false,
+        });
+        let logged = |log: &Log| {
+            let mut sleeps = log.mentions.iter().filter(|it| it.tag == tag);
+            sleeps.any(|it| match it.anchor.map(|code| since(code as u16)) {
+                Some(0) => log.cycle_at(it.line, accounts).is_some_and(|it| it.exited),
+                later => later > Some(0),
+            })
+        };
+        noted || self.logs.iter().any(logged)
+    }
+
+    /// The logs' cycles that are the run's. Indices count in the run.
+    pub fn links(&self, run: &Run, accounts: &[Account]) -> Vec<Link> {
+        let begins = begins(run);
+        let mut links = Vec::new();
+        for log in &self.logs {
+            let link = |index, cycle: &KernelCycle| Link {
+                index,
+                part: log.part.clone(),
+                first_line: cycle.first_line,
+            };
+            let is_ours = |it: &&Mention| run.tag.is_some_and(|tag| tag.shares_boot_with(it.tag));
+            let place = |it: &Mention| begins.iter().rposition(|b| Some(b.1) == it.anchor);
+            let mentions = || log.mentions.iter().filter(is_ours);
+            links.extend(mentions().filter_map(|it| {
+                Some(link(begins[place(it)?].0, log.cycle_at(it.line, accounts)?))
+            }));
+
+            // A journal freezes before it has the driver's line for the sleep that never ends.
+            let Some(last) = mentions().next_back().filter(|it| Some(it.tag) == run.tag) else {
+                continue;
+            };
+            let mut later = (log.cycles(accounts).iter()).filter(|cycle| {
+                cycle.first_line > last.line && log.boots_between(last.line, cycle.first_line) == 0
+            });
+            let next = place(last).map_or(0, |place| place + 1);
+            if let ([(index, _)], Some(cycle), None) = (&begins[next..], later.next(), later.next())
+            {
+                links.extend((!cycle.exited).then(|| link(*index, cycle)));
+            }
+        }
+        links
+    }
+}
+
+impl Log {
+    fn cycles<'a>(&self, accounts: &'a [Account]) -> &'a [KernelCycle] {
+        let account = accounts.iter().find(|account| account.part == self.part);
+        account.map_or(&[], |account| &account.cycles)
+    }
+
+    /// The cycle during which the driver logged `line`, which may be the last that was kept.
+    fn cycle_at<'a>(&self, line: u64, accounts: &'a [Account]) -> Option<&'a KernelCycle> {
+        let begun = (self.cycles(accounts).iter()).filter(|cycle| cycle.first_line < line);
+        begun.max_by_key(|cycle| cycle.first_line).filter(|cycle| {
+            (line < cycle.last_line || !cycle.exited)
+                && self.boots_between(cycle.first_line, line) == 0
+        })
+    }
+}
+
+/// The index and the code of each anchor that begins a sleep.
+fn begins(run: &Run) -> Vec<(usize, u32)> {
+    let codes = run.entries.iter().map(|entry| entry.code).enumerate();
+    let is_begin = |code| anchor_parts(code).is_some_and(|(moment, _)| begins_sleep(moment));
+    codes.filter(|&(_, code)| is_begin(code)).collect()
+}

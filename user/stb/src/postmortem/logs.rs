@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! What kernel logs say of a boot: the driver's tags, and a panic.
+
+use serde::Serialize;
+
+use super::Tag;
+use crate::kernel::log::{LogReader, Record};
+
+const TAG: &str = "boot tag ";
+const ANCHOR: &str = ", anchor 0x";
+const PANIC: &str = "Kernel panic - not syncing";
+/// Bounds the memory and the time that any log can take.
+const MOST_MENTIONS: usize = 8192;
+
+/// A line that the driver logs at load, or before a sleep.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mention {
+    pub line: u64,
+    pub tag: Tag,
+    /// The code of the anchor that begins the sleep.
+    pub anchor: Option<u32>,
+}
+
+/// A kernel's last words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Panic {
+    /// The log's name.
+    pub part: String,
+    /// Counted from 1.
+    pub line: u64,
+    /// From `Kernel panic` on.
+    pub message: String,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Log {
+    pub part: String,
+    pub mentions: Vec<Mention>,
+    /// The last one.
+    pub panic: Option<Panic>,
+    /// The lines that show a new boot.
+    boots: Vec<u64>,
+}
+
+impl Log {
+    pub fn read(part: &str, text: &[u8]) -> Self {
+        let mut log = Self {
+            part: part.to_owned(),
+            ..Self::default()
+        };
+        let mut reader = LogReader::filtered([TAG, PANIC]);
+        reader.push(text, |record| log.take(record));
+        reader.finish(|record| log.take(record));
+        log
+    }
+
+    fn take(&mut self, record: Record) {
+        match record {
+            Record::Boot { number } => self.boots.push(number),
+            Record::Line(line) if line.from_kernel && line.message.starts_with(PANIC) => {
+                self.panic = Some(Panic {
+                    part: self.part.clone(),
+                    line: line.number,
+                    message: line.message.to_owned(),
+                });
+            }
+            Record::Line(line) if line.from_kernel => {
+                if self.mentions.len() == MOST_MENTIONS {
+                    self.mentions.drain(..MOST_MENTIONS / 2);
+                }
+                self.mentions.extend(mention(line.number, line.message));
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether the log shows that two lines are of one boot. An excerpt may lack a boot's start.
+    pub fn is_one_boot(&self, a: &Mention, b: &Mention) -> bool {
+        let has_start = self.boots.first().is_some_and(|&boot| boot < a.line);
+        has_start && self.boots_between(a.line, b.line) == 0
+    }
+
+    /// How many boots the log shows from one line to another.
+    pub fn boots_between(&self, from: u64, to: u64) -> usize {
+        let up_to = |line| self.boots.partition_point(|&boot| boot <= line);
+        up_to(from).abs_diff(up_to(to))
+    }
+}
+
+fn mention(line: u64, message: &str) -> Option<Mention> {
+    let (_, rest) = message
+        .split_once(TAG)
+        .filter(|(who, _)| who.contains("amd_stb"))?;
+    let (tag, rest) = rest.split_at_checked(32)?;
+    let anchor = rest.strip_prefix(ANCHOR).and_then(|code| code.get(..8));
+    Some(Mention {
+        line,
+        tag: tag.parse().ok()?,
+        anchor: anchor.and_then(|code| u32::from_str_radix(code, 16).ok()),
+    })
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! What is left of a boot that is over, and how much of that is proven.
+//!
+//! [`crate::decode`] puts the proven entries before this boot's, and says the rest in
+//! [`Timeline::previous_boot`](crate::Timeline::previous_boot).
+//!
+//! ```
+//! use stb::{abi::Moment, cycles::Outcome, encode::Recorder, Capture, Options, WordOrder};
+//!
+//! let mut machine = Recorder::new(100_000_000);
+//! machine.load(1, 0).begin_sleep().prepare().check().post(0x7100_0010);
+//! let dram = machine.ring(WordOrder::CodeFirst, 1024);
+//!
+//! let mut capture = Capture::default();
+//! capture.add("previous_boot", machine.reboot().load(2, 0).previous_boot(&dram, 1024, 0))?;
+//! let timeline = stb::decode(&capture, &Options::default())?;
+//!
+//! assert_eq!(stb::cycles::find(&timeline)[0].outcome, Outcome::NeverResumed);
+//! assert_eq!(timeline.previous_boot.unwrap().last_code, Some(0x7100_0010));
+//! # Ok::<(), stb::Error>(())
+//! ```
+
+mod chain;
+mod dram;
+mod extent;
+mod image;
+mod known;
+mod logs;
+mod note;
+mod recover;
+mod slots;
+mod tail;
+mod words;
+
+use std::ops::Range;
+
+use serde::{Serialize, Serializer};
+
+use crate::{abi::Soc, Entry, WordOrder};
+
+pub use image::Image;
+pub use logs::Panic;
+pub use note::{Note, Tag};
+pub(crate) use recover::recover;
+pub use recover::unverified;
+pub(crate) use tail::is_in as has_tail;
+pub use tail::PanicTail;
+
+/// What a capture shows of the boot before the one that made it. `Display` says it in a line.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct PreviousBoot {
+    /// Whether any of its entries was found.
+    pub status: Status,
+    /// Where they were found.
+    pub source: Option<Source>,
+    /// The part that holds them, or else the one that was searched.
+    pub part: Option<String>,
+    /// Its id, from a note.
+    pub boot_id: Option<String>,
+    /// The tag among its entries.
+    pub boot_tag: Option<Tag>,
+    /// The part that names this tag as the last boot's. Without one, the boot may be older.
+    pub identified_by: Option<String>,
+    /// How many entries are proven to be its own.
+    pub proven: usize,
+    /// Their indices in the timeline.
+    pub entries: Range<usize>,
+    /// The indices of those that follow a stretch of lost entries.
+    pub gaps: Vec<usize>,
+    /// The last of them. Later ones may have died in SRAM.
+    #[serde(serialize_with = "hex")]
+    pub last_code: Option<u32>,
+    /// Whether they end within a sleep.
+    pub ends_in_sleep: bool,
+    /// Why the boot may have got much further than they do.
+    pub doubt: Option<Doubt>,
+    /// Whether this boot's trace holds them too, and with them what SRAM held at the reset.
+    pub is_in_this_trace: bool,
+    /// The byte offset in the ring at which it would have written next, if no more is lost.
+    pub write_position: Option<usize>,
+    /// How many slots at the start of the ring this boot had written before the copy.
+    pub overwritten: usize,
+    /// How many other slots hold something. They are not in the timeline.
+    pub unverified: usize,
+    /// Its panic, if a log has one.
+    pub panic: Option<Panic>,
+    /// What the driver logged then.
+    pub panic_tail: Option<PanicTail>,
+    /// The SoC that it ran on.
+    #[serde(skip)]
+    pub soc: Option<Soc>,
+    #[serde(skip)]
+    pub(crate) links: Vec<Link>,
+}
+
+impl PreviousBoot {
+    /// Whether its entries show that it ended within a sleep.
+    pub fn never_resumed(&self) -> bool {
+        self.ends_in_sleep && self.doubt.is_none()
+    }
+}
+
+/// What became of the search for a boot's entries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// Some are proven to be its own.
+    Proven,
+    /// DRAM holds no tag: it was wiped or overwritten, or the driver never flushed.
+    Unproven,
+    /// DRAM holds what this boot wrote before the driver was loaded again.
+    Reload,
+    /// DRAM holds a boot that came before the last one.
+    OlderBoot,
+    /// The driver had no access to DRAM, or was not loaded.
+    #[default]
+    NoDram,
+}
+
+/// Where a boot's entries were kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// In the ring, around its tag.
+    Dram,
+    /// In the log of its panic.
+    PanicTail,
+    /// By the MP2, on whose word they are the previous boot's.
+    Mp2,
+}
+
+/// Why the end of a boot's entries does not show where the boot ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// Later entries were overwritten, or lost from the log.
+    Overwritten,
+    /// Nothing flushed SRAM around its last sleep.
+    Unflushed,
+    /// A note or a log shows it awake later.
+    WentOn,
+    /// Its last sleep is a hibernation, which ends in a reset when all goes well.
+    Hibernated,
+}
+
+/// A log's cycle that is the one which begins at the entry `index`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Link {
+    pub index: usize,
+    pub part: String,
+    pub first_line: u64,
+}
+
+/// One boot's entries from one source, oldest first. Never empty.
+struct Run {
+    entries: Vec<Entry>,
+    gaps: Vec<usize>,
+    order: WordOrder,
+    /// That of its last load of the driver.
+    tag: Option<Tag>,
+    doubt: Option<Doubt>,
+}
+
+/// The tags that a kernel log names, in its lines and in the tails of its panics.
+pub fn tags_in(log: &[u8]) -> Vec<Tag> {
+    let mentions = logs::Log::read("", log).mentions.into_iter();
+    let tails = tail::find(log).into_iter().filter_map(|tail| tail.tag());
+    let mut tags: Vec<_> = mentions.map(|mention| mention.tag).chain(tails).collect();
+    tags.dedup();
+    tags
+}
+
+fn hex<S: Serializer>(code: &Option<u32>, serializer: S) -> Result<S::Ok, S::Error> {
+    (code.map(|code| format!("{code:#010x}"))).serialize(serializer)
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Puts what every source has of the dead boot into a timeline.
+
+use std::fmt::Display;
+
+use super::{
+    chain::begins_sleep,
+    dram::{self, Recovered},
+    known::Known,
+    logs::Log,
+    tail::{self, Tail},
+    Doubt, Image, Note, PreviousBoot, Run, Source, Status, Tag,
+};
+use crate::{
+    abi::{Moment, ENTRY_LEN},
+    steps::anchor_parts,
+    Capture, Dump, Error, Kind, Layout, Origin, Part, Timeline, WordOrder,
+};
+
+/// Adds the dead boot to a timeline that has this boot's entries and the kernel's accounts.
+pub(crate) fn recover(
+    timeline: &mut Timeline,
+    capture: &Capture,
+    layout: Layout,
+) -> Result<(), Error> {
+    let logs = || capture.parts_of(Kind::KernelLog);
+    let is_evidence = |kind| matches!(kind, Kind::PreviousBoot | Kind::BootNotes | Kind::Mp2);
+    if !capture.parts.iter().any(|part| is_evidence(part.kind))
+        && !logs().any(|log| tail::is_in(&log.bytes))
+    {
+        return Ok(());
+    }
+    let image = match image(capture, &mut timeline.warnings) {
+        // A damaged file must not cost the evidence beside it.
+        Err(error) if timeline.origin.is_some() || !timeline.kernel.is_empty() => {
+            timeline.warnings.push(error.to_string());
+            None
+        }
+        image => image?,
+    };
+    let own = (image.map(|(_, image)| image.header.boot_tag))
+        .or(timeline.header.map(|header| header.boot_tag));
+    let known = known(capture, own.map(Tag), &mut timeline.warnings);
+    let mut boot = PreviousBoot {
+        boot_id: known.boot_id(),
+        panic: known.logs.iter().rev().find_map(|log| log.panic.clone()),
+        ..PreviousBoot::default()
+    };
+
+    let mut found = None;
+    if let Some((part, image)) = image {
+        let recovered = dram::recover(&image, &known, layout.word_order);
+        boot.status = recovered.status;
+        boot.write_position = recovered.write_position;
+        boot.overwritten = recovered.overwritten;
+        boot.unverified = leftovers(&image, &recovered).count();
+        (boot.part, boot.soc) = (Some(part.name.clone()), image.soc());
+        found = recovered.run.map(|run| (Source::Dram, part, run));
+    }
+    let tag = found.as_ref().and_then(|(.., run)| run.tag);
+    if let Some((part, tail)) = last_tail(capture, &known, tag, &mut timeline.warnings) {
+        let order = layout
+            .word_order
+            .or(found.as_ref().map(|(.., run)| run.order));
+        match (&mut found, tail.run(order)) {
+            (Some((.., run)), Some(end)) => run.extend(end),
+            (_, Some(run)) => found = Some((Source::PanicTail, part, run)),
+            (_, None) => {}
+        }
+        boot.panic_tail = Some(tail.state(&part.name));
+        boot.soc = boot.soc.or(tail.soc());
+    }
+    let found = found.or_else(|| mp2(capture, layout, &mut timeline.warnings));
+
+    let holder = found.as_ref().map(|&(_, part, _)| part);
+    if let Some(part) = holder.or(image.map(|(part, _)| part)) {
+        if timeline.origin.is_none() || (timeline.codes.is_empty() && found.is_some()) {
+            timeline.origin = Some(Origin {
+                word_order: found.as_ref().map(|(.., run)| run.order),
+                ..Origin::of(part)
+            });
+        }
+    }
+    if let Some((source, part, run)) = found {
+        (boot.status, boot.source) = (Status::Proven, Some(source));
+        boot.part = Some(part.name.clone());
+        describe(&mut boot, &run, &known, timeline);
+        place(&mut boot, &run, timeline);
+    }
+    timeline.previous_boot = Some(boot);
+    Ok(())
+}
+
+/// The slots of a capture's `previous_boot` that are not proven, as a dump in the ring's order.
+pub fn unverified(capture: &Capture, order: Option<WordOrder>) -> Result<Option<Vec<u8>>, Error> {
+    Ok(image(capture, &mut Vec::new())?.map(|(_, image)| {
+        let known = known(capture, Some(Tag(image.header.boot_tag)), &mut Vec::new());
+        let recovered = dram::recover(&image, &known, order);
+        leftovers(&image, &recovered).flatten().copied().collect()
+    }))
+}
+
+fn leftovers<'a>(image: &'a Image, recovered: &'a Recovered) -> impl Iterator<Item = &'a [u8]> {
+    let slots = image.ring.chunks_exact(ENTRY_LEN).enumerate();
+    (slots.skip(recovered.overwritten))
+        .filter(|(at, _)| !recovered.slots.contains(at))
+        .filter(|(at, _)| image.entry(*at, WordOrder::CodeFirst).is_some())
+        .map(|(_, slot)| slot)
+}
+
+fn about(part: &Part, text: impl Display) -> String {
+    format!("{}: {text}", part.name)
+}
+
+fn image<'a>(
+    capture: &'a Capture,
+    warnings: &mut Vec<String>,
+) -> Result<Option<(&'a Part, Image<'a>)>, Error> {
+    let mut parts = capture.parts_of(Kind::PreviousBoot);
+    let Some(part) = parts.next() else {
+        return Ok(None);
+    };
+    warnings.extend(parts.map(|part| about(part, "left out: one dead boot is read at a time")));
+    let image = Image::parse(&part.bytes).map_err(|error| error.in_part(&part.name))?;
+    warnings.extend(image.is_cut().then(|| about(part, "the file is cut")));
+    Ok(Some((part, image)))
+}
+
+fn known<'a>(capture: &'a Capture, own: Option<Tag>, warnings: &mut Vec<String>) -> Known<'a> {
+    let mut notes = Vec::new();
+    for part in capture.parts_of(Kind::BootNotes) {
+        match Note::parse_lines(&part.bytes) {
+            Ok(parsed) => notes.extend(parsed.into_iter().map(|note| (&*part.name, note))),
+            Err(error) => warnings.push(about(part, error)),
+        }
+    }
+    let logs = capture.parts_of(Kind::KernelLog);
+    let logs = logs.map(|part| Log::read(&part.name, &part.bytes));
+    Known::new(own, notes, logs.collect())
+}
+
+/// The tail of the boot with `tag`, or else of the last that panicked.
+fn last_tail<'a>(
+    capture: &'a Capture,
+    known: &Known,
+    tag: Option<Tag>,
+    warnings: &mut Vec<String>,
+) -> Option<(&'a Part, Tail)> {
+    let mut tails: Vec<(&Part, Tail)> = Vec::new();
+    for part in capture.parts_of(Kind::KernelLog) {
+        let found = tail::find(&part.bytes);
+        if found.is_empty() && tail::is_in(&part.bytes) {
+            let why = "no line of the panic's tail is intact, or a newer stbread is needed";
+            warnings.push(about(part, why));
+        }
+        for tail in found {
+            // pstore may spread one over several files.
+            match tails.iter_mut().find(|(_, other)| other.is_same(&tail)) {
+                Some((_, other)) => other.absorb(tail),
+                None => tails.push((part, tail)),
+            }
+        }
+    }
+    let is_wanted = |tail: &Tail| match tag {
+        Some(tag) => tail.is_of(tag),
+        None => tail.tag().is_none_or(|tag| known.may_be_previous(tag)),
+    };
+    let wanted = tails.iter().rposition(|(_, tail)| is_wanted(tail));
+    let wanted = wanted.map(|at| tails.remove(at));
+    let why = "left out: the tail of another boot's panic";
+    warnings.extend(tails.iter().map(|(part, _)| about(part, why)));
+    wanted
+}
+
+fn mp2<'a>(
+    capture: &'a Capture,
+    layout: Layout,
+    warnings: &mut Vec<String>,
+) -> Option<(Source, &'a Part, Run)> {
+    let part = capture.parts_of(Kind::Mp2).next()?;
+    let dump = Dump::parse(&part.bytes, layout);
+    let dump = dump.map_err(|e| warnings.push(about(part, e))).ok()?;
+    warnings.extend(dump.warnings.iter().map(|text| about(part, text)));
+    let run = Run {
+        entries: dump.entries().collect(),
+        gaps: Vec::new(),
+        order: dump.word_order,
+        tag: None,
+        // Nothing public says when the MP2 saves the buffer.
+        doubt: Some(Doubt::Unflushed),
+    };
+    (!run.entries.is_empty()).then_some((Source::Mp2, part, run))
+}
+
+impl Run {
+    /// Adds what a panic's tail has after the last entry.
+    fn extend(&mut self, end: Self) {
+        let shared = (end.entries.iter()).rposition(|entry| self.entries.contains(entry));
+        if shared.is_some_and(|at| self.entries.last() != Some(&end.entries[at])) {
+            return;
+        }
+        let (from, len) = (shared.map_or(0, |at| at + 1), self.entries.len());
+        self.gaps.extend(shared.is_none().then_some(len));
+        let gaps = end.gaps.iter().filter(|&&gap| gap >= from);
+        self.gaps.extend(gaps.map(|gap| len + gap - from));
+        self.entries.extend(&end.entries[from..]);
+        (self.tag, self.doubt) = (end.tag.or(self.tag), end.doubt);
+    }
+}
+
+fn describe(boot: &mut PreviousBoot, run: &Run, known: &Known, timeline: &Timeline) {
+    let newest = &run.entries[run.gaps.last().copied().unwrap_or(0)..];
+    let moments = newest.iter().filter_map(|entry| anchor_parts(entry.code));
+    let moment = (moments.map(|(moment, _)| moment)).rfind(|&it| it != Moment::Snapshot);
+    boot.ends_in_sleep = moment.is_some_and(|moment| {
+        begins_sleep(moment) || matches!(moment, Moment::Prepare | Moment::Check | Moment::Restore)
+    });
+    boot.doubt = match moment {
+        _ if boot.ends_in_sleep && known.went_on(run, &timeline.kernel) => Some(Doubt::WentOn),
+        Some(Moment::HibernateBegin) => Some(Doubt::Hibernated),
+        _ => run.doubt,
+    };
+    boot.boot_tag = run.tag;
+    boot.identified_by = run.tag.and_then(|tag| known.witness(tag)).map(Into::into);
+    boot.proven = run.entries.len();
+    boot.last_code = run.entries.last().map(|entry| entry.code);
+    boot.links = known.links(run, &timeline.kernel);
+}
+
+/// Puts the run before this boot's entries, unless they hold it already.
+fn place(boot: &mut PreviousBoot, run: &Run, timeline: &mut Timeline) {
+    let index_of = |at: usize| {
+        let mut entries = timeline.codes.iter().zip(&timeline.ticks);
+        let entry = run.entries[at];
+        entries.position(|(&code, &ticks)| (code, ticks) == (entry.code, entry.ticks))
+    };
+    if let Some(last) = index_of(run.entries.len() - 1) {
+        boot.is_in_this_trace = true;
+        boot.entries = index_of(0).unwrap_or(0).min(last)..last + 1;
+        boot.links.retain_mut(|link| {
+            let index = index_of(link.index);
+            index.inspect(|&index| link.index = index).is_some()
+        });
+        return;
+    }
+    if timeline.codes.len() != timeline.ticks.len() {
+        let why = "the dead boot's entries are left out: the trace beside them has no stamps";
+        timeline.warnings.push(why.into());
+        boot.links.clear();
+        return;
+    }
+    (boot.entries, boot.gaps) = (0..run.entries.len(), run.gaps.clone());
+    let entries = || run.entries.iter();
+    timeline
+        .codes
+        .splice(..0, entries().map(|entry| entry.code));
+    timeline
+        .ticks
+        .splice(..0, entries().map(|entry| entry.ticks));
+}

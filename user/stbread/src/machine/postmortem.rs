@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! What this machine still knows of its previous boot.
+
+use std::{
+    io::{self, ErrorKind},
+    time::SystemTime,
+};
+
+use anyhow::{bail, Result};
+use rustix::io::Errno;
+use stb::{
+    postmortem::{self, Tag},
+    Capture, Kind,
+};
+
+use super::{explain, identity, journal, kmsg, pstore, Facts};
+
+pub use stb::postmortem::Note;
+
+const PREVIOUS_BOOT: &str = "amd_stb/previous_boot";
+const MP2: &str = "amd_pmc/stb_read_previous_boot";
+const JOURNAL: &str = "journal of the previous boot";
+/// Of a longer journal, only the end is kept.
+const MOST_JOURNAL: usize = 32 << 20;
+
+/// This boot, for the next one to know it by. It sends the SMU nothing.
+pub fn note() -> Option<Note> {
+    let facts = Facts::gather();
+    Some(Note {
+        version: Note::VERSION,
+        boot_id: identity::line("/proc/sys/kernel/random/boot_id")?,
+        unix_s: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |t| t.as_secs()),
+        tag: facts.info("boot_tag").and_then(|tag| tag.parse().ok()),
+        anchor: facts.info("last_anchor").and_then(|n| n.parse().ok()),
+    })
+}
+
+/// The previous boot alone.
+pub fn capture() -> Result<Capture> {
+    let mut capture = Capture::default();
+    add(&mut capture, &[]);
+    let is_evidence = |kind| !matches!(kind, Kind::BootNotes | Kind::Attachment);
+    if !capture.parts.iter().any(|part| is_evidence(part.kind)) {
+        let advice = "Its trace needs the amd_stb driver; see stbread status.";
+        capture.warnings.push(advice.into());
+        let why = capture.warnings.join("\n");
+        bail!("nothing of the previous boot can be read here\n{why}");
+    }
+    Ok(capture)
+}
+
+/// Adds all there is of the previous boot. `notes` may be of any boots, in any order.
+///
+/// What cannot be read is a warning.
+pub fn add(capture: &mut Capture, notes: &[Note]) {
+    let mut found = Capture::default();
+    add_dram(&mut found);
+    add_file(&mut found, MP2, Kind::Mp2);
+
+    let now = note();
+    let is_now = |note: &Note| now.as_ref().is_some_and(|now| now.boot_id == note.boot_id);
+    let journal = Journal::read();
+    let logged = journal.as_ref().map(|journal| &journal.note);
+    let earlier = || logged.into_iter().chain(notes).filter(|note| !is_now(note));
+    let last = earlier().max_by_key(|note| note.unix_s);
+    let is_last = |note: &Note| last.is_some_and(|last| last.boot_id == note.boot_id);
+    let of_last: Vec<_> = earlier().filter(|note| is_last(note)).collect();
+
+    // This boot's notes are told from the others by its tag.
+    let now = now.iter().filter(|now| now.tag.is_some());
+    let of_now = now.flat_map(|now| notes.iter().filter(|note| is_now(note)).chain([now]));
+    let lines = Note::to_lines(of_last.iter().copied().chain(of_now));
+    if !lines.is_empty() {
+        found.add_as("boot notes", Kind::BootNotes, lines);
+    }
+
+    let mut tags: Vec<_> = of_last.iter().filter_map(|note| note.tag).collect();
+    if tags.is_empty() {
+        tags.extend(tag_in_dram(&found));
+    }
+    let reasons = reset_reasons();
+    match journal.as_ref().filter(|journal| is_last(&journal.note)) {
+        Some(journal) => {
+            let end = match reasons.is_empty() {
+                true => "-- Reboot --\n",
+                false => &reasons,
+            };
+            let log = [&journal.text, end.as_bytes()].concat();
+            found.add_as(JOURNAL, Kind::KernelLog, log);
+        }
+        None => {
+            let why = "the journal has none of its messages, or this user may not read them";
+            found.warnings.push(format!("{JOURNAL}: {why}"));
+            if !reasons.is_empty() {
+                found.add_as("reset reason", Kind::KernelLog, reasons.into_bytes());
+            }
+        }
+    }
+    let alive_s = last.map(|note| note.unix_s);
+    pstore::add(&mut found, &pstore::Boot { tags, alive_s });
+    capture.parts.extend(found.parts);
+    capture.warnings.extend(found.warnings);
+}
+
+/// Adds the driver's copy of DRAM, if it is loaded.
+pub fn add_dram(capture: &mut Capture) {
+    add_file(capture, PREVIOUS_BOOT, Kind::PreviousBoot);
+}
+
+fn add_file(capture: &mut Capture, file: &str, kind: Kind) {
+    let Some(debugfs) = Facts::gather().debugfs else {
+        return;
+    };
+    // Most machines have no such file, and an MP2 may have kept nothing.
+    let is_absent = |error: &io::Error| {
+        error.kind() == ErrorKind::NotFound || Errno::from_io_error(error) == Some(Errno::BADMSG)
+    };
+    match std::fs::read(debugfs.join(file)) {
+        Ok(bytes) => capture.add_as(file, kind, bytes),
+        // Without root, nothing shows whether there is an MP2.
+        Err(error) if is_absent(&error) || (file == MP2 && is_denied(&error)) => {}
+        Err(error) => capture.warnings.push(explain(file, &error).to_string()),
+    }
+}
+
+fn is_denied(error: &io::Error) -> bool {
+    Errno::from_io_error(error) == Some(Errno::ACCESS)
+}
+
+fn tag_in_dram(capture: &Capture) -> Option<Tag> {
+    let timeline = stb::decode(capture, &stb::Options::default()).ok()?;
+    timeline.previous_boot?.boot_tag
+}
+
+/// The lines of this boot's log that say why the last one ended.
+fn reset_reasons() -> String {
+    const ENOUGH: usize = 2 << 20;
+    let lines = |log: &[u8]| -> String {
+        let log = String::from_utf8_lossy(log);
+        let reasons = log.lines().filter(|line| line.contains("reset reason"));
+        reasons.flat_map(|line| [line, "\n"]).collect()
+    };
+    let reasons = lines(&kmsg::read(kmsg::PATH.as_ref()).unwrap_or_default());
+    if !reasons.is_empty() {
+        return reasons;
+    }
+    let mut head = Vec::new();
+    let _ = journal::read(0, |bytes| {
+        head.extend(bytes.iter().take(ENOUGH - head.len()))
+    });
+    lines(&head)
+}
+
+/// The last boot that the journal has.
+struct Journal {
+    text: Vec<u8>,
+    /// What its last message shows.
+    note: Note,
+}
+
+impl Journal {
+    fn read() -> Option<Self> {
+        let mut text = Vec::new();
+        let keep = |bytes: &[u8]| {
+            text.extend(bytes);
+            if text.len() > 2 * MOST_JOURNAL {
+                text.drain(..text.len() - MOST_JOURNAL);
+            }
+        };
+        journal::read(1, keep).ok()?;
+        Self::parse(text)
+    }
+
+    fn parse(text: Vec<u8>) -> Option<Self> {
+        let last = text.trim_ascii_end().rsplit(|&byte| byte == b'\n').next()?;
+        let last: serde_json::Value = serde_json::from_slice(last).ok()?;
+        let (id, time) = (&last["_BOOT_ID"], &last["__REALTIME_TIMESTAMP"]);
+        let id = id.as_str()?;
+        // The kernel's own spelling of the id has dashes.
+        let groups = [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| id.get(group));
+        let note = Note {
+            version: Note::VERSION,
+            boot_id: groups.into_iter().collect::<Option<Vec<_>>>()?.join("-"),
+            unix_s: time.as_str()?.parse::<u64>().ok()? / 1_000_000,
+            tag: postmortem::tags_in(&text).pop(),
+            anchor: None,
+        };
+        Some(Self { text, note })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_journal_gives_a_note_of_its_boot() {
+        let text = br#"{"_BOOT_ID":"00112233445566778899aabbccddeeff","__REALTIME_TIMESTAMP":"1700000000500000","MESSAGE":"amd_stb: boot tag c6b00004c6b00003c6b00002c6b00001, anchor 0xc6a20002"}
+"#;
+        let note = super::Journal::parse(text.into()).unwrap().note;
+        assert_eq!(note.boot_id, "00112233-4455-6677-8899-aabbccddeeff");
+        assert_eq!(note.unix_s, 1_700_000_000);
+        assert_eq!(note.tag, "c6b00004c6b00003c6b00002c6b00001".parse().ok());
+        assert!(super::Journal::parse(Vec::new()).is_none());
+    }
+}
