@@ -79,10 +79,11 @@ pick_library() {
 # What the kernel's own build needs, as far as the metadata.
 check_build_tools() {
 	local absent=() tool pair headers=(gelf.h:libelf-dev openssl/bio.h:libssl-dev)
-	for tool in make gcc flex bison bc rustfmt; do
-		has $tool || absent+=("$tool")
+	local tools=(make gcc flex bison bc rustfmt)
+	[ "$(config DEBUG_INFO_BTF)" != y ] || tools+=(pahole python3)
+	for tool in "${tools[@]}"; do
+		has "$tool" || absent+=("$tool")
 	done
-	[ "$(config DEBUG_INFO_BTF)" != y ] || has pahole || absent+=(pahole)
 	[ "$(config GENDWARFKSYMS)" != y ] || headers+=(elfutils/libdw.h:libdw-dev)
 	for pair in "${headers[@]}"; do
 		gcc -E -include "${pair%:*}" - </dev/null &>/dev/null || absent+=("${pair#*:}")
