@@ -10,9 +10,8 @@ use std::{
 };
 
 use anyhow::{ensure, Context, Result};
-use nix::unistd::{Uid, User};
 
-use crate::terminal;
+use crate::{machine::accounts, terminal};
 
 const MAX_FILE_MIB: u64 = 16;
 
@@ -92,9 +91,9 @@ fn config_folders() -> Vec<PathBuf> {
 
 /// The trace needs root, and sudo resets `HOME`: the tables are in the home of whoever ran it.
 fn sudo_home() -> Option<PathBuf> {
-    let uid = Uid::from_raw(env::var("SUDO_UID").ok()?.parse().ok()?);
-    let user = User::from_uid(uid).ok()??;
-    Uid::effective().is_root().then_some(user.dir)
+    let uid = env::var("SUDO_UID").ok()?.parse().ok()?;
+    let is_root = rustix::process::geteuid().is_root();
+    is_root.then(|| accounts::home(uid))?
 }
 
 fn read(file: &Path) -> Result<Vec<u8>> {

@@ -94,7 +94,11 @@ impl Reading {
     /// One capture of all `inputs`; of this machine if there are none.
     pub fn capture(&self, inputs: &[PathBuf]) -> Result<Capture> {
         if inputs.is_empty() {
-            return machine::capture(self.read.unwrap_or_default());
+            let source = self.read.unwrap_or_default();
+            if !matches!(source, machine::Source::Mp2 | machine::Source::Gpu) {
+                machine::load_driver_if_needed();
+            }
+            return machine::capture(source);
         }
         self.check_inputs(inputs)?;
         let mut capture = Capture::default();

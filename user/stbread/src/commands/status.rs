@@ -15,6 +15,9 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo stbread status
+  sudo stbread status --format json    # with the facts behind it")]
 pub struct Args {
     /// How to write the results
     #[arg(long, default_value = "text")]
@@ -66,7 +69,7 @@ fn write_text(out: &mut impl Write, status: &Status, palette: Palette) -> io::Re
         writeln!(out, "Mode: {} ({})", reason.mode().key(), reason.describe())?;
     }
     for problem in &status.problems {
-        writeln!(out, "\n{}\n  {}", plain(&problem.what), problem.fix)?;
+        writeln!(out, "\n{}\n  {}", plain(&problem.what), plain(&problem.fix))?;
     }
     Ok(())
 }

@@ -12,8 +12,11 @@ use std::{
 use serde::{Serialize, Serializer};
 use stb::abi::SocId;
 
+use super::module::{self, Installation};
+
 const HOST_BRIDGE: &str = "/sys/bus/pci/devices/0000:00:00.0";
 const DEVICE: &str = "/sys/bus/platform/devices/amd_stb";
+const AMD_PMC: &str = "/sys/bus/platform/drivers/amd_pmc";
 const AMD: u16 = 0x1022;
 
 /// Everything that [`super::Status`] rests on.
@@ -28,6 +31,9 @@ pub struct Facts {
     /// Whether this user may not read it.
     pub denied: bool,
     pub lockdown: bool,
+    /// Whether the kernel loads only modules whose key it knows.
+    pub needs_signature: bool,
+    pub installation: Installation,
     pub module_loaded: bool,
     pub device_present: bool,
     pub device_bound: bool,
@@ -35,6 +41,9 @@ pub struct Facts {
     pub info: Option<BTreeMap<String, String>>,
     /// Whether `amd_pmc/stb_read` exists.
     pub amd_pmc_trace: bool,
+    /// Whether `amd_pmc` has `enable_stb=1`.
+    pub amd_pmc_enabled: bool,
+    pub amd_pmc_bound: bool,
     /// Whether a suspend has succeeded since boot.
     pub has_suspended: bool,
 }
@@ -60,19 +69,30 @@ impl Facts {
         let in_debugfs = |file: &str| debugfs.as_ref().map(|root| root.join(file));
         let info = in_debugfs("amd_stb/info").map(fs::read_to_string);
         let lockdown = text("/sys/kernel/security/lockdown");
+        let lockdown = lockdown.contains('[') && !lockdown.contains("[none]");
+        let is_on = |parameter: &str| text(&format!("/sys/module/{parameter}")).trim() == "Y";
+        let mut amd_pmc_links = fs::read_dir(AMD_PMC).into_iter().flatten().flatten();
         let suspends = text("/sys/power/suspend_stats/success");
         Self {
             soc_id: parse_soc(&bridge("vendor"), &bridge("device"), &text("/proc/cpuinfo")),
             denied: matches!(&info, Some(Err(e)) if e.kind() == ErrorKind::PermissionDenied),
-            lockdown: lockdown.contains('[') && !lockdown.contains("[none]"),
-            module_loaded: Path::new("/sys/module/amd_stb").exists(),
+            lockdown,
+            needs_signature: lockdown || is_on("module/parameters/sig_enforce"),
+            installation: Installation::gather(),
+            module_loaded: module::is_loaded(),
             device_present: Path::new(DEVICE).exists(),
             device_bound: Path::new(DEVICE).join("driver").exists(),
             info: info.and_then(Result::ok).as_deref().map(key_values),
             amd_pmc_trace: in_debugfs("amd_pmc/stb_read").is_some_and(|path| path.exists()),
+            amd_pmc_enabled: is_on("amd_pmc/parameters/enable_stb"),
+            amd_pmc_bound: amd_pmc_links.any(|link| link.path().join("driver").exists()),
             has_suspended: suspends.trim().parse().is_ok_and(|count: u64| count > 0),
             debugfs,
         }
+    }
+
+    pub fn can_read_debugfs(&self) -> bool {
+        self.debugfs.is_some() && !self.denied
     }
 
     /// A line of the driver's `info`, unless it says that there is nothing to say.

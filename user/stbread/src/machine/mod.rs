@@ -2,11 +2,13 @@
 
 //! Reads this machine.
 
+pub mod accounts;
 pub mod collect;
 mod facts;
 pub mod identity;
 pub mod journal;
 pub mod kmsg;
+mod module;
 pub mod personal;
 pub mod postmortem;
 mod pstore;
@@ -22,6 +24,8 @@ use std::{
 use anyhow::{anyhow, bail, Result};
 use rustix::io::Errno;
 use stb::{abi::Mode, Capture, Kind, Snapshot};
+
+use crate::terminal;
 
 pub use facts::Facts;
 pub use status::{Route, Status};
@@ -49,6 +53,20 @@ pub enum Source {
 pub fn is_kernel_folder(folder: &Path) -> bool {
     const DEBUGFS_MAGIC: rustix::fs::FsWord = 0x6462_6720;
     rustix::fs::statfs(folder).is_ok_and(|fs| fs.f_type == DEBUGFS_MAGIC)
+}
+
+/// Loads the installed driver for a user who asks for the trace and has no other way to it.
+pub fn load_driver_if_needed() {
+    let facts = Facts::gather();
+    let status = Status::of(&facts);
+    let is_needed = status.soc.is_some() && !status.works && !facts.module_loaded;
+    if is_needed && facts.installation.installed && facts.can_read_debugfs() {
+        match module::load() {
+            Ok(true) => terminal::note("loaded amd_stb; to have it at each boot: stbread enable"),
+            Ok(false) => terminal::note("amd_stb is blacklisted, and was not loaded"),
+            Err(error) => terminal::warn(format!("{error:#}")),
+        }
+    }
 }
 
 /// Reads one file at a time: `amd_pmc` switches its port outside its lock.
@@ -148,6 +166,7 @@ fn add_firmware_figures(facts: &Facts, capture: &mut Capture) {
 
 /// The driver's snapshot file, for reading again and again.
 pub fn snapshot_path() -> Result<PathBuf> {
+    load_driver_if_needed();
     let facts = Facts::gather();
     let status = Status::of(&facts);
     match status.route {

@@ -5,7 +5,14 @@
 use serde::{Serialize, Serializer};
 use stb::abi::{Mode, Reason, Soc};
 
-use super::{facts::describe_soc, Facts};
+use super::{
+    facts::describe_soc,
+    module::{DKMS_CERTIFICATE, OLDEST_KERNEL},
+    Facts,
+};
+
+const WITHOUT_ENABLE_STB: &str = "sudo modprobe -r amd_pmc && sudo modprobe amd_pmc enable_stb=0, \
+                                  and look for \"STB To DRAM Log\" in the BIOS.";
 
 /// Whether the trace can be read, and what stands in the way of reading it, or all of it.
 #[derive(Debug, Default, Serialize)]
@@ -50,7 +57,7 @@ pub struct Problem {
     /// A word that scripts can test.
     pub cause: &'static str,
     pub what: String,
-    pub fix: &'static str,
+    pub fix: String,
 }
 
 impl Status {
@@ -64,12 +71,21 @@ impl Status {
         let amd_pmc_works = facts.amd_pmc_trace && !facts.lockdown && !facts.denied;
         if facts.info.is_some() {
             status.judge_driver(facts, amd_pmc_works);
-        } else if soc.is_some() {
+        } else if let Some(soc) = soc {
             status.judge_set_up(facts);
+            status.judge_fallback(facts, soc);
             status.route = amd_pmc_works.then_some(Route::AmdPmc);
         } else {
             status.judge_soc(facts);
             status.route = amd_pmc_works.then_some(Route::AmdPmc);
+        }
+        if soc.is_some() && facts.amd_pmc_enabled && !facts.amd_pmc_bound {
+            status.add(
+                "amd_pmc_unbound",
+                "amd_pmc has enable_stb=1 and no device. Before Linux 7.3 it gives up when the \
+                 BIOS has the trace off, and without it a sleep drains the battery.",
+                WITHOUT_ENABLE_STB,
+            );
         }
         if facts.amd_pmc_trace && facts.lockdown && status.route.is_none() {
             status.add(
@@ -82,8 +98,8 @@ impl Status {
         status
     }
 
-    fn add(&mut self, cause: &'static str, what: impl Into<String>, fix: &'static str) {
-        let what = what.into();
+    fn add(&mut self, cause: &'static str, what: impl Into<String>, fix: impl Into<String>) {
+        let (what, fix) = (what.into(), fix.into());
         self.problems.push(Problem { cause, what, fix });
     }
 
@@ -114,11 +130,7 @@ impl Status {
             );
         }
         if !facts.module_loaded {
-            self.add(
-                "no_module",
-                "The amd_stb module is not loaded.",
-                "Load it: sudo modprobe amd_stb (under Secure Boot it must be signed)",
-            );
+            self.judge_installation(facts);
         } else if !facts.device_present {
             self.add(
                 "disabled",
@@ -136,6 +148,78 @@ impl Status {
                 "no_files",
                 "amd_stb is bound, but has no files in debugfs.",
                 "Boot without debugfs=off.",
+            );
+        }
+    }
+
+    /// Why the module is not loaded.
+    fn judge_installation(&mut self, facts: &Facts) {
+        let installation = &facts.installation;
+        let (major, minor) = OLDEST_KERNEL;
+        let (what, fix) = if installation.installed {
+            let fix =
+                "Load it: sudo modprobe amd_stb. To have it at each boot: sudo stbread enable";
+            ("The amd_stb module is not loaded.".into(), fix)
+        } else if installation.is_kernel_too_old() {
+            let kernel = &installation.kernel;
+            (
+                format!("The amd_stb module needs Linux {major}.{minor}, and this is {kernel}."),
+                "For times and post-mortems, install a newer kernel (Debian 13: from backports).",
+            )
+        } else if let Some(obstacle) = &installation.obstacle {
+            let what = format!("The amd_stb module was not built. {}", obstacle.what);
+            (what, obstacle.fix.as_str())
+        } else {
+            (
+                "The amd_stb module is not installed for this kernel.".into(),
+                "Install amd-stb-dkms and the kernel's headers, then: sudo modprobe amd_stb",
+            )
+        };
+        self.add("no_module", what, fix);
+        if installation.installed && facts.needs_signature && !installation.key_enrolled {
+            self.add(
+                "secure_boot",
+                "The kernel loads a module only if its key is enrolled (Secure Boot).",
+                format!(
+                    "If you have not yet: sudo mokutil --import {DKMS_CERTIFICATE}, choose a \
+                     password, reboot, and pick \"Enroll MOK\"."
+                ),
+            );
+        }
+    }
+
+    /// The way through the kernel's own driver, where ours cannot be had.
+    fn judge_fallback(&mut self, facts: &Facts, soc: Soc) {
+        let installation = &facts.installation;
+        let is_old = installation.is_kernel_too_old();
+        let is_needed = !installation.installed && (is_old || installation.obstacle.is_some());
+        if !is_needed || facts.module_loaded || facts.amd_pmc_trace {
+            return;
+        }
+        // amd_pmc would send another SoC's message: 6.12 to these, and 7.2 and 7.3 to Rembrandt.
+        let is_mistaken = match soc {
+            Soc::GraniteRidge | Soc::StrixHalo | Soc::Family1AModel80 => is_old,
+            Soc::Rembrandt => !is_old,
+            _ => false,
+        };
+        if facts.lockdown {
+            self.add(
+                "lockdown",
+                "The kernel is locked down (Secure Boot), so amd_pmc cannot stand in.",
+                "stbread diagnose still works, from the kernel log.",
+            );
+        } else if !facts.amd_pmc_enabled && !is_mistaken {
+            self.add(
+                "amd_pmc_off",
+                "The kernel's own amd_pmc can give the trace, in ticks only, but has it off.",
+                "sudo modprobe -r amd_pmc && sudo modprobe amd_pmc enable_stb=1, and run this \
+                 again before the next sleep.",
+            );
+        } else if facts.amd_pmc_enabled && facts.amd_pmc_bound && facts.can_read_debugfs() {
+            self.add(
+                "amd_pmc_no_trace",
+                "amd_pmc has enable_stb=1 but found no trace: the BIOS may have it off.",
+                WITHOUT_ENABLE_STB,
             );
         }
     }

@@ -83,3 +83,33 @@ fn amd_pmc_gives_the_entries_unless_locked_down() {
     expect(bound("amd_pmc"), locked, None, &["amd_pmc", "lockdown"]);
     expect(bound("ryzen_smu"), |_| (), None, &["ryzen_smu"]);
 }
+
+#[test]
+fn a_kernel_without_our_module_is_pointed_to_amd_pmc_where_that_is_safe() {
+    let mut old = bare();
+    old.installation.kernel = "6.12.1".into();
+    expect(old.clone(), |_| (), None, &["no_module", "amd_pmc_off"]);
+    let locked = |f: &mut Facts| f.lockdown = true;
+    expect(old.clone(), locked, None, &["no_module", "lockdown"]);
+    let strix_halo = |f: &mut Facts| {
+        let id = f.soc_id.as_mut().unwrap();
+        (id.root, id.family, id.model) = (0x1507, 0x1A, 0x70);
+    };
+    expect(old.clone(), strix_halo, None, &["no_module"]);
+
+    old.amd_pmc_enabled = true;
+    expect(old.clone(), |_| (), None, &["no_module", "amd_pmc_unbound"]);
+    old.amd_pmc_bound = true;
+    expect(old, |f| f.denied = true, None, &["no_root", "no_module"]);
+}
+
+#[test]
+fn a_key_that_may_not_be_enrolled_is_named() {
+    let mut facts = bare();
+    facts.installation.installed = true;
+    expect(facts.clone(), |_| (), None, &["no_module"]);
+    facts.needs_signature = true;
+    expect(facts.clone(), |_| (), None, &["no_module", "secure_boot"]);
+    let enrolled = |f: &mut Facts| f.installation.key_enrolled = true;
+    expect(facts, enrolled, None, &["no_module"]);
+}
