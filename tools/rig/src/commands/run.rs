@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! `rig run`: one script in a fresh guest.
+//! `rig run`: scripts in a fresh guest.
 
-use anyhow::Result;
+use anyhow::{ensure, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rig::model::{ClockInSleep, Config, Sleep, Soc, WordOrder};
-use rig::vm::{Disk, Guest, Machine};
+use rig::vm::{Disk, Guest, Machine, Root};
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -39,11 +40,16 @@ pub struct Arguments {
     /// Boot Debian with systemd, not BusyBox
     #[arg(long)]
     systemd: bool,
+    /// Boot a copy of this ext4 image of Debian, with nothing of ours installed
+    #[arg(long, value_name = "IMAGE", conflicts_with = "systemd")]
+    disk: Option<PathBuf>,
     /// Show the kernel's console on standard error
     #[arg(long)]
     console: bool,
-    /// For example: insmod amd_pmc.ko; insmod amd_stb.ko; s2idle; cat $STB/info
-    script: String,
+    /// For example: insmod amd_pmc.ko; insmod amd_stb.ko; s2idle; cat $STB/info.
+    /// With systemd, each further script runs after a reboot
+    #[arg(required = true)]
+    scripts: Vec<String>,
 }
 
 fn soc_parser() -> impl TypedValueParser<Value = Soc> {
@@ -65,16 +71,35 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         show_console: arguments.console,
         ..arguments.soc.into()
     };
-    let mut guest = if arguments.systemd {
-        Guest::boot_systemd(machine, config, &Disk::default())?
-    } else {
-        Guest::boot(machine, config)?
+    let disk = match arguments.disk {
+        Some(image) => Some(Disk {
+            root: Root::Image(image),
+            has_product: false,
+            ..Disk::default()
+        }),
+        None => arguments.systemd.then(Disk::default),
+    };
+    ensure!(
+        disk.is_some() || arguments.scripts.len() == 1,
+        "only systemd can reboot for a second script"
+    );
+    let mut guest = match &disk {
+        Some(disk) => Guest::boot_systemd(machine, config, disk)?,
+        None => Guest::boot(machine, config)?,
     };
     guest.smu().burst(arguments.entries);
     guest.smu().chatter(arguments.chatter);
-    let output = guest.run(&arguments.script)?;
-    std::io::stdout().write_all(&output.stdout)?;
-    eprint!("{}", output.stderr);
-    guest.check_health()?;
-    Ok(output.status.into())
+    for (index, script) in arguments.scripts.iter().enumerate() {
+        if index > 0 {
+            guest.reboot()?;
+        }
+        let output = guest.run(script)?;
+        std::io::stdout().write_all(&output.stdout)?;
+        eprint!("{}", output.stderr);
+        guest.check_health()?;
+        if output.status != 0 {
+            return Ok(output.status.into());
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }

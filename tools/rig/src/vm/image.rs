@@ -24,6 +24,8 @@ const STOCK_MODULES: [(&str, &str); 5] = [
 pub struct Image {
     /// The kernel's release.
     pub release: String,
+    /// Whether it can load our driver. Debian 13's own 6.12 cannot.
+    pub has_rust: bool,
     pub(super) debian: PathBuf,
     pub(super) kernel: PathBuf,
     /// The BusyBox guest's files, by their paths from its root.
@@ -86,16 +88,24 @@ impl Image {
             let module = output(Command::new(&busybox).arg("xzcat").arg(packed))?;
             files.insert(Path::new("root").join(name), module);
         }
-        for source in ["tools/rig/guest", "kmod"] {
-            files.extend(build_modules(source, &release)?);
+        files.extend(build_modules("tools/rig/guest", &release)?);
+        let has_rust = debian.join("kernel/source").exists();
+        if has_rust {
+            files.extend(build_modules("kmod", &release)?);
         }
         let kernel = modules.join("vmlinuz.unsigned");
         Ok(Self {
             release,
+            has_rust,
             debian,
             kernel,
             files,
         })
+    }
+
+    /// Whether the kernel finds the SMN only by the PCI ids of a root and of a data fabric.
+    pub(super) fn needs_fabric(&self) -> bool {
+        self.release.starts_with("6.12.")
     }
 
     /// One of the stock kernel's modules, by its path under `kernel/`.
@@ -141,6 +151,7 @@ pub fn build_stbread() -> Result<PathBuf> {
 fn build_modules(source: &str, release: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
     let built = repository()
         .join("target/rig")
+        .join(release)
         .join(source.replace('/', "-"));
     let source = repository().join(source);
     fs::create_dir_all(&built)?;
@@ -148,7 +159,6 @@ fn build_modules(source: &str, release: &str) -> Result<Vec<(PathBuf, Vec<u8>)>>
     flock(&lock, FlockOperation::LockExclusive)?;
 
     let mut hasher = DefaultHasher::new();
-    release.hash(&mut hasher);
     hash_tree(&source, &mut hasher)?;
     let (stamp, hash) = (built.join("stamp"), hasher.finish().to_string());
     if fs::read_to_string(&stamp).ok().as_ref() != Some(&hash) {

@@ -113,6 +113,9 @@ impl Guest {
         // QEMU holds all that it needs once it has booted, so nothing stays on disk after that.
         let folder = tempfile::Builder::new().prefix("stbread-rig.").tempdir()?;
         device::serve(&folder.path().join("smu"), smu.clone())?;
+        if image.needs_fabric() {
+            device::serve(&folder.path().join("fabric"), smu.clone())?;
+        }
         let monitor = UnixListener::bind(folder.path().join("qmp"))?;
         let channel = UnixListener::bind(folder.path().join("shell"))?;
         let qemu = Qemu::start(&machine, image, disk, &ram, folder.path())?;

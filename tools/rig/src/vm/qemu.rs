@@ -30,6 +30,10 @@ const KERNEL_ARGUMENTS: &[&str] = &[
     "stbread_rig=guest",
 ];
 
+/// Gives the model the id of Phoenix's root, and a second device that of its data fabric.
+const PHOENIX_IDS: &str = r#"-global vfio-user-pci.x-pci-device-id=0x14e8
+    -device {"driver":"vfio-user-pci","x-pci-device-id":5363,"socket":{"type":"unix","path":"fabric"}}"#;
+
 const SWAP_BYTES: u64 = 512 << 20;
 
 pub(super) struct Qemu {
@@ -75,6 +79,9 @@ impl Qemu {
             .arg("-append")
             .arg(kernel_arguments(machine));
         command.args(hardware(machine, ram).split_whitespace());
+        if image.needs_fabric() {
+            command.args(PHOENIX_IDS.split_whitespace());
+        }
         if disk.is_some() {
             command.args(["-drive", "file=disk,format=raw,if=virtio,cache=unsafe"]);
         }

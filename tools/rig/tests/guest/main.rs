@@ -17,6 +17,7 @@ mod fifo;
 mod files;
 mod harness;
 mod hibernation;
+mod no_module;
 mod reader;
 mod ring;
 mod safeguards;

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread` on a kernel that cannot have our module. These tests also run on 6.12.
+
+use crate::harness::{assert_says, on_phoenix, Steps};
+use crate::trace::codes;
+use anyhow::Result;
+use rig::model::Config;
+use rig::vm::{Guest, Image};
+
+/// What DKMS leaves where it cannot build. 6.12 needs no note, and ignores it.
+const NOTE: &str = r"mkdir -p /var/cache/amd-stb/$(uname -r)
+    printf 'format: 1\nmissing: source\nwhat: No source.\nfix: Get it.\n' \
+        >/var/cache/amd-stb/$(uname -r)/problem";
+
+fn without_module(test: impl FnOnce(&mut Guest) -> Result<()>) -> Result<()> {
+    on_phoenix(|guest| {
+        guest.text(NOTE)?;
+        test(guest)?;
+        guest.text("rm -r /var/cache/amd-stb").map(drop)
+    })
+}
+
+fn causes(guest: &mut Guest) -> Result<Vec<String>> {
+    let status = guest.json("stbread status --format json")?;
+    let problems = status["problems"].as_array().unwrap().iter();
+    Ok(problems
+        .map(|it| it["cause"].as_str().unwrap().into())
+        .collect())
+}
+
+#[test]
+fn the_advice_leads_to_a_decoded_trace() -> Result<()> {
+    without_module(|guest| {
+        guest.text("insmod amd_pmc.ko")?;
+        assert_eq!(causes(guest)?, ["no_module", "amd_pmc_off"]);
+        let refusal = guest.failure("stbread --decode")?;
+        assert_says(&refusal, "modprobe amd_pmc enable_stb=1");
+        match Image::get()?.has_rust {
+            true => assert_says(&refusal, "No source.\n"),
+            false => assert_says(&refusal, "needs Linux 7.2"),
+        }
+
+        guest.text("rmmod amd_pmc; insmod amd_pmc.ko enable_stb=1; s2idle")?;
+        assert_eq!(causes(guest)?, ["no_module"]);
+        let report = guest.json("stbread --decode --format json")?;
+        let entries = report["entries"].as_array().unwrap().iter();
+        let found: Vec<_> = entries.map(|it| it["code"].as_str().unwrap()).collect();
+        let written = codes(guest).into_iter().map(|code| format!("{code:#010x}"));
+        assert_eq!(found, written.collect::<Vec<_>>());
+
+        let cycle = &guest.json("stbread diagnose --format json")?["cycles"];
+        let cycle = cycle.as_array().unwrap().last().unwrap();
+        assert_eq!(cycle["outcome"], "slept");
+        assert_eq!(cycle["hw_sleep_us"].as_f64(), Some(200_000.0));
+        Ok(())
+    })
+}
+
+/// Before 7.3, `amd_pmc` then gives the whole device up, and with it the deepest sleep.
+#[test]
+fn with_s2d_off_in_the_bios_the_advice_is_taken_back() -> Result<()> {
+    without_module(|guest| {
+        let bios_off = Config {
+            region: None,
+            ..Config::default()
+        };
+        guest.restart(bios_off, "insmod amd_pmc.ko enable_stb=1")?;
+        let cause = match guest.run("test -e $PMC")?.status {
+            0 => "amd_pmc_no_trace",
+            _ => "amd_pmc_unbound",
+        };
+        assert_eq!(causes(guest)?, ["no_module", cause]);
+        let gives_up = ["6.12.", "7.2."].map(|it| Image::get().unwrap().release.starts_with(it));
+        assert_eq!(cause == "amd_pmc_unbound", gives_up.contains(&true));
+        Ok(())
+    })
+}
