@@ -60,6 +60,8 @@ pub struct Drain {
     pub header: Header,
     /// How many entries were written since the last drain, read or missed.
     pub written: u64,
+    /// How many of them were overwritten, unread.
+    pub missed: u64,
 }
 
 impl Drainer {
@@ -108,6 +110,7 @@ impl Drainer {
         Ok(Drain {
             frame,
             header,
+            missed,
             written: missed.saturating_add((entries.len() / ENTRY_LEN) as u64),
         })
     }

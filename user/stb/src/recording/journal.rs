@@ -30,12 +30,12 @@ pub enum Note {
         /// The same moment, since 1970.
         unix_ns: u64,
     },
-    /// A command was started, or could not be.
+    /// A command was started.
     Command {
         /// The program and its arguments.
         words: Vec<String>,
         /// Its process.
-        pid: Option<u32>,
+        pid: u32,
     },
     /// It ended.
     Exit(Exit),
@@ -152,7 +152,7 @@ impl Reader {
                 boottime_ns,
                 unix_ns,
             } => (recording.start_ns, recording.start_unix_ns) = (Some(boottime_ns), Some(unix_ns)),
-            Note::Command { words, pid } => (recording.command, recording.pid) = (words, pid),
+            Note::Command { words, pid } => (recording.command, recording.pid) = (words, Some(pid)),
             Note::Exit(exit) => recording.exit = Some(exit),
             Note::Skipped(skipped) => recording.skipped.push(skipped),
             Note::Clocks(clocks) => recording.clocks.push(clocks),

@@ -66,8 +66,6 @@ pub enum Exit {
     Code(i32),
     /// By this signal.
     Signal(i32),
-    /// It never ran, for this reason.
-    NotStarted(String),
 }
 
 impl fmt::Display for Exit {
@@ -75,7 +73,6 @@ impl fmt::Display for Exit {
         match self {
             Self::Code(code) => write!(f, "exit status {code}"),
             Self::Signal(signal) => write!(f, "ended by signal {signal}"),
-            Self::NotStarted(why) => write!(f, "not started: {why}"),
         }
     }
 }
