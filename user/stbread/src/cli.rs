@@ -41,6 +41,10 @@ pub enum Command {
     Latency(commands::latency::Args),
     /// Write the manual pages
     Man(commands::man::Args),
+    /// Put a labelled mark in every recording that is running
+    Mark(commands::mark::Args),
+    /// Record firmware, kernel and GPU on one clock, around a command or until Ctrl-C
+    Record(Box<commands::record::Args>),
     /// Tell whether the trace can be read here; if not, why, and what to do
     Status(commands::status::Args),
 }

@@ -71,7 +71,7 @@ impl UserFiles {
 }
 
 /// The weakest first.
-fn config_folders() -> Vec<PathBuf> {
+pub fn config_folders() -> Vec<PathBuf> {
     let absolute = |name| {
         env::var_os(name)
             .map(PathBuf::from)
@@ -96,7 +96,7 @@ fn sudo_home() -> Option<PathBuf> {
     is_root.then(|| accounts::home(uid))?
 }
 
-fn read(file: &Path) -> Result<Vec<u8>> {
+pub fn read(file: &Path) -> Result<Vec<u8>> {
     let (name, limit) = (file.display(), MAX_FILE_MIB << 20);
     let mut bytes = Vec::new();
     File::open(file)

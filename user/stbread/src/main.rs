@@ -38,6 +38,8 @@ fn main() -> ExitCode {
         Some(Command::Explain(args)) => commands::explain::run(args),
         Some(Command::Latency(args)) => commands::latency::run(args),
         Some(Command::Man(args)) => commands::man::run(args, Cli::command()),
+        Some(Command::Mark(args)) => commands::mark::run(args),
+        Some(Command::Record(args)) => commands::record::run(args),
         Some(Command::Status(args)) => commands::status::run(args),
     };
     result.unwrap_or_else(|error| {

@@ -114,7 +114,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     let timeline = args.reading.decode(capture)?;
     let has_figures = timeline.pmc != stb::pmc::Stats::default();
-    if let (None, Some(log), false) = (&timeline.origin, timeline.kernel.first(), has_figures) {
+    let has_more = has_figures || timeline.recording.is_some();
+    if let (None, Some(log), false) = (&timeline.origin, timeline.kernel.first(), has_more) {
         bail!(
             "{}: this is the kernel's text, not a trace; stbread latency and diagnose read it",
             log.part

@@ -10,4 +10,6 @@ pub mod explain;
 mod follow;
 pub mod latency;
 pub mod man;
+pub mod mark;
+pub mod record;
 pub mod status;

@@ -10,6 +10,7 @@ use stb::{names::Meaning, Timeline};
 use super::{
     digits::{push_code, push_micros, push_whole},
     labels::{self, Labels},
+    recording,
     rows::Row,
     Report,
 };
@@ -43,7 +44,7 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     out.write_all(b"\n]}\n")
 }
 
-fn context(timeline: &Timeline) -> [(&'static str, Value); 7] {
+fn context(timeline: &Timeline) -> [(&'static str, Value); 8] {
     let driver = timeline.header.map(|header| {
         json!({
             "mode": header.driver_mode().map(|mode| mode.key()),
@@ -66,6 +67,10 @@ fn context(timeline: &Timeline) -> [(&'static str, Value); 7] {
         ("clock", json!(clock)),
         ("smu_fw_info", json!(timeline.pmc.smu_fw_info.last())),
         ("s0ix_stats", json!(timeline.pmc.s0ix_stats.last())),
+        (
+            "recording",
+            json!(timeline.recording.as_ref().map(recording::json)),
+        ),
         ("warnings", json!(timeline.warnings)),
     ]
 }

@@ -2,7 +2,7 @@
 
 //! The part of a row that depends on its code alone, rendered once for each code.
 
-use stb::names::Meaning;
+use stb::{abi::DriverCode, names::Meaning};
 
 use super::Report;
 
@@ -39,13 +39,25 @@ impl<'a, R: Fn(&mut Vec<u8>, &Meaning)> Labels<'a, R> {
         if slot.code != Some(code) {
             slot.code = Some(code);
             slot.label.clear();
-            let meaning = self.report.meaning(code);
+            let (mut meaning, mark) = (self.report.meaning(code), mark(self.report, code));
+            if let Some(name) = mark.as_deref() {
+                (meaning.name, meaning.fields) = (Some(name), &[]);
+            }
             if self.report.filter.shows_code(&meaning) {
                 (self.render)(&mut slot.label, &meaning);
             }
         }
         (!slot.label.is_empty()).then_some(&slot.label)
     }
+}
+
+/// The name of a marker that has a label.
+fn mark(report: &Report, code: u32) -> Option<String> {
+    let DriverCode::Marker(number) = DriverCode::decode(code)? else {
+        return None;
+    };
+    let mark = report.timeline.recording.as_ref()?.mark(number)?;
+    Some(format!("marker: {}", mark.label))
 }
 
 /// A code's name with its payload, if it has one.

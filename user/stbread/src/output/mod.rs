@@ -10,6 +10,7 @@ mod excerpt;
 pub mod json;
 mod labels;
 pub mod latency;
+mod recording;
 pub mod rows;
 pub mod stream;
 mod summary;

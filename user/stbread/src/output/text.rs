@@ -4,11 +4,12 @@
 
 use std::io::{self, Write};
 
-use stb::{abi::Mode, cycles::Outcome, names::Meaning, Timeline};
+use stb::{abi::Mode, cycles::Outcome, names::Meaning, recording::Loss, Timeline};
 
 use super::{
     excerpt,
     labels::Labels,
+    recording,
     rows::{Gap, Row},
     summary,
     table::{self, Table},
@@ -30,6 +31,9 @@ pub fn write(
     if !report.timeline.codes.is_empty() {
         writeln!(out)?;
         write_entries(out, report, palette, short)?;
+    }
+    if let Some(recording) = &report.timeline.recording {
+        recording::write(out, recording, palette, short)?;
     }
     summary::write(out, report, palette, short)
 }
@@ -127,12 +131,14 @@ fn write_entries(
     }
 }
 
-/// The lines between rows that show where a cycle starts, and where one stops short.
+/// The lines between rows that show where a cycle starts or stops short, and what was lost.
 struct Rules<'a> {
     /// The cycles that end at or after the last row.
     cycles: &'a [stb::cycles::Cycle],
     /// The first and the last entry of the first of them; the first is `None` once it is announced.
     next: (Option<usize>, usize),
+    /// Those after the last row.
+    losses: &'a [Loss],
     palette: Palette,
 }
 
@@ -141,6 +147,7 @@ impl<'a> Rules<'a> {
         let mut rules = Self {
             cycles: report.cycles,
             next: (None, 0),
+            losses: (report.timeline.recording.as_ref()).map_or(&[], |it| &it.losses),
             palette,
         };
         rules.skip(0);
@@ -155,6 +162,14 @@ impl<'a> Rules<'a> {
 
     #[inline]
     fn before(&mut self, out: &mut impl Write, index: usize) -> io::Result<()> {
+        while let [loss, later @ ..] = self.losses {
+            if loss.index > index {
+                break;
+            }
+            let (style, at) = (self.palette.warning, loss.index);
+            writeln!(out, "{style}-- before entry {at}, {loss} --{style:#}")?;
+            self.losses = later;
+        }
         while self.next.1 < index {
             self.skip(1);
         }

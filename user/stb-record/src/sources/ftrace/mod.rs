@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! ftrace, in an instance of its own, so that nobody else's tracing is touched.
+
+mod log_clock;
+pub(crate) mod tracefs;
+mod uprobes;
+
+use std::{
+    fs::{self, File},
+    io::{ErrorKind, Read},
+    path::PathBuf,
+    time::Duration,
+};
+
+use rustix::fs::{open, Mode, OFlags};
+use stb::recording::{
+    journal::Note,
+    traced::{CALL, HEADER, RETURN},
+};
+
+use super::Source;
+use crate::{
+    error::Why,
+    root::list,
+    spool::{Appender, Spool, FTRACE},
+    Error, Root, Settings,
+};
+pub(super) use log_clock::LogClock;
+use tracefs::Instance;
+
+pub(crate) const NAME: &str = "ftrace";
+
+const PERIOD: Duration = Duration::from_millis(100);
+
+/// A flood is stored in pieces of this size, between which the source can be stopped.
+const PIECE: usize = 256 << 10;
+
+const POWER_EVENTS: [&str; 3] = [
+    "power:suspend_resume",
+    "power:device_pm_callback_start",
+    "power:device_pm_callback_end",
+];
+
+/// An instance starts with the options of the top level, where anybody may have set them.
+const OPTIONS: &str = "context-info irq-info markers overwrite record-cmd record-tgid nobin \
+                       noblock nofields nohex nolatency-format noprintk-msg-only noraw \
+                       nostacktrace nouserstacktrace noverbose";
+
+pub(super) struct Ftrace {
+    instance: Instance,
+    pipe: File,
+    part: Appender,
+    piece: Vec<u8>,
+}
+
+pub(crate) fn offer(root: &Root) -> Result<String, Why> {
+    let path = tracefs::find(root)?.join("available_events");
+    let count = fs::read_to_string(&path)
+        .map_err(Error::at(&path))?
+        .lines()
+        .count();
+    Ok(format!("{count} events, named in {}", path.display()))
+}
+
+impl Ftrace {
+    /// Whatever this makes in the kernel, even if it fails, is for [`tracefs::clear`] to remove.
+    pub fn open(settings: &Settings, id: &str, spool: &Spool) -> Result<Self, Why> {
+        let folder = tracefs::find(&settings.root)?;
+        let instance = Instance::create(&folder, id)?;
+        instance.set("tracing_on", "0")?;
+        instance.set("trace_clock", "boot")?;
+        if let Err(error) = instance.set("buffer_size_kb", &settings.buffer_kib.to_string()) {
+            spool.skip("buffer size", error);
+        }
+        for option in OPTIONS.split(' ') {
+            // An option that this kernel lacks cannot be in the way.
+            let _ = instance.set("trace_options", option);
+        }
+        let asked = settings.events.iter().map(String::as_str);
+        for event in POWER_EVENTS.into_iter().chain(asked) {
+            if instance.set("set_event", &event.replace('/', ":")).is_err() {
+                spool.skip(event, "this kernel has no such event");
+            }
+        }
+        // A wildcard may have caught another recording's probes, which it could then not remove.
+        for event in [CALL, RETURN] {
+            let _ = instance.set("set_event", &format!("!{event}"));
+        }
+        uprobes::add(settings, &folder, &instance, id, spool)?;
+
+        let path = instance.path("trace_pipe");
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let pipe = open(&path, flags, Mode::empty()).map_err(|it| Error::at(&path)(it.into()))?;
+        let part = spool.part(FTRACE)?;
+        part.append(HEADER.as_bytes())?;
+        instance.set("tracing_on", "1")?;
+        Ok(Self {
+            instance,
+            pipe: pipe.into(),
+            part,
+            piece: Vec::new(),
+        })
+    }
+
+    pub fn marker(&self) -> PathBuf {
+        self.instance.path("trace_marker")
+    }
+
+    /// Returns whether there may be more. The kernel gives whole lines, a few pages at a time.
+    fn drain_piece(&mut self) -> Result<bool, Error> {
+        self.piece.clear();
+        let mut pages = [0; 16 << 10];
+        while self.piece.len() < PIECE {
+            match self.pipe.read(&mut pages) {
+                Ok(0) => break,
+                Ok(len) => self.piece.extend(&pages[..len]),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(Error::at(&self.instance.path("trace_pipe"))(error)),
+            }
+        }
+        self.part.append(&self.piece)?;
+        Ok(self.piece.len() >= PIECE)
+    }
+
+    fn lost_events(&self) -> u64 {
+        let cpus = list(self.instance.path("per_cpu")).into_iter();
+        let stats: String = (cpus.flat_map(|cpu| fs::read_to_string(cpu.join("stats")))).collect();
+        (stats.lines().filter_map(|line| line.split_once(": ")))
+            .filter(|(key, _)| matches!(*key, "overrun" | "commit overrun" | "dropped events"))
+            .filter_map(|(_, count)| count.parse::<u64>().ok())
+            .sum()
+    }
+}
+
+impl Source for Ftrace {
+    fn poll(&mut self, _: &Spool) -> Result<Duration, Why> {
+        Ok(if self.drain_piece()? {
+            Duration::ZERO
+        } else {
+            PERIOD
+        })
+    }
+
+    fn finish(&mut self, spool: &Spool) -> Result<(), Why> {
+        self.instance.set("tracing_on", "0")?;
+        while self.drain_piece()? {}
+        let lost = self.lost_events();
+        spool.lose("ftrace events", lost);
+        Ok(spool.note(&Note::FtraceLost(lost))?)
+    }
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! The kernel's log, from the start of the recording on.
+
+use std::{
+    fs::File,
+    io::{ErrorKind, Read, Seek, SeekFrom},
+    path::PathBuf,
+    time::Duration,
+};
+
+use rustix::fs::{open, Mode, OFlags};
+use stb::recording::journal::Note;
+
+use super::Source;
+use crate::{
+    error::Why,
+    spool::{Appender, Spool, LOG},
+    Error, Root,
+};
+
+pub(crate) const NAME: &str = "log";
+
+const PERIOD: Duration = Duration::from_millis(250);
+
+/// A flood is stored in pieces of this size, between which the source can be stopped.
+const PIECE: usize = 1 << 20;
+
+pub(super) struct Log {
+    device: File,
+    path: PathBuf,
+    part: Appender,
+    /// The number of the last record.
+    sequence: Option<u64>,
+    lost: u64,
+}
+
+fn open_at_end(root: &Root) -> Result<(File, PathBuf), Error> {
+    let path = root.join("/dev/kmsg");
+    let at_end = || {
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let mut device = File::from(open(&path, flags, Mode::empty())?);
+        device.seek(SeekFrom::End(0)).map(|_| device)
+    };
+    Ok((at_end().map_err(Error::at(&path))?, path))
+}
+
+pub(crate) fn offer(root: &Root) -> Result<String, Why> {
+    Ok(open_at_end(root)?.1.display().to_string())
+}
+
+impl Log {
+    pub fn open(root: &Root, spool: &Spool) -> Result<Self, Why> {
+        let (device, path) = open_at_end(root)?;
+        Ok(Self {
+            device,
+            path,
+            part: spool.part(LOG)?,
+            sequence: None,
+            lost: 0,
+        })
+    }
+
+    /// Counts the records that are missing before those in `text`.
+    fn count_losses(&mut self, text: &[u8]) {
+        let records = String::from_utf8_lossy(text);
+        let numbers = records.lines().filter(|line| !line.starts_with(' '));
+        for number in numbers.filter_map(|line| line.split(',').nth(1)?.parse::<u64>().ok()) {
+            let last = self.sequence.replace(number).unwrap_or(number);
+            self.lost += number.saturating_sub(last).saturating_sub(1);
+        }
+    }
+}
+
+impl Source for Log {
+    fn poll(&mut self, spool: &Spool) -> Result<Duration, Why> {
+        // Each read gives one record, and fails if that does not fit.
+        let (mut text, mut record) = (Vec::new(), [0; 8192]);
+        while text.len() < PIECE {
+            match self.device.read(&mut record) {
+                Ok(0) => break,
+                Ok(len) => text.extend(&record[..len]),
+                Err(error) => match error.kind() {
+                    ErrorKind::WouldBlock => break,
+                    // The next record was overwritten, and the read goes on with the oldest.
+                    ErrorKind::BrokenPipe | ErrorKind::Interrupted => {}
+                    _ => return Err(Error::at(&self.path)(error).into()),
+                },
+            }
+        }
+        let lost = self.lost;
+        self.count_losses(&text);
+        self.part.append(&text)?;
+        if self.lost > lost {
+            spool.lose("records of the kernel's log", self.lost - lost);
+            spool.note(&Note::LogLost(self.lost))?;
+        }
+        Ok(if text.len() < PIECE {
+            PERIOD
+        } else {
+            Duration::ZERO
+        })
+    }
+}
