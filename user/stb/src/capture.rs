@@ -71,6 +71,8 @@ pub enum Kind {
     Mp2,
     /// [`Note`](crate::postmortem::Note)s that tell boots apart.
     BootNotes,
+    /// The machine's earlier good cycles: a [`baseline`](crate::baseline).
+    Baseline,
     /// Something for people to read, which is kept and not decoded.
     Attachment,
 }
@@ -86,6 +88,7 @@ impl Kind {
     pub fn is_text(self, head: &[u8]) -> bool {
         match self {
             Self::Drains | Self::Snapshot | Self::Dump | Self::PreviousBoot | Self::Mp2 => false,
+            Self::Baseline => false,
             // A reset leaves zeros in a log.
             Self::KernelLog | Self::Ftrace | Self::Coreboot => true,
             _ => !head[..head.len().min(4096)].contains(&0),

@@ -8,6 +8,7 @@ use std::borrow::Borrow;
 
 use crate::{
     abi::{Anchor, Mode, Moment},
+    baseline,
     clock::{self, Clock},
     console::{coreboot, port80},
     dump::Columns,
@@ -64,6 +65,12 @@ pub fn decode(evidence: impl Borrow<Capture>, options: &Options) -> Result<Timel
         };
         timeline.pmc.append(stats, &part.name);
     }
+    for part in capture.parts_of(Kind::Baseline).take(1) {
+        match baseline::parse(&part.bytes) {
+            Ok(cycles) => timeline.baseline = cycles,
+            Err(error) => warn(&mut timeline, part, [error]),
+        }
+    }
     for part in capture.parts_of(Kind::Identity).take(1) {
         match Identity::parse(&part.bytes) {
             Ok(identity) => timeline.identity = Some(identity),
@@ -118,7 +125,7 @@ fn read_trace(
     for part in parts {
         let read = match part.kind {
             Kind::PmcStats | Kind::Ftrace | Kind::KernelLog => continue,
-            Kind::Recording | Kind::Identity | Kind::Attachment => continue,
+            Kind::Recording | Kind::Identity | Kind::Baseline | Kind::Attachment => continue,
             Kind::PreviousBoot | Kind::Mp2 | Kind::BootNotes => continue,
             _ if !timeline.codes.is_empty() => {
                 warn(timeline, part, ["left out: one trace is decoded at a time"]);

@@ -29,6 +29,7 @@
 
 #[path = "../../../kmod/abi.rs"]
 pub mod abi;
+pub mod baseline;
 pub mod bundle;
 mod capture;
 pub mod clock;
@@ -44,6 +45,7 @@ mod entry;
 mod error;
 pub mod follow;
 pub mod gpu;
+pub mod history;
 pub mod identity;
 pub mod join;
 pub mod kernel;

@@ -3,7 +3,7 @@
 //! The one place that tells what a blob is, by its content alone.
 
 use crate::{
-    console,
+    baseline, console,
     identity::Identity,
     kernel, pmc,
     postmortem::{self, Image, Note},
@@ -31,6 +31,9 @@ pub(crate) fn recognise_binary(bytes: &[u8]) -> Result<Kind, Error> {
     }
     if Image::has_magic(bytes) {
         return Ok(Kind::PreviousBoot);
+    }
+    if baseline::has_magic(bytes) {
+        return Ok(Kind::Baseline);
     }
     if drains::has_magic(bytes) {
         return Ok(Kind::Drains);

@@ -4,6 +4,7 @@
 
 use crate::{
     abi::{Anchor, Header, Soc},
+    baseline::GoodCycle,
     clock::Clock,
     identity::Identity,
     kernel::Account,
@@ -45,6 +46,8 @@ pub struct Timeline {
     pub recording: Option<Recording>,
     /// What is left of the boot before, if the capture has anything on it.
     pub previous_boot: Option<PreviousBoot>,
+    /// Good cycles from the machine's past, which these are held against as well as each other.
+    pub baseline: Vec<GoodCycle>,
     /// What was missing, guessed or left out.
     pub warnings: Vec<String>,
 }

@@ -35,8 +35,17 @@ pub enum Command {
     Completions(commands::completions::Args),
     /// Say what happened in each sleep, with the evidence and what to try next
     Diagnose(commands::diagnose::Args),
+    /// Switch the hooks off again; the history stays
+    Disable(commands::enable::Off),
+    /// Switch on the hooks that keep the evidence of every sleep and crash
+    Enable(commands::enable::On),
     /// Look postcodes up: every meaning, with its source, SoC generations and confidence
     Explain(commands::explain::Args),
+    /// List past sleeps with their drain, the failure rate, and what changed before they failed
+    History(commands::history::Args),
+    /// What the systemd units run
+    #[command(hide = true)]
+    Hook(commands::hook::Args),
     /// Show where the time goes in each suspend and resume
     Latency(commands::latency::Args),
     /// Write the manual pages
@@ -45,6 +54,8 @@ pub enum Command {
     Mark(commands::mark::Args),
     /// Record firmware, kernel and GPU on one clock, around a command or until Ctrl-C
     Record(Box<commands::record::Args>),
+    /// Sleep again and again, and stop at the first failure with its bundle
+    Soak(commands::soak::Args),
     /// Tell whether the trace can be read here; if not, why, and what to do
     Status(commands::status::Args),
 }

@@ -21,6 +21,7 @@ use stb::{
 use crate::{
     input::{self, Reading},
     machine,
+    store::baseline,
 };
 
 /// A log of this size or more is streamed.
@@ -40,6 +41,7 @@ pub fn whole(rules: &Rules, reading: &Reading, inputs: &[PathBuf]) -> Result<Cap
             .read
             .map_or_else(machine::sleep_evidence, machine::capture)?;
         machine::identity::add(&mut capture);
+        baseline::add_here(&mut capture);
         return Ok(capture);
     }
     let mut gathering = Gathering::new(rules, reading);
@@ -142,7 +144,9 @@ impl<'a> Gathering<'a> {
             self.capture.add_as(name, Kind::KernelLog, log);
             Ok(())
         } else {
-            self.add_stream(name, File::open(path).with_context(named)?)
+            self.add_stream(name, File::open(path).with_context(named)?)?;
+            baseline::add_around(&mut self.capture, path);
+            Ok(())
         }
     }
 

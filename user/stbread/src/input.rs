@@ -12,7 +12,7 @@ use std::{
 use anyhow::{bail, Context, Result};
 use stb::{bundle, paste, Capture, Layout, Options, RingStart, Timeline, WordOrder};
 
-use crate::{cli, machine, terminal, unwrapping::Unwrapping};
+use crate::{cli, machine, store::baseline, terminal, unwrapping::Unwrapping};
 
 /// How to read a trace, for every command that takes one.
 #[derive(clap::Args)]
@@ -98,7 +98,9 @@ impl Reading {
             if !matches!(source, machine::Source::Mp2 | machine::Source::Gpu) {
                 machine::load_driver_if_needed();
             }
-            return machine::capture(source);
+            let mut capture = machine::capture(source)?;
+            baseline::add_here(&mut capture);
+            return Ok(capture);
         }
         self.check_inputs(inputs)?;
         let mut capture = Capture::default();
@@ -115,6 +117,7 @@ impl Reading {
             } else {
                 let bytes = read_file(path, options.max_size)?;
                 capture.add_with(&path.display().to_string(), bytes, &options)?;
+                baseline::add_around(&mut capture, path);
             }
         }
         Ok(capture)

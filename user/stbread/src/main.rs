@@ -11,10 +11,12 @@ mod commands;
 mod config;
 mod filter;
 mod gather;
+mod hooks;
 mod input;
 mod machine;
 mod output;
 mod rules;
+mod store;
 mod terminal;
 mod unwrapping;
 
@@ -35,11 +37,16 @@ fn main() -> ExitCode {
         Some(Command::Collect(args)) => commands::collect::run(args),
         Some(Command::Completions(args)) => commands::completions::run(args, Cli::command()),
         Some(Command::Diagnose(args)) => commands::diagnose::run(args),
+        Some(Command::Disable(args)) => commands::enable::off(args),
+        Some(Command::Enable(args)) => commands::enable::on(args),
         Some(Command::Explain(args)) => commands::explain::run(args),
+        Some(Command::History(args)) => commands::history::run(args),
+        Some(Command::Hook(args)) => commands::hook::run(args),
         Some(Command::Latency(args)) => commands::latency::run(args),
         Some(Command::Man(args)) => commands::man::run(args, Cli::command()),
         Some(Command::Mark(args)) => commands::mark::run(args),
         Some(Command::Record(args)) => commands::record::run(args),
+        Some(Command::Soak(args)) => commands::soak::run(args),
         Some(Command::Status(args)) => commands::status::run(args),
     };
     result.unwrap_or_else(|error| {

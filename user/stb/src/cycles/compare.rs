@@ -4,6 +4,7 @@
 
 use super::Cycle;
 use crate::{
+    baseline::GoodCycle,
     divergence::{Baseline, Run},
     Timeline,
 };
@@ -20,8 +21,30 @@ pub fn compare(cycles: &mut [Cycle], timeline: &Timeline, baselines: &[Timeline]
     against(cycles, timeline, &good.collect::<Vec<_>>())
 }
 
+/// The good cycles of a timeline, to keep as a [`baseline`](crate::baseline).
+pub fn good(timeline: &Timeline) -> Vec<GoodCycle> {
+    let runs = good_runs(&super::find(timeline), timeline).into_iter();
+    let keep = |run: Run| {
+        Some(GoodCycle {
+            codes: run.codes.into(),
+            ticks: run.ticks?.into(),
+        })
+    };
+    runs.filter_map(keep).collect()
+}
+
 pub(super) fn with_each_other(cycles: &mut [Cycle], timeline: &Timeline) {
-    against(cycles, timeline, &good_runs(cycles, timeline));
+    let own = good_runs(cycles, timeline);
+    let unused = timeline.baseline.len().saturating_sub(Baseline::MAX_CYCLES);
+    let earlier = timeline.baseline[unused..].iter().map(|cycle| Run {
+        first_index: 0,
+        codes: &cycle.codes,
+        ticks: Some(&cycle.ticks),
+    });
+    // The trace may still hold a cycle that was kept from it.
+    let is_new = |run: &Run| own.iter().all(|own| own.ticks != run.ticks);
+    let good: Vec<_> = earlier.filter(is_new).chain(own.iter().copied()).collect();
+    against(cycles, timeline, &good);
 }
 
 fn against(cycles: &mut [Cycle], timeline: &Timeline, good: &[Run<'_>]) -> bool {

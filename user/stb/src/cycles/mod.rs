@@ -10,7 +10,7 @@ use std::{borrow::Cow, ops::RangeInclusive};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-pub use compare::compare;
+pub use compare::{compare, good};
 
 use crate::{
     divergence::Divergence, join::Source, kernel::Callback, pmc::SmuFwInfo, Duration, Timeline,

@@ -50,7 +50,7 @@ impl Baseline {
     /// With fewer good cycles, a required step cannot be told from chance.
     pub const MIN_CYCLES: usize = 3;
     /// More would add time and little else.
-    const MAX_CYCLES: usize = 64;
+    pub(crate) const MAX_CYCLES: usize = 64;
     /// A longer run is a flood, not a sequence.
     const MAX_ENTRIES: usize = 1 << 16;
 

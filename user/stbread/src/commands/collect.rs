@@ -19,6 +19,7 @@ use crate::{
     input::Reading,
     machine,
     rules::UserRules,
+    store::baseline,
     terminal,
 };
 
@@ -48,41 +49,56 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let path = args
-        .output
-        .clone()
-        .unwrap_or_else(|| unused_name("stbread"));
-    let is_piped = path.as_os_str() == "-";
-    if is_piped && terminal::stdout_is_terminal() {
-        bail!("a bundle is binary: send it to a file or a pipe");
-    } else if !is_piped {
-        atomic::check(&path, &args.inputs)?;
+    let destination = Destination::new(args.output.as_deref(), "stbread", &args.inputs)?;
+    destination.deliver(gather(args)?, &args.privacy)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Where a bundle goes: a file, or `None` for standard output.
+pub struct Destination(Option<PathBuf>);
+
+impl Destination {
+    /// Fails now if it cannot be written. Without `output`, it is a new file named after `stem`.
+    pub fn new(output: Option<&Path>, stem: &str, inputs: &[PathBuf]) -> Result<Self> {
+        let path = output.map_or_else(|| unused_name(stem), Path::to_owned);
+        if path.as_os_str() != "-" {
+            atomic::check(&path, inputs)?;
+            return Ok(Self(Some(path)));
+        }
+        if terminal::stdout_is_terminal() {
+            bail!("a bundle is binary: send it to a file or a pipe");
+        }
+        Ok(Self(None))
     }
 
-    let capture = gather(args)?;
-    capture.warnings.iter().for_each(terminal::warn);
-    let names = capture.parts.iter().map(|part| part.name.as_str());
-    let names = names.collect::<Vec<_>>().join(", ");
-    let (draft, redaction) = (Draft::from(capture), args.privacy.redaction());
-    let redactor = if is_piped {
-        let mut bundle = Vec::new();
-        let redactor = draft.write(&mut bundle, "stbread", redaction)?;
-        terminal::print(|out| out.write_all(&bundle))?;
-        redactor
-    } else {
-        let redactor = draft.save(&path, redaction)?;
-        terminal::print(|out| writeln!(out, "{}", terminal::plain(&path.to_string_lossy())))?;
-        redactor
-    };
-    terminal::note(format_args!("it holds {names}"));
-    terminal::note(privacy(redactor.as_ref()));
-    Ok(ExitCode::SUCCESS)
+    /// Writes the bundle, and says what is in it.
+    pub fn deliver(&self, capture: Capture, wish: &Privacy) -> Result<()> {
+        capture.warnings.iter().for_each(terminal::warn);
+        let names = capture.parts.iter().map(|part| part.name.as_str());
+        let names = names.collect::<Vec<_>>().join(", ");
+        let (draft, redaction) = (Draft::from(capture), wish.redaction());
+        let redactor = if let Some(path) = &self.0 {
+            let redactor = draft.save(path, redaction)?;
+            terminal::print(|out| writeln!(out, "{}", terminal::plain(&path.to_string_lossy())))?;
+            redactor
+        } else {
+            let mut bundle = Vec::new();
+            let redactor = draft.write(&mut bundle, "stbread", redaction)?;
+            terminal::print(|out| out.write_all(&bundle))?;
+            redactor
+        };
+        terminal::note(format_args!("it holds {names}"));
+        terminal::note(privacy(redactor.as_ref()));
+        Ok(())
+    }
 }
 
 fn gather(args: &Args) -> Result<Capture> {
     if args.inputs.is_empty() {
         let source = args.reading.read.unwrap_or_default();
-        return Ok(machine::collect::with_trace_from(source));
+        let mut capture = machine::collect::with_trace_from(source);
+        baseline::add_here(&mut capture);
+        return Ok(capture);
     }
     args.reading.check_inputs(&args.inputs)?;
     let rules = args.rules.load()?;

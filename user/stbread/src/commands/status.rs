@@ -10,7 +10,9 @@ use std::{
 use anyhow::Result;
 
 use crate::{
+    hooks::switch,
     machine::{Facts, Status},
+    output::history::words,
     terminal::{self, plain, Palette},
 };
 
@@ -35,18 +37,24 @@ struct Document<'a> {
     schema: u32,
     #[serde(flatten)]
     status: &'a Status,
+    hooks: &'a switch::State,
     facts: &'a Facts,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let facts = Facts::gather();
     let status = Status::of(&facts);
+    let hooks = switch::state();
     terminal::print(|out| match args.format {
-        Format::Text => write_text(out, &status, Palette::for_stdout()),
+        Format::Text => {
+            write_text(out, &status, Palette::for_stdout())?;
+            writeln!(out, "\n{}", words::hooks(&hooks))
+        }
         Format::Json => {
             let document = Document {
                 schema: crate::output::json::SCHEMA,
                 status: &status,
+                hooks: &hooks,
                 facts: &facts,
             };
             serde_json::to_writer_pretty(&mut *out, &document)?;

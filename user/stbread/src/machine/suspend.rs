@@ -36,10 +36,7 @@ const POLL: Duration = Duration::from_millis(100);
 /// Returns whether the kernel counts the sleep as a success. It is an error if none began.
 /// A caller holds an [`Interrupt`], so that Ctrl-C does not leave the alarm set.
 pub fn for_seconds(seconds: u32) -> Result<bool> {
-    ensure!(
-        rustix::process::geteuid().is_root(),
-        "only root may suspend this machine: run this command with sudo"
-    );
+    need_root()?;
     let before = Counts::read().context("this kernel cannot suspend")?;
     let alarm = Alarm::set(seconds)?;
     if has_systemd() {
@@ -49,6 +46,12 @@ pub fn for_seconds(seconds: u32) -> Result<bool> {
         ensure!(has_begun, "the kernel refuses to suspend: {error}");
     }
     Ok(Counts::read().is_some_and(|now| now.success > before.success && now.fail == before.fail))
+}
+
+pub fn need_root() -> Result<()> {
+    let is_root = rustix::process::geteuid().is_root();
+    ensure!(is_root, "only root may do this: run this command with sudo");
+    Ok(())
 }
 
 pub fn has_systemd() -> bool {
@@ -95,7 +98,7 @@ fn through_systemd(alarm: &Alarm, before: Counts) -> Result<()> {
 }
 
 /// How many suspends have ended since boot. Hibernations are not among them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 pub struct Counts {
     pub success: u64,
     pub fail: u64,

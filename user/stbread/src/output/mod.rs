@@ -7,6 +7,7 @@ pub mod diagnosis;
 mod digits;
 mod divergence;
 mod excerpt;
+pub mod history;
 pub mod json;
 mod labels;
 pub mod latency;

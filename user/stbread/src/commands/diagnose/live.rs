@@ -8,6 +8,7 @@ use stb::diagnose::{Diagnosis, Machine, Scan};
 use crate::{
     gather::Gathering,
     machine::{self, journal},
+    store::baseline,
 };
 
 pub fn diagnose<'a>(start: impl Fn() -> Gathering<'a>, boots: u32) -> Result<Diagnosis> {
@@ -17,6 +18,7 @@ pub fn diagnose<'a>(start: impl Fn() -> Gathering<'a>, boots: u32) -> Result<Dia
         None => machine::sleep_evidence()?,
     };
     machine::identity::add(&mut now.capture);
+    baseline::add_here(&mut now.capture);
     let mut diagnosis = now.diagnose(&Machine::default())?;
 
     let mut earlier = start();

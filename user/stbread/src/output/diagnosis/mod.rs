@@ -6,10 +6,11 @@ pub mod csv;
 pub mod json;
 pub mod markdown;
 mod text;
-mod words;
+pub(super) mod words;
 
 use stb::diagnose::{group, Diagnosis, Group};
 
+pub(super) use text::paragraph;
 pub use text::Text;
 
 /// What was diagnosed.

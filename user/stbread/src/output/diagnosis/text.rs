@@ -102,7 +102,7 @@ impl Text {
         })
     }
 
-    fn more(self, out: &mut impl Write, count: usize, what: &str) -> io::Result<()> {
+    pub fn more(self, out: &mut impl Write, count: usize, what: &str) -> io::Result<()> {
         let (faint, more) = (
             self.palette.faint,
             units::count(count, what, &format!("{what}s")),
@@ -121,7 +121,7 @@ impl Text {
         self.more(out, diagnosis.cycles.len() - listed.len(), "other cycle")
     }
 
-    fn columns(self, out: &mut impl Write, rows: &[Vec<String>]) -> io::Result<()> {
+    pub fn columns(self, out: &mut impl Write, rows: &[Vec<String>]) -> io::Result<()> {
         let width = |at: usize| rows.iter().map(|row| plain(&row[at]).chars().count()).max();
         let widths: Vec<_> = (0..rows[0].len()).filter_map(width).collect();
         writeln!(out)?;
@@ -186,7 +186,7 @@ impl Text {
 }
 
 /// `text` after its `lead`, broken between words.
-fn paragraph(
+pub fn paragraph(
     out: &mut impl Write,
     indent: usize,
     (style, lead): (Style, &str),

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread history`: every sleep that the hooks have kept, and what changed before one failed.
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{bail, Context, Result};
+use stb::{history::Record, Capture, Kind};
+
+use super::collect::Destination;
+use crate::{
+    bundle::Privacy,
+    cli::Format,
+    hooks::{self, switch, Notes},
+    output::history::{self, Report},
+    store::{baseline, Location, Store},
+    terminal,
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo stbread history
+  sudo stbread history --last 50 --format csv
+  sudo stbread history --bundle failure -o hang.stb.tar.zst     # redacted, to attach to a report
+  sudo stbread history --bundle 12 -o - | stbread diagnose -
+  stbread history ./copy-of-a-store")]
+pub struct Args {
+    /// A copy of a store, which is only read [default: this machine's]
+    #[arg(value_name = "DIR")]
+    copy: Option<PathBuf>,
+
+    /// How to write the results
+    #[arg(long, default_value = "text")]
+    format: Format,
+
+    /// Exit with status 1 if a sleep failed
+    #[arg(long)]
+    check: bool,
+
+    /// List every record, and explain every failure
+    #[arg(long)]
+    all: bool,
+
+    /// Look only at the newest N records
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    last: Option<u32>,
+
+    /// Write out the bundle of a record: its id, `last`, or `failure` for the last that went wrong
+    #[arg(long, value_name = "ID", value_parser = choice)]
+    #[arg(conflicts_with_all = ["format", "check", "all", "last"])]
+    bundle: Option<Choice>,
+
+    /// Where to write it, or - for standard output [default: a new file here]
+    #[arg(long, short, value_name = "FILE", requires = "bundle")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    privacy: Privacy,
+
+    #[command(flatten)]
+    store: Location,
+}
+
+#[derive(Clone, Copy)]
+enum Choice {
+    Id(u64),
+    Last,
+    Failure,
+}
+
+fn choice(text: &str) -> Result<Choice, &'static str> {
+    match text {
+        "last" => Ok(Choice::Last),
+        "failure" => Ok(Choice::Failure),
+        _ => (text.parse().map(Choice::Id)).or(Err("expected a record's id, `last` or `failure`")),
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let store = match &args.copy {
+        Some(folder) => open_copy(folder)?,
+        None => open_here(&args.store.folder)?,
+    };
+    let mut contents = store.contents()?;
+    contents.warnings.iter().for_each(terminal::warn);
+    if let Some(choice) = args.bundle {
+        let id = find(&contents.records, choice)?;
+        let destination = Destination::new(args.output.as_deref(), &format!("stbread-{id}"), &[])?;
+        destination.deliver(export(&store, id)?, &args.privacy)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(last) = args.last {
+        let older = contents.records.len().saturating_sub(last as usize);
+        contents.records.drain(..older);
+    }
+    let report = Report::new(&store, &contents);
+    terminal::print(|out| history::write(out, &report, args.format, args.all))?;
+    let failed = args.check && contents.records.iter().any(Record::is_failed_sleep);
+    Ok(ExitCode::from(u8::from(failed)))
+}
+
+fn open_copy(folder: &Path) -> Result<Store> {
+    let name = folder.display();
+    folder.metadata().with_context(|| name.to_string())?;
+    Store::open(folder)?.with_context(|| format!("{name}: this folder is empty"))
+}
+
+fn open_here(folder: &Path) -> Result<Store> {
+    let Some(store) = Store::open(folder)? else {
+        let state = switch::state();
+        if state.enabled && Path::new(&state.store) != folder {
+            terminal::note(format_args!(
+                "the hooks keep their records in {}",
+                state.store
+            ));
+        } else if !state.enabled {
+            terminal::note("sudo stbread enable keeps a record of every sleep from now on");
+        }
+        return Ok(Store::unchecked(folder));
+    };
+    // With the hooks off, nothing else looks at what a soak left when the machine hung.
+    if let Err(error) = hooks::settle(&Notes { store: &store }, |_| {}) {
+        terminal::warn(format_args!("{error:#}"));
+    }
+    Ok(store)
+}
+
+fn find(records: &[Record], choice: Choice) -> Result<u64> {
+    let found = records.iter().rfind(|record| match choice {
+        Choice::Id(id) => record.id == id,
+        Choice::Last => true,
+        Choice::Failure => !record.is_good(),
+    });
+    match (found, choice) {
+        (Some(record), _) => Ok(record.id),
+        (None, Choice::Id(id)) => bail!("there is no record {id}"),
+        (None, Choice::Last) => bail!("nothing has been recorded"),
+        (None, Choice::Failure) => bail!("no record is of a failure"),
+    }
+}
+
+/// A record's bundle, with all that a reader elsewhere lacks: its baseline, and the record itself.
+pub fn export(store: &Store, id: u64) -> Result<Capture> {
+    let (mut capture, record) = (store.capture(id)?, store.record(id)?);
+    baseline::add(&mut capture, store, &record.identity);
+    capture.add_as("record.json", Kind::Attachment, record.to_bytes());
+    Ok(capture)
+}

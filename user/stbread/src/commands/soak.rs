@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread soak`: sleeps again and again, until one sleep fails.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+    process::ExitCode,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use stb::history::{Operation, Record, Round};
+
+use super::history::export;
+use crate::{
+    atomic,
+    bundle::{Draft, Privacy},
+    cli::{self, Format},
+    hooks::{self, Notes},
+    machine::suspend::{self, Interrupt, LEAST_SECONDS},
+    output::history::{self, words, Report},
+    store::{Contents, Location, Store},
+    terminal,
+};
+
+/// Cezanne's firmware counts the time to the alarm in 16 bits.
+const MOST_SECONDS: f64 = 18.0 * 3600.0;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo stbread soak -n 100
+  sudo stbread soak -n 20 --asleep 15min --keep-going     # long enough to measure the drain
+  sudo stbread soak -n 100 --check -o failure.stb.tar.zst")]
+pub struct Args {
+    /// How many times to sleep
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    count: u32,
+
+    /// How long each sleep lasts; at least 10 s
+    #[arg(long, value_name = "TIME", default_value = "20s")]
+    #[arg(value_parser = |text: &str| time(text, LEAST_SECONDS.into()))]
+    asleep: Duration,
+
+    /// How long to stay awake between two sleeps
+    #[arg(long, value_name = "TIME", default_value = "5s")]
+    #[arg(value_parser = |text: &str| time(text, 0.0))]
+    awake: Duration,
+
+    /// Count the failures, and do not stop at the first
+    #[arg(long)]
+    keep_going: bool,
+
+    /// Also write the first failure's bundle here, redacted, to attach to a report
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// How to write the results
+    #[arg(long, default_value = "text")]
+    format: Format,
+
+    /// Exit with status 1 if a sleep failed
+    #[arg(long)]
+    check: bool,
+
+    #[command(flatten)]
+    privacy: Privacy,
+
+    #[command(flatten)]
+    store: Location,
+}
+
+fn time(text: &str, least: f64) -> Result<Duration, String> {
+    let units = [
+        ("ms", 1e-3),
+        ("s", 1.0),
+        ("m", 60.0),
+        ("min", 60.0),
+        ("h", 3600.0),
+    ];
+    let seconds = cli::scaled(text, &units)?;
+    let is_sane = (least..=MOST_SECONDS).contains(&seconds);
+    (is_sane.then(|| Duration::from_secs_f64(seconds)))
+        .ok_or_else(|| format!("expected a time from {least} s to 18 h"))
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    suspend::need_root()?;
+    if let Some(path) = &args.output {
+        atomic::check(path, &[])?;
+    }
+    let store = Store::create(&args.store.folder)?;
+    let notes = Notes { store: &store };
+    hooks::settle(&notes, |_| {})?;
+    let _claim = notes.claim_for_soak()?;
+    report_last_run(&store)?;
+
+    let mut records = Vec::new();
+    let ended = rounds(args, &notes, &mut records).and(notes.drop_soak());
+    let failure = records
+        .iter()
+        .find(|it| it.is_failed_sleep())
+        .map(|it| it.id);
+    // The sleeps so far are results, whatever ended the run.
+    if !records.is_empty() {
+        let contents = Contents {
+            records,
+            ..Contents::default()
+        };
+        let report = Report::new(&store, &contents);
+        terminal::print(|out| history::write(out, &report, args.format, false))?;
+    }
+    if let Some((id, path)) = failure.zip(args.output.as_ref()) {
+        Draft::from(export(&store, id)?).save(path, args.privacy.redaction())?;
+        terminal::note(format_args!(
+            "the bundle of sleep {id} is in {}",
+            path.display()
+        ));
+    }
+    ended.map(|()| ExitCode::from(u8::from(args.check && failure.is_some())))
+}
+
+fn report_last_run(store: &Store) -> Result<()> {
+    let records = store.contents()?.records;
+    let last = records.iter().rfind(|record| record.soak.is_some());
+    if let Some(record) = last.filter(|it| it.soak.is_some_and(|round| round.cut_short)) {
+        terminal::warn(words::verdict(record, store.bundle(record.id).as_deref()));
+    }
+    Ok(())
+}
+
+fn rounds(args: &Args, notes: &Notes, records: &mut Vec<Record>) -> Result<()> {
+    let interrupt = Interrupt::catch()?;
+    let progress = Progress::new(args.count)?;
+    for round in 1..=args.count {
+        let start = Instant::now();
+        while round > 1 && start.elapsed() < args.awake && !interrupt.has_come() {
+            thread::sleep(Duration::from_millis(50));
+        }
+        if interrupt.has_come() {
+            drop(progress);
+            terminal::note(format_args!(
+                "stopped after {} of {} sleeps",
+                round - 1,
+                args.count
+            ));
+            break;
+        }
+        let round = Round {
+            round,
+            of: args.count,
+            cut_short: false,
+        };
+        let record = sleep(notes, round, args.asleep)?;
+        progress.advance(round, &record);
+        let has_failed = record.is_failed_sleep();
+        records.push(record);
+        if has_failed && !args.keep_going {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn sleep(notes: &Notes, round: Round, length: Duration) -> Result<Record> {
+    notes.begin_round(round)?;
+    let noted = notes.begin_sleep(Operation::Suspend, Some(round), || {});
+    if let Err(error) = noted.and_then(|()| suspend::for_seconds(length.as_secs() as u32)) {
+        return notes.cancel_sleep().and(Err(error));
+    }
+    notes.end_sleep()?;
+    let mut last = None;
+    hooks::settle(notes, |record| last = Some(record.clone()))?;
+    (last.filter(|record| record.soak == Some(round))).context("the sleep's note has vanished")
+}
+
+/// A bar on a terminal, and else a line for each sleep.
+struct Progress(Option<ProgressBar>);
+
+impl Progress {
+    fn new(count: u32) -> Result<Self> {
+        // No estimate of the time left: its clock would stop in each sleep.
+        let style = ProgressStyle::with_template("{bar:40} {pos}/{len}  {wide_msg}")?;
+        let bar = ProgressBar::new(count.into()).with_style(style);
+        let bar = Some(bar).filter(|bar| io::stderr().is_terminal() && !bar.is_hidden());
+        bar.iter().for_each(|bar| bar.set_message("Ctrl-C stops"));
+        Ok(Self(bar))
+    }
+
+    fn advance(&self, Round { round, of, .. }: Round, record: &Record) {
+        let words = words::brief(record);
+        match &self.0 {
+            Some(bar) => {
+                bar.set_message(words);
+                bar.inc(1);
+            }
+            None => _ = writeln!(io::stderr(), "{round}/{of} {words}"),
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Keeps a store's records with nobody watching.
+//!
+//! What begins leaves a note: a boot, a sleep, a soak. [`settle`] turns the notes of what has
+//! ended, well or badly, into records. Killed at any point, it does the rest the next time.
+
+mod dead;
+mod note;
+mod notes;
+mod program;
+mod slept;
+pub mod switch;
+
+use std::{thread, time::Duration};
+
+use anyhow::Result;
+use stb::{
+    diagnose::Rules,
+    history::{Limits, Record},
+};
+
+use crate::{
+    machine::moment::{self, Moment},
+    store::Writer,
+};
+use note::{End, Note};
+pub use notes::Notes;
+
+/// Longer than systemd lets the hook after a sleep take.
+const WAKE_HOOK_TIME: Duration = Duration::from_secs(3);
+
+/// Makes a record of everything that has ended, and shows each to `tell`.
+///
+/// `tell` also gets one that cannot be stored, with the id 0: a full disk must not silence it.
+pub fn settle(notes: &Notes, mut tell: impl FnMut(&Record)) -> Result<()> {
+    let this_boot = moment::boot_id()?;
+    if !notes.soak_is_running() {
+        notes.drop_soak()?;
+        end_forgotten_sleep(notes)?;
+    }
+    if Due::next(notes.read()?, &this_boot).is_none() {
+        return Ok(());
+    }
+    let mut writer = Writer::lock(notes.store, Limits::default())?;
+    notes.sweep()?;
+    let rules = Rules::builtin();
+    // Read anew each time: another sleep may end meanwhile, and start no process of its own.
+    while let Some(due) = Due::next(notes.read()?, &this_boot) {
+        let (found, done) = match due {
+            Due::Sleep(note, end) => {
+                let found = slept::judge(&note, &end, notes.store, &rules, &this_boot);
+                (Vec::from_iter(found), vec![*note])
+            }
+            Due::Boot(left) => (dead::judge(&left, &writer, &rules)?, left),
+        };
+        for (record, evidence) in found {
+            if !writer
+                .contents
+                .records
+                .iter()
+                .any(|it| is_same(it, &record))
+            {
+                let stored = writer.add(record.clone(), evidence);
+                tell(stored.as_ref().unwrap_or(&record));
+                stored?;
+            }
+        }
+        // A sleep's note goes last: without it, that of its boot would tell of another death.
+        done.iter().try_for_each(|note| notes.remove(note))?;
+    }
+    Ok(())
+}
+
+/// Whether a killed writer has stored this already.
+fn is_same(stored: &Record, new: &Record) -> bool {
+    let start = |record: &Record| record.sleep().map(|_| record.boottime_ns);
+    stored.identity.boot_id == new.identity.boot_id && start(stored) == start(new)
+}
+
+/// Stands in for a hook that was killed after a sleep.
+fn end_forgotten_sleep(notes: &Notes) -> Result<()> {
+    let is_over = |note: &Note| note.start.has_slept_since();
+    if let Some(note) = notes.open_sleep()?.filter(is_over) {
+        thread::sleep(WAKE_HOOK_TIME);
+        if notes
+            .open_sleep()?
+            .is_some_and(|open| open.start == note.start)
+        {
+            notes.end_sleep_late()?;
+        }
+    }
+    Ok(())
+}
+
+/// What has ended and has no record.
+enum Due {
+    Sleep(Box<Note>, Box<End>),
+    /// All that is left of an earlier boot, with its last sleep last.
+    Boot(Vec<Note>),
+}
+
+impl Due {
+    /// The oldest. `notes` are in the order of [`Notes::read`].
+    fn next(notes: Vec<Note>, this_boot: &str) -> Option<Self> {
+        let boots = notes.chunk_by(|a, b| a.start.boot_id == b.start.boot_id);
+        let mut boots: Vec<_> = boots.collect();
+        boots.sort_by_key(|boot| (boot[0].start.boot_id == this_boot, boot[0].start.time));
+        boots.into_iter().find_map(|boot| {
+            let mut sleeps = boot.iter().filter_map(|note| Some((note, note.sleep()?)));
+            let ended = sleeps.next().and_then(|(note, sleep)| {
+                // The next sleep shows that this one ended, if its own hook did not say so.
+                let next = sleeps.next().map(|(next, _)| &next.start);
+                let unnoted = |next: &Moment| End::unnoted(&note.start, next, this_boot);
+                let end = sleep.end.clone().or_else(|| next.map(unnoted))?;
+                Some(Self::Sleep(Box::new(note.clone()), Box::new(end)))
+            });
+            ended.or_else(|| (boot[0].start.boot_id != this_boot).then(|| Self::Boot(boot.into())))
+        })
+    }
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! What is written down when a boot, a sleep or a soak begins, and when a sleep ends.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use stb::{
+    history::{excerpt, Operation, Power, Round},
+    identity::Identity,
+    Capture, Kind,
+};
+
+use crate::machine::{
+    self, kmsg,
+    moment::{self, Moment},
+    postmortem,
+};
+
+const VERSION: u32 = 1;
+pub const BOOT: &str = "boot";
+pub const SOAK: &str = "run";
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Note {
+    stbread_note: u32,
+    /// A store that was copied here must not take this machine's evidence for its own.
+    machine_id: Option<String>,
+    pub start: Moment,
+    /// What will tell this boot's entries in DRAM from others.
+    pub tag: Option<postmortem::Note>,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// A shutdown removes it.
+    Boot(Box<Identity>),
+    /// The end of the run removes it.
+    Soak(Box<Identity>, Round),
+    Sleep(Box<Begun>),
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Begun {
+    pub operation: Operation,
+    pub round: Option<Round>,
+    pub power: Option<Power>,
+    pub end: Option<End>,
+}
+
+/// What the next sleep would overwrite, and so is read at once. The trace can wait.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct End {
+    pub at: Moment,
+    /// Whether the hook after the sleep made this, and not a later one.
+    pub is_prompt: bool,
+    pub power: Option<Power>,
+    pub identity: Option<Identity>,
+    pub parts: Vec<(String, Kind, String)>,
+}
+
+impl End {
+    /// For a sleep that began at `start`, and of which only `later` shows that it is over.
+    pub fn unnoted(start: &Moment, later: &Moment, this_boot: &str) -> Self {
+        let mut end = Self {
+            at: later.clone(),
+            is_prompt: false,
+            power: None,
+            identity: None,
+            parts: Vec::new(),
+        };
+        if start.boot_id == this_boot {
+            let log = kmsg::read(kmsg::PATH.as_ref()).unwrap_or_default();
+            let lines = (start.log.zip(later.log)).map(|(from, to)| excerpt::log(&log, from, to));
+            end.add(kmsg::PATH, Kind::KernelLog, &lines.unwrap_or_default());
+            end.identity = Some(machine::identity::read());
+        }
+        end
+    }
+
+    pub fn now(start: &Moment) -> Result<Self> {
+        let mut end = Self::unnoted(start, &Moment::now()?, &start.boot_id);
+        end.is_prompt = true;
+        end.power = Some(machine::power::read(end.at.boottime_ns));
+
+        // Unless the counts moved, these figures are about an earlier sleep.
+        let counts = end.at.counts_since(start);
+        let mem_sleep = end.identity.as_ref().and_then(|it| it.mem_sleep.as_deref());
+        let has_idled = counts.is_some_and(|it| it.success > 0) && mem_sleep == Some("s2idle");
+        let mut figures = match has_idled {
+            true => moment::firmware_figures(),
+            false => Capture::default(),
+        };
+        // Under lockdown, the kernel's copy of the residency is the only one.
+        if counts.is_some_and(|it| it.fail > 0) || (has_idled && figures.parts.is_empty()) {
+            machine::sleep::add_stats(&mut figures);
+        }
+        for part in figures.parts {
+            end.add(&part.name, part.kind, &part.bytes);
+        }
+        Ok(end)
+    }
+
+    fn add(&mut self, name: &str, kind: Kind, text: &[u8]) {
+        if !text.is_empty() {
+            let text = String::from_utf8_lossy(text).into_owned();
+            self.parts.push((name.into(), kind, text));
+        }
+    }
+}
+
+impl Note {
+    pub fn now(subject: Subject) -> Result<Self> {
+        Ok(Self {
+            stbread_note: VERSION,
+            machine_id: moment::machine_id(),
+            start: Moment::now()?,
+            tag: postmortem::note(),
+            subject,
+        })
+    }
+
+    /// Whether this release can read it, and the machine with this id wrote it.
+    pub fn is_for(&self, machine_id: &Option<String>) -> bool {
+        self.stbread_note <= VERSION && self.machine_id == *machine_id
+    }
+
+    pub fn sleep(&self) -> Option<&Begun> {
+        match &self.subject {
+            Subject::Sleep(sleep) => Some(sleep),
+            Subject::Boot(_) | Subject::Soak(..) => None,
+        }
+    }
+
+    /// Names sort by boot, and within one put the sleeps last, in order.
+    pub fn name(&self) -> String {
+        match self.subject {
+            Subject::Boot(_) => BOOT.into(),
+            Subject::Soak(..) => SOAK.into(),
+            Subject::Sleep(_) => format!("sleep-{:020}", self.start.boottime_ns),
+        }
+    }
+}

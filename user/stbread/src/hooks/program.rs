@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Which file systemd may run as root.
+
+use std::{
+    fs::{self, DirBuilder, File},
+    io,
+    os::unix::fs::{DirBuilderExt, MetadataExt},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{ensure, Context, Result};
+
+use crate::{atomic, store};
+
+/// Where systemd looks for a program that a unit names without a path.
+const SEARCHED: [&str; 4] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin"];
+const COPY: &str = "/usr/local/libexec/stbread";
+
+/// What the units are to run.
+pub enum Program {
+    /// This program, which systemd finds by its name.
+    Found,
+    /// A copy of it, made because a user could replace the original, or a boot could lack it.
+    Copy(PathBuf),
+}
+
+impl Program {
+    pub fn install() -> Result<Self> {
+        let this = std::env::current_exe().context("cannot find this program's file")?;
+        let mut found = SEARCHED
+            .iter()
+            .map(|folder| Path::new(folder).join("stbread"));
+        let found = found.find(|path| path.exists());
+        if found
+            .is_some_and(|it| is_roots_alone(&it) && it.canonicalize().is_ok_and(|it| it == this))
+        {
+            remove_copy()?;
+            return Ok(Self::Found);
+        }
+        let folder = Path::new(COPY).parent().unwrap_or(Path::new("/"));
+        (DirBuilder::new().recursive(true).mode(0o755).create(folder))
+            .with_context(|| format!("cannot make {}", folder.display()))?;
+        ensure!(
+            is_roots_alone(folder),
+            "others than root may write to {}, so root must not run a program from there\n\
+             Install stbread in /usr/bin, and run that one.",
+            folder.display()
+        );
+        // The file that is running, whatever has taken its name since.
+        let mut running = File::open("/proc/self/exe")?;
+        atomic::write(COPY.as_ref(), 0o755, |out| {
+            Ok(io::copy(&mut running, out).map(drop)?)
+        })?;
+        Ok(Self::Copy(COPY.into()))
+    }
+}
+
+pub fn remove_copy() -> Result<()> {
+    // Under a read-only /usr, even removing a missing file fails.
+    match Path::new(COPY).exists() {
+        true => store::remove(COPY.as_ref()),
+        false => Ok(()),
+    }
+}
+
+/// Whether only root can change what `path` leads to.
+pub fn is_roots_alone(path: &Path) -> bool {
+    let is_safe = |path: &Path| {
+        fs::metadata(path).is_ok_and(|file| file.uid() == 0 && file.mode() & 0o022 == 0)
+    };
+    let real = path.canonicalize();
+    real.is_ok_and(|real| real.ancestors().chain(path.ancestors()).all(is_safe))
+}

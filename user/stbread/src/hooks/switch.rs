@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Switches the hooks on and off: links and files under `/etc`.
+
+use std::{
+    fs::{self, DirBuilder},
+    io::Write,
+    os::unix::fs::{symlink, DirBuilderExt},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{ensure, Context, Result};
+use stb::history::Operation;
+
+use super::program::{self, Program};
+use crate::{
+    atomic,
+    machine::suspend::{has_systemd, need_root, systemctl},
+    store::{self, Store},
+    terminal,
+};
+
+const SLEEP: &str = "stbread-sleep@.service";
+const BOOT: &str = "stbread-boot.service";
+const UNITS: [(&str, &str); 3] = [
+    (
+        SLEEP,
+        include_str!("../../../../dist/systemd/stbread-sleep@.service"),
+    ),
+    (
+        "stbread-save.service",
+        include_str!("../../../../dist/systemd/stbread-save.service"),
+    ),
+    (
+        BOOT,
+        include_str!("../../../../dist/systemd/stbread-boot.service"),
+    ),
+];
+
+const ETC: &str = "/etc/systemd/system";
+const PACKAGED: [&str; 2] = ["/usr/local/lib/systemd/system", "/usr/lib/systemd/system"];
+const LOAD: &str = "/etc/modules-load.d/stbread.conf";
+const OPTIONS: &str = "/etc/modprobe.d/stbread.conf";
+
+/// Only a file that starts with this is replaced or removed.
+const OURS: &str = "# Written by stbread enable; stbread disable removes it.\n";
+
+/// How the switch stands. Any user can see it.
+#[derive(serde::Serialize)]
+pub struct State {
+    pub enabled: bool,
+    /// Where the hooks keep their records.
+    pub store: String,
+    pub loads_module: bool,
+    pub panic_notifier: bool,
+}
+
+pub fn state() -> State {
+    let settings = fs::read_to_string(drop_in(BOOT)).unwrap_or_default();
+    let mut lines = settings.lines();
+    let store = lines.find_map(|line| line.split_once(&format!("{}=", store::VARIABLE)));
+    State {
+        enabled: links().all(|(link, _)| link.exists()),
+        store: store.map_or(store::DEFAULT, |(_, folder)| folder).into(),
+        loads_module: is_ours(LOAD.as_ref()),
+        panic_notifier: is_ours(OPTIONS.as_ref()),
+    }
+}
+
+/// Returns the copy of this program that the units run, if one was needed.
+pub fn on(folder: &Path, panic_notifier: bool) -> Result<Option<PathBuf>> {
+    need_root()?;
+    ensure!(
+        has_systemd(),
+        "the hooks need systemd, which is not running here"
+    );
+    let has_module = modprobe(&["--dry-run"]).is_ok();
+    ensure!(
+        has_module || !panic_notifier,
+        "--panic-notifier needs the module amd_stb, which is not installed for this kernel"
+    );
+    let settings = store_settings(&std::path::absolute(folder)?)?;
+
+    let program = Program::install()?;
+    for (name, text) in UNITS {
+        let (is_packaged, own) = (packaged(name).is_some(), Path::new(ETC).join(name));
+        let text = match &program {
+            Program::Found => (!is_packaged).then(|| text.to_owned()),
+            Program::Copy(copy) => {
+                Some(text.replace("stbread hook", &format!("{} hook", copy.display())))
+            }
+        };
+        set(&own, text.as_deref())?;
+        set(&drop_in(name), settings.as_deref())?;
+    }
+    for (link, unit) in links() {
+        let own = Some(Path::new(ETC).join(unit)).filter(|own| own.exists());
+        make_room(&link)?;
+        store::remove(&link)?;
+        symlink(own.or_else(|| packaged(unit)).unwrap_or_default(), &link)
+            .with_context(|| format!("cannot make {}", link.display()))?;
+    }
+    set(LOAD.as_ref(), has_module.then_some("amd_stb\n"))?;
+    set(
+        OPTIONS.as_ref(),
+        panic_notifier.then_some("options amd_stb panic_tail=1\n"),
+    )?;
+
+    if let Some(Err(error)) = has_module.then(|| modprobe(&[])) {
+        terminal::warn(format_args!("{error:#}"));
+    }
+    systemctl(&["daemon-reload"])?;
+    systemctl(&["restart", BOOT])?;
+    Ok(match program {
+        Program::Found => None,
+        Program::Copy(copy) => Some(copy),
+    })
+}
+
+/// Undoes all that [`on`] did, but leaves the records.
+pub fn off() -> Result<()> {
+    need_root()?;
+    if has_systemd() && systemctl(&["is-active", BOOT]).is_ok() {
+        systemctl(&["stop", BOOT])?;
+    }
+    let units = UNITS.iter().map(|(name, _)| Path::new(ETC).join(name));
+    let drop_ins = UNITS.map(|(name, _)| drop_in(name));
+    for file in units
+        .chain(drop_ins.clone())
+        .chain([LOAD.into(), OPTIONS.into()])
+    {
+        set(&file, None)?;
+    }
+    links().try_for_each(|(link, _)| store::remove(&link))?;
+    for file in links().map(|(link, _)| link).chain(drop_ins) {
+        // It stays if it holds anything else.
+        let _ = file.parent().map(fs::remove_dir);
+    }
+    program::remove_copy()?;
+    if has_systemd() {
+        systemctl(&["daemon-reload"])?;
+    }
+    Ok(())
+}
+
+/// Makes the store. Returns what the units need to find it, unless it is the usual one.
+fn store_settings(folder: &Path) -> Result<Option<String>> {
+    let name = folder.to_string_lossy();
+    ensure!(
+        name.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c)),
+        "{name}: the hooks' store needs a path of letters, digits and / . _ - +"
+    );
+    let existing = folder.ancestors().find(|folder| folder.exists());
+    ensure!(
+        existing.is_some_and(program::is_roots_alone),
+        "{name}: others than root may write to a folder on this path"
+    );
+    Store::create(folder)?;
+    let variable = store::VARIABLE;
+    let settings =
+        format!("[Unit]\nRequiresMountsFor={name}\n[Service]\nEnvironment={variable}={name}\n");
+    Ok((folder != Path::new(store::DEFAULT)).then_some(settings))
+}
+
+/// Each link that makes systemd start a unit, and that unit.
+fn links() -> impl Iterator<Item = (PathBuf, &'static str)> {
+    let sleeps = Operation::ALL.into_iter().map(Operation::key);
+    let sleeps = sleeps.map(|key| {
+        (
+            format!("systemd-{key}.service.wants/stbread-sleep@{key}.service"),
+            SLEEP,
+        )
+    });
+    let links = sleeps.chain([(format!("multi-user.target.wants/{BOOT}"), BOOT)]);
+    links.map(|(link, unit)| (Path::new(ETC).join(link), unit))
+}
+
+fn packaged(unit: &str) -> Option<PathBuf> {
+    let mut paths = PACKAGED.iter().map(|folder| Path::new(folder).join(unit));
+    paths.find(|path| path.is_file())
+}
+
+fn drop_in(unit: &str) -> PathBuf {
+    Path::new(ETC).join(format!("{unit}.d/stbread-store.conf"))
+}
+
+fn is_ours(path: &Path) -> bool {
+    fs::read_to_string(path).is_ok_and(|text| text.starts_with(OURS))
+}
+
+/// Gives a file this text, or removes it. One that an administrator wrote is left as it is.
+fn set(path: &Path, text: Option<&str>) -> Result<()> {
+    if path.symlink_metadata().is_ok() && !is_ours(path) {
+        terminal::warn(format_args!(
+            "{}: stbread did not write it, and leaves it",
+            path.display()
+        ));
+        return Ok(());
+    }
+    let Some(text) = text else {
+        return store::remove(path);
+    };
+    make_room(path)?;
+    atomic::write(path, 0o644, |out| Ok(write!(out, "{OURS}{text}")?))
+}
+
+fn make_room(file: &Path) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    let made = DirBuilder::new().recursive(true).mode(0o755).create(folder);
+    made.with_context(|| format!("cannot make {}", folder.display()))
+}
+
+fn modprobe(flags: &[&str]) -> Result<()> {
+    let mut command = Command::new("modprobe");
+    // `su` without a dash leaves the folders of root's programs out.
+    let path = std::env::var("PATH").unwrap_or_default();
+    command.env("PATH", format!("/usr/sbin:/sbin:{path}"));
+    let output = command
+        .args(flags)
+        .arg("amd_stb")
+        .stdin(Stdio::null())
+        .output()?;
+    let words = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", words.trim());
+    Ok(())
+}

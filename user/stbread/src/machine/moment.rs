@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Where this machine stands in time, by every count that tells one sleep from the next.
+
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use rustix::time::{clock_gettime, ClockId};
+use serde::{Deserialize, Serialize};
+use stb::{history::excerpt, Capture};
+
+use super::{add_firmware_figures, identity::line, kmsg, suspend::Counts, Facts};
+
+const SECOND_NS: u64 = 1_000_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Moment {
+    pub boot_id: String,
+    /// Seconds since 1970.
+    pub time: i64,
+    /// Counts through sleeps.
+    pub boottime_ns: u64,
+    /// Stops in them.
+    pub monotonic_ns: u64,
+    /// The number of the kernel log's newest record.
+    pub log: Option<u64>,
+    pub counts: Option<Counts>,
+}
+
+impl Moment {
+    pub fn now() -> Result<Self> {
+        let log = kmsg::read(kmsg::PATH.as_ref()).ok();
+        Ok(Self {
+            boot_id: boot_id()?,
+            time: clock_gettime(ClockId::Realtime).tv_sec,
+            boottime_ns: nanoseconds(ClockId::Boottime),
+            monotonic_ns: nanoseconds(ClockId::Monotonic),
+            log: log.and_then(|log| excerpt::newest_in_log(&log)),
+            counts: Counts::read(),
+        })
+    }
+
+    /// Whether a sleep has ended since. Only the clocks show a hibernation.
+    pub fn has_slept_since(&self) -> bool {
+        let now = Self {
+            boottime_ns: nanoseconds(ClockId::Boottime),
+            monotonic_ns: nanoseconds(ClockId::Monotonic),
+            ..self.clone()
+        };
+        Counts::read() != self.counts || now.stopped_ns_since(self) > SECOND_NS
+    }
+
+    /// The suspends that ended between `earlier` and this moment.
+    pub fn counts_since(&self, earlier: &Self) -> Option<Counts> {
+        let (now, then) = self.counts.zip(earlier.counts)?;
+        Some(Counts {
+            success: now.success.saturating_sub(then.success),
+            fail: now.fail.saturating_sub(then.fail),
+        })
+    }
+
+    /// How long the kernel's clock stood still between `earlier` and this moment.
+    pub fn stopped_ns_since(&self, earlier: &Self) -> u64 {
+        let stopped = |it: &Self| it.boottime_ns.saturating_sub(it.monotonic_ns);
+        stopped(self).saturating_sub(stopped(earlier))
+    }
+}
+
+fn nanoseconds(clock: ClockId) -> u64 {
+    let time = clock_gettime(clock);
+    time.tv_sec as u64 * SECOND_NS + time.tv_nsec as u64
+}
+
+pub fn boot_id() -> Result<String> {
+    line("/proc/sys/kernel/random/boot_id").context("cannot read this boot's id; is /proc mounted?")
+}
+
+pub fn machine_id() -> Option<String> {
+    line("/etc/machine-id")
+}
+
+/// The firmware's account of the last suspend-to-idle.
+pub fn firmware_figures() -> Capture {
+    let mut capture = Capture::default();
+    add_firmware_figures(&Facts::gather(), &mut capture);
+    capture
+}
+
+/// Whether the journal shows that a boot ended in a shutdown: journald has the last word in one.
+pub fn was_shut_down(boot_id: &str) -> bool {
+    let mut command = Command::new("journalctl");
+    command.args(["--lines=1", "--output=cat", "--quiet", "--no-pager"]);
+    command.arg(format!("--boot={}", boot_id.replace('-', "")));
+    let last = command.stdin(Stdio::null()).output();
+    last.is_ok_and(|last| last.stdout.trim_ascii() == b"Journal stopped")
+}

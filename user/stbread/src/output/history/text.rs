@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! A history for people: the failure rate, the table, what went wrong, and what had changed.
+
+use std::io::{self, Write};
+
+use jiff::{tz::TimeZone, Timestamp};
+use stb::history::{NoDrain, Operation, Record, Sleep, Tally};
+
+use super::{words, Report};
+use crate::{
+    output::{
+        diagnosis::{paragraph, Text},
+        latency::kind,
+        units,
+    },
+    terminal::{plain, Palette},
+};
+
+/// How many of the newest records are listed, and how many older ones that went wrong.
+const LISTED: usize = 20;
+const EXPLAINED: usize = 3;
+const PERIODS: usize = 8;
+
+pub fn write(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()> {
+    let palette = Palette::for_stdout();
+    let (text, heading) = (Text { palette, all }, palette.heading);
+    let most = |usual| if all { usize::MAX } else { usual };
+    if report.records.is_empty() {
+        return writeln!(out, "No sleep has been recorded.");
+    }
+    writeln!(out, "{heading}{}{heading:#}", overview(report))?;
+
+    let (older, newest) =
+        (report.records).split_at(report.records.len().saturating_sub(most(LISTED)));
+    let older: Vec<_> = older.iter().filter(|record| !record.is_good()).collect();
+    let listed: Vec<_> = tail(&older, LISTED).iter().copied().chain(newest).collect();
+    text.columns(out, &table(&listed))?;
+    text.more(out, report.records.len() - listed.len(), "other record")?;
+
+    let bad: Vec<_> = report.records.iter().filter(|it| !it.is_good()).collect();
+    for record in tail(&bad, most(EXPLAINED)) {
+        let style = if record.is_failed_sleep() {
+            palette.bad
+        } else {
+            palette.warning
+        };
+        writeln!(out)?;
+        let lead = format!("{}:", words::lead(record));
+        paragraph(out, 0, (style, &lead), &words::explanation(record))?;
+        if let Some(bundle) = report.store.bundle(record.id) {
+            writeln!(out, "  Bundle: {}", plain(&bundle.to_string_lossy()))?;
+        }
+    }
+
+    if let Some(onset) = &report.trend.onset {
+        let (good, bad) = (onset.last_good, onset.first_bad);
+        let between = format!("between the last good sleep ({good}) and the first bad one ({bad})");
+        match &onset.changes[..] {
+            [] => writeln!(out, "\nNo version changed {between}.")?,
+            _ => writeln!(out, "\n{heading}What changed {between}:{heading:#}")?,
+        }
+        for change in &onset.changes {
+            writeln!(out, "  {}", plain(&words::change(change)))?;
+        }
+    }
+    if report.trend.periods.len() > 1 && report.trend.tally.failed > 0 {
+        text.columns(out, &periods(report, most(PERIODS)))?;
+    }
+    if let Some(record) = bad.iter().rfind(|it| report.store.bundle(it.id).is_some()) {
+        let (faint, id) = (palette.faint, record.id);
+        writeln!(
+            out,
+            "\n{faint}stbread diagnose reads a bundle. \
+             stbread history --bundle {id} makes a redacted copy to send.{faint:#}"
+        )?;
+    }
+    Ok(())
+}
+
+fn tail<T>(items: &[T], count: usize) -> &[T] {
+    &items[items.len().saturating_sub(count)..]
+}
+
+/// Such as "2 of 12 sleeps failed (16.7%). The usual drain is 0.45 W."
+fn overview(report: &Report) -> String {
+    let trend = &report.trend;
+    let Tally { failed, of } = trend.tally;
+    let mut line = match trend.tally.rate() {
+        Some(rate) => {
+            let sleeps = units::count(of, "sleep", "sleeps");
+            format!("{failed} of {sleeps} failed ({:.1}%)", 100.0 * rate)
+        }
+        None => "No sleep has a known outcome".into(),
+    };
+    if report.records.iter().any(|it| it.id < trend.whole_since) {
+        line += &format!(
+            " since record {}; older good ones are pruned",
+            trend.whole_since
+        );
+    }
+    let deaths = report.records.iter().filter(|it| it.sleep().is_none());
+    if let count @ 1.. = deaths.count() {
+        line += &format!(
+            ". {} ended without a shutdown while awake",
+            units::count(count, "boot", "boots")
+        );
+    }
+    if let Some(watts) = trend.usual_watts {
+        line += &format!(". The usual drain is {watts:.2} W");
+    }
+    line + "."
+}
+
+/// Rows under their heading, without the columns that are empty.
+fn table(records: &[&Record]) -> Vec<Vec<String>> {
+    let zone = TimeZone::system();
+    let row = |record: &&Record| {
+        let time = Timestamp::from_second(record.time).ok();
+        let time = time.map(|it| zone.to_datetime(it).strftime("%F %R").to_string());
+        let figure = |pick: fn(&Sleep) -> Option<String>| record.sleep().and_then(pick);
+        [
+            Some(record.id.to_string()),
+            time,
+            figure(|it| match it.operation {
+                Operation::Suspend => Some(it.kind.map_or("suspend", kind).into()),
+                other => Some(other.key().into()),
+            }),
+            Some(words::outcome(record).into()),
+            figure(|it| micros(it.asleep_us)),
+            figure(|it| it.residency().map(|share| format!("{share:.1}%"))),
+            figure(|it| match it.drain() {
+                Ok(drain) => Some(format!("{:.2} W", drain.watts)),
+                Err(NoDrain::OnAc) => Some("on AC".into()),
+                Err(NoDrain::TooShort) => Some("too short".into()),
+                Err(_) => None,
+            }),
+            figure(|it| micros(it.suspend_us)),
+            figure(|it| micros(it.resume_us)),
+            figure(|it| it.wake.clone()),
+        ]
+    };
+    let rows: Vec<_> = records.iter().map(row).collect();
+    let titles = [
+        "id", "time", "kind", "outcome", "asleep", "in S0i3", "drain", "suspend", "resume",
+        "woken by",
+    ];
+    let used = || (0..titles.len()).filter(|&at| rows.iter().any(|row| row[at].is_some()));
+    let cells = |row: &[Option<String>; 10]| {
+        used()
+            .map(|at| row[at].clone().unwrap_or("-".into()))
+            .collect()
+    };
+    let heading = used().map(|at| titles[at].into()).collect();
+    std::iter::once(heading)
+        .chain(rows.iter().map(cells))
+        .collect()
+}
+
+fn micros(us: Option<u64>) -> Option<String> {
+    us.map(|us| units::micros(us as f64))
+}
+
+/// The failures under each set of versions, which show what a single pair of sleeps cannot.
+fn periods(report: &Report, most: usize) -> Vec<Vec<String>> {
+    let mut rows = vec![["sleeps", "failed", "after this change"]
+        .map(String::from)
+        .into()];
+    rows.extend(tail(&report.trend.periods, most).iter().map(|period| {
+        let changes: Vec<_> = period.changes.iter().map(words::change).collect();
+        vec![
+            format!("{} to {}", period.first, period.last),
+            format!("{} of {}", period.tally.failed, period.tally.of),
+            changes.join("; "),
+        ]
+    }));
+    rows
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! What the history, the soak, the switch and the journal say of the same things.
+
+use std::path::Path;
+
+use stb::history::{Change, Event, Record};
+
+use crate::{
+    hooks::switch::State,
+    output::{diagnosis::words, units},
+    terminal::plain,
+};
+
+pub fn outcome(record: &Record) -> &'static str {
+    match &record.event {
+        Event::Sleep(sleep) => words::outcome(sleep.outcome),
+        Event::Panic => "kernel panic",
+        Event::NoShutdown => "no shutdown",
+    }
+}
+
+/// Such as "Sleep 12 never resumed". One that found no room in the store has no id.
+pub fn lead(record: &Record) -> String {
+    match (record.id, record.sleep()) {
+        (0, _) => format!("Not stored, {}", outcome(record)),
+        (id, Some(_)) => format!("Sleep {id} {}", outcome(record)),
+        (id, None) => format!("Record {id}, {}", outcome(record)),
+    }
+}
+
+/// All that a record says beyond its outcome, in sentences.
+pub fn explanation(record: &Record) -> String {
+    let soak = record.soak.map(|it| match it.cut_short {
+        true => format!("It cut a soak short, in round {} of {}", it.round, it.of),
+        false => format!("It was round {} of a soak of {}", it.round, it.of),
+    });
+    let sentences = [record.summary.clone(), soak].into_iter().flatten();
+    let sentences: Vec<_> = sentences.map(|text| format!("{}.", plain(&text))).collect();
+    sentences.join(" ")
+}
+
+/// One line on a record that is bad news.
+pub fn verdict(record: &Record, bundle: Option<&Path>) -> String {
+    let bundle = bundle.map(|path| format!(" Bundle: {}", plain(&path.to_string_lossy())));
+    format!(
+        "{}: {}{}",
+        lead(record),
+        explanation(record),
+        bundle.unwrap_or_default()
+    )
+}
+
+/// Such as "slept: 20.12 s asleep, 98.7% of it in S0i3".
+pub fn brief(record: &Record) -> String {
+    let sleep = record.sleep();
+    let asleep = sleep
+        .and_then(|it| it.asleep_us)
+        .map(|us| format!(": {} asleep", units::micros(us as f64)));
+    let residency = sleep
+        .and_then(|it| it.residency())
+        .map(|share| format!(", {share:.1}% of it in S0i3"));
+    [
+        outcome(record),
+        &asleep.unwrap_or_default(),
+        &residency.unwrap_or_default(),
+    ]
+    .concat()
+}
+
+pub fn change(change: &Change) -> String {
+    let Change {
+        label, from, to, ..
+    } = change;
+    match (change.what, from.as_str(), to.as_str()) {
+        ("command_line", "", _) => format!("{label} gained {to}"),
+        ("command_line", _, "") => format!("{label} lost {from}"),
+        ("command_line", ..) => format!("{label} lost {from} and gained {to}"),
+        _ => format!("{label} {from} -> {to}"),
+    }
+}
+
+pub fn hooks(state: &State) -> String {
+    let module = match (state.loads_module, state.panic_notifier) {
+        (true, true) => " amd_stb loads at boot, with its panic notifier.",
+        (true, false) => " amd_stb loads at boot.",
+        (false, _) => "",
+    };
+    match state.enabled {
+        true => format!(
+            "Hooks: on. Each sleep is recorded in {}.{module}",
+            plain(&state.store)
+        ),
+        false => {
+            "Hooks: off. sudo stbread enable keeps the evidence of every sleep and crash.".into()
+        }
+    }
+}
