@@ -13,7 +13,7 @@ forget_removed_kernels ""
 for folder in /lib/modules/*/; do
 	release=$(basename "$folder")
 	state=$dkms_cache/$release
-	if [ ! -e "/boot/vmlinuz-$release" ] || dkms status "$module" -k "$release" | grep -q ': installed'; then
+	if [ ! -e "/boot/vmlinuz-$release" ] || [[ $(dkms status "$module" -k "$release") = *": installed"* ]]; then
 		continue
 	elif is_too_old "$release"; then
 		echo "amd_stb: not for kernel $release, which is older than $oldest_kernel." \
