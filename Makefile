@@ -62,7 +62,7 @@ lint:
 	tools/toolchain/host.sh
 	$(CARGO) fmt --all --check
 	rustfmt --check --edition 2021 kmod/amd_stb.rs
-	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
+	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs tools/rig/libva/*.rs
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 # The fuzz targets are only checked, so they need no libFuzzer.
 	cp Cargo.lock fuzz/

@@ -18,6 +18,8 @@ enum Command {
     Bench,
     /// Take the capture in samples/rig-hang again
     Sample,
+    /// Take the recording in samples/rig-record again
+    SampleRecord,
 }
 
 fn main() -> ExitCode {
@@ -26,6 +28,7 @@ fn main() -> ExitCode {
         Command::Demo => commands::demo::run(),
         Command::Bench => commands::bench::run(),
         Command::Sample => commands::sample::run(),
+        Command::SampleRecord => commands::sample_record::run(),
     };
     result.unwrap_or_else(|error| {
         eprintln!("rig: {error:#}");

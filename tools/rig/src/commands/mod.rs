@@ -6,3 +6,4 @@ pub mod bench;
 pub mod demo;
 pub mod run;
 pub mod sample;
+pub mod sample_record;

@@ -21,6 +21,7 @@ const STOCK_MODULES: [(&str, &str); 5] = [
 ];
 
 /// The built parts of a guest.
+#[derive(Clone)]
 pub struct Image {
     /// The kernel's release.
     pub release: String,

@@ -7,6 +7,7 @@ mod buttons;
 mod device;
 mod disk;
 mod image;
+mod libva;
 mod qemu;
 mod shell;
 
@@ -91,17 +92,21 @@ pub struct Guest {
 impl Guest {
     /// Builds what has changed, and boots.
     pub fn boot(machine: impl Into<Machine>, config: Config) -> Result<Self> {
-        Self::start_machine(machine.into(), config, None)
+        Self::start_machine(machine.into(), config, Image::get()?, None)
     }
 
     /// Boots Debian with systemd, from a disk that outlives a reset. Scripts run in bash, once
     /// every unit has started.
     pub fn boot_systemd(machine: impl Into<Machine>, config: Config, disk: &Disk) -> Result<Self> {
-        Self::start_machine(machine.into(), config, Some(disk))
+        Self::start_machine(machine.into(), config, Image::get()?, Some(disk))
     }
 
-    fn start_machine(machine: Machine, config: Config, disk: Option<&Disk>) -> Result<Self> {
-        let image = Image::get()?;
+    fn start_machine(
+        machine: Machine,
+        config: Config,
+        image: &Image,
+        disk: Option<&Disk>,
+    ) -> Result<Self> {
         let dram = Dram::new().context("cannot allocate the guest's RAM")?;
         let ram = dram.path();
         let smu = Arc::new(Mutex::new(Smu::new(machine.soc, config, dram)));
