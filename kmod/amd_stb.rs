@@ -14,6 +14,7 @@ mod files;
 mod info;
 mod machine;
 mod os;
+mod panic;
 mod sleep;
 mod smu;
 mod stb;
@@ -41,6 +42,14 @@ os::compat::declare_module! {
         allow_unverified_port: bool {
             default: false,
             description: "Use Spill-to-DRAM on Raphael, whose message port is unverified",
+        },
+        flush_on_sleep: bool {
+            default: true,
+            description: "Flush the trace to DRAM before and after each sleep, for post-mortems",
+        },
+        panic_tail: bool {
+            default: false,
+            description: "In a panic, flush the trace and log its last entries",
         },
     },
 }

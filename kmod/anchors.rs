@@ -41,6 +41,11 @@ impl Anchors {
         &self.kept
     }
 
+    /// The code of the newest that was written, or 0.
+    pub(crate) fn newest_code(&self) -> u32 {
+        self.kept.last().map_or(0, |anchor| anchor.code)
+    }
+
     /// How many could not be written.
     pub(crate) fn failed(&self) -> u32 {
         self.failed

@@ -8,7 +8,7 @@ use kernel::{
 };
 
 use crate::{
-    abi::{Anchor, DriverCode, Header, Moment, RING_LEN},
+    abi::{Anchor, DriverCode, Header, Moment, PreviousHeader, RING_LEN},
     anchors::Anchors,
     info,
     machine::Machine,
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The files in debugfs.
-pub(crate) static DEBUGFS: [File<Stb>; 4] = [
+pub(crate) static DEBUGFS: [File<Stb>; 5] = [
     File {
         name: c"stb_read",
         open: stb_read,
@@ -35,6 +35,10 @@ pub(crate) static DEBUGFS: [File<Stb>; 4] = [
     File {
         name: c"efr",
         open: |stb| Ok(stb.source().efr()?.into()),
+    },
+    File {
+        name: c"previous_boot",
+        open: previous_boot,
     },
     File {
         name: c"info",
@@ -113,6 +117,45 @@ fn snapshot(stb: &Stb) -> Result<Contents> {
     for anchor in anchors.kept() {
         own.extend_from_slice(&anchor.to_bytes(), GFP_KERNEL)?;
     }
+    Ok(Contents { own, borrowed })
+}
+
+/// A header, and the ring as the first set-up found it.
+fn previous_boot(stb: &Stb) -> Result<Contents> {
+    let mut source = stb.source();
+    if source.previous().is_none() {
+        match source.prepare() {
+            Ok(()) | Err(smu::Error::Owned(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    let reason = source.reason();
+    let mut header = PreviousHeader {
+        magic: PreviousHeader::MAGIC,
+        version: PreviousHeader::VERSION,
+        header_len: PreviousHeader::LEN as u16,
+        root: stb.id.root,
+        family: stb.id.family,
+        model: stb.id.model,
+        mode: reason.mode() as u8,
+        reason: reason as u8,
+        boot_tag: stb.boot_tag,
+        ..PreviousHeader::default()
+    };
+    if !stb.has_boot_key {
+        header.flags |= PreviousHeader::NO_BOOT_KEY;
+    }
+    let borrowed = source.previous().map(|previous| {
+        match previous.pushed {
+            Ok(pushed) => header.pushed = pushed,
+            Err(_) => header.flags |= PreviousHeader::NO_COUNT,
+        }
+        header.ring_len = RING_LEN as u32;
+        header.stored_len = previous.bytes.len() as u32;
+        (previous.bytes.lend(), [0..previous.bytes.len(), 0..0])
+    });
+    let mut own = KVVec::new();
+    own.extend_from_slice(&header.to_bytes(), GFP_KERNEL)?;
     Ok(Contents { own, borrowed })
 }
 

@@ -9,7 +9,8 @@ use kernel::{
 
 use crate::{
     abi::{Header, Reason},
-    os::debugfs::Contents,
+    module_parameters,
+    os::{compat::Flag, debugfs::Contents},
     stb::Stb,
 };
 
@@ -68,13 +69,34 @@ fn write(out: &mut Lines, stb: &Stb) -> fmt::Result {
     writeln!(out, "lost: {}", ring.lost())?;
     writeln!(out, "restarts: {}", ring.restarts())?;
 
+    match source.previous() {
+        Some(previous) => writeln!(out, "previous_boot: {}", previous.bytes.len())?,
+        None => writeln!(out, "previous_boot: none")?,
+    }
+    match record.sleep_flush {
+        _ if !module_parameters::flush_on_sleep.is_set() => writeln!(out, "sleep_flush: off")?,
+        None => writeln!(out, "sleep_flush: unknown")?,
+        Some(Ok(())) => writeln!(out, "sleep_flush: yes")?,
+        Some(Err(error)) => writeln!(out, "sleep_flush: no, {error}")?,
+    }
+    let panic_tail = match source.watches_for_panic() {
+        true => "yes",
+        false if module_parameters::panic_tail.is_set() => "no",
+        false => "off",
+    };
+    writeln!(out, "panic_tail: {panic_tail}")?;
+
     writeln!(out, "smu_messages: {}", record.messages)?;
     writeln!(out, "smu_errors: {}", record.errors)?;
     match record.last_error {
         Some(error) => writeln!(out, "last_error: {error}")?,
         None => writeln!(out, "last_error: none")?,
     }
-    let anchors_failed = stb.anchors.lock().failed();
+    let (anchors_failed, last_anchor) = {
+        let anchors = stb.anchors.lock();
+        (anchors.failed(), anchors.newest_code() as u16)
+    };
+    writeln!(out, "last_anchor: {last_anchor}")?;
     writeln!(out, "anchors_failed: {anchors_failed}")?;
     writeln!(out, "boot_tag: {:032x}", stb.boot_tag)
 }

@@ -11,10 +11,11 @@ use kernel::{
 
 use crate::{
     abi::{Soc, SocId},
-    os::{compat, debugfs, lend::Lender, memory, smn, system},
+    os::{compat, debugfs, lend::Lender, memory, panic, smn, system},
     smu::{
         self,
         hardware::{Hardware, Page, Region, Shared},
+        Tail,
     },
 };
 
@@ -32,6 +33,7 @@ impl Hardware for Machine {
     type Region = memory::Reserved;
     type Buffer = KVVec<u8>;
     type Shared = Lender;
+    type PanicWatch = panic::Notifier<Tail<Self::Page, Self::Region>>;
 
     fn smn_read(&self, address: u32) -> Result<u32, smu::Error> {
         match smn::read(address) {
@@ -63,6 +65,10 @@ impl Hardware for Machine {
 
     fn share(&self, buffer: Self::Buffer) -> Result<Self::Shared, smu::Error> {
         Ok(Lender::new(buffer)?)
+    }
+
+    fn watch_for_panic(&self, tail: Tail<Self::Page, Self::Region>) -> Option<Self::PanicWatch> {
+        panic::Notifier::new(tail).ok()
     }
 
     fn amd_pmc_reads(&self) -> bool {
@@ -124,7 +130,7 @@ impl From<smu::Error> for Error {
         use smu::Error::*;
         match error {
             Owned(_) | Busy(_) => EBUSY,
-            Silent => ETIMEDOUT,
+            Silent | Slow => ETIMEDOUT,
             Rejected(_) | NoSentinel | Access => EIO,
             BadResponse(_) | NoResult | BadCount(_) => compat::eproto(),
             Collision(_) | Outrun => EAGAIN,

@@ -12,7 +12,7 @@ use kernel::{
 };
 
 use crate::{
-    abi::{DriverCode, Moment, Soc, SocId},
+    abi::{self, Moment, Soc, SocId, TailHeader},
     anchors::Anchors,
     machine::{self, Machine},
     module_parameters,
@@ -31,6 +31,8 @@ pub(crate) struct Stb {
     pub(crate) soc: Soc,
     /// As in [`crate::abi::Header::boot_tag`].
     pub(crate) boot_tag: u128,
+    /// Whether every load in this boot makes a tag with the same [`abi::boot_key`].
+    pub(crate) has_boot_key: bool,
     /// Held for as long as the SMU takes, so no sleep hook may wait for it.
     #[pin]
     source: Mutex<Source<Machine>>,
@@ -48,15 +50,25 @@ impl Stb {
     pub(crate) fn new() -> Result<impl PinInit<Self>> {
         let (id, soc) = machine::identify()?;
         let port = Port::of(soc, module_parameters::allow_unverified_port.is_set());
-        let source = Source::new(Machine, port, system::random())?;
+        let mut source = Source::new(Machine, port, system::random())?;
         let anchors = Anchors::new()?;
-        let boot_tag = (0..4).fold(0, |tag: u128, _| {
-            (tag << 32) | u128::from(DriverCode::BootTag(system::random()).encode())
-        });
+        let boot_key = system::boot_key();
+        let random = [(); 3].map(|()| system::random());
+        let boot_tag = abi::new_tag(boot_key.unwrap_or_else(system::random), random);
+        if module_parameters::panic_tail.is_set() {
+            source.log_tail_in_panic(TailHeader {
+                boot_tag,
+                root: id.root,
+                family: id.family,
+                model: id.model,
+                flags: 0,
+            });
+        }
         Ok(pin_init!(Self {
             id,
             soc,
             boot_tag,
+            has_boot_key: boot_key.is_some(),
             source <- new_mutex!(source),
             anchors <- new_mutex!(anchors),
             hibernation_edges: Atomic::new(0),
@@ -85,11 +97,15 @@ impl Stb {
 
     /// Writes the boot tag, and the first anchors.
     pub(crate) fn mark_load(&self) -> Result {
-        for word in 0..4 {
-            smu::post(&Machine, (self.boot_tag >> (32 * word)) as u32)?;
-        }
+        self.write_tag()?;
         self.anchor_pair(Moment::Load);
         Ok(())
+    }
+
+    /// Writes the boot tag, which an anchor must follow.
+    pub(crate) fn write_tag(&self) -> Result {
+        let mut words = abi::tag_words(self.boot_tag).into_iter();
+        Ok(words.try_for_each(|word| smu::post(&Machine, word))?)
     }
 
     /// Writes two anchors, close enough to give the tick rate.

@@ -113,7 +113,7 @@ impl Reserved {
         })
     }
 
-    /// Fills `to` from `offset`, eight bytes at a time. May sleep.
+    /// Fills `to` from `offset`, eight bytes at a time. May sleep after each [`Self::CHUNK`].
     pub(crate) fn copy(&self, offset: usize, to: &mut [u8]) -> Result {
         let end = offset.checked_add(to.len()).ok_or(EINVAL)?;
         if offset % Self::WORD != 0 || end % Self::WORD != 0 || end / Self::WORD > self.words.len()
@@ -130,7 +130,9 @@ impl Reserved {
                 word.copy_from_slice(&value.to_ne_bytes());
                 index += 1;
             }
-            might_sleep();
+            if chunk.len() == Self::CHUNK {
+                might_sleep();
+            }
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ pub(crate) mod debugfs;
 pub(crate) mod device;
 pub(crate) mod lend;
 pub(crate) mod memory;
+pub(crate) mod panic;
 pub(crate) mod sleep;
 pub(crate) mod smn;
 pub(crate) mod sysfs;

@@ -43,6 +43,24 @@ pub(crate) fn log_clock_ns() -> u64 {
     unsafe { bindings::local_clock() }
 }
 
+/// A random number that stays the same until the next boot, however often we are loaded.
+///
+/// The kernel keeps its boot id from modules, but hashes each `%p` with a key made at boot.
+pub(crate) fn boot_key() -> Option<u32> {
+    const ADDRESS: u64 = 1;
+    let mut text = [0u8; 17];
+    // SAFETY: `text` is valid for writes of its length, and the format is a C string that takes
+    // one pointer, which a plain `%p` does not follow.
+    let len = unsafe {
+        let (to, format) = (text.as_mut_ptr().cast(), c"%p".as_char_ptr());
+        bindings::scnprintf(to, text.len(), format, ADDRESS as *const c_void)
+    };
+    let text = core::str::from_utf8(text.get(..len as usize)?).ok()?;
+    // It prints no number before it has a key, and the address itself given `no_hash_pointers`.
+    let hash = u64::from_str_radix(text, 16).ok()?;
+    (hash != ADDRESS).then_some(hash as u32)
+}
+
 /// A random number. Never blocks.
 pub(crate) fn random() -> u32 {
     // SAFETY: The call takes no pointer and is allowed in any context.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! A job that runs later, never during a sleep, and never after its owner is gone.
+//! A job that runs later, never while devices sleep, and never after its owner is gone.
 
 use kernel::{
     prelude::*,

@@ -11,10 +11,12 @@ pub(crate) type Result<T = ()> = core::result::Result<T, Error>;
 /// A failure of one operation. None changes the mode by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Error {
-    /// Another driver uses the port or the FIFO.
+    /// The mode rules it out, as when another driver uses the port or the FIFO.
     Owned(Reason),
     /// The SMU did not answer in time.
     Silent,
+    /// It did not within the moment that a sleep or a panic can spare.
+    Slow,
     /// The SMU said "not now", with this response.
     Busy(u32),
     /// The SMU said "no", with this response.
@@ -46,6 +48,7 @@ impl fmt::Display for Error {
         match *self {
             Self::Owned(reason) => f.write_str(reason.describe()),
             Self::Silent => f.write_str("the SMU did not answer within a second"),
+            Self::Slow => f.write_str("the SMU did not answer at once"),
             Self::Busy(response) => write!(f, "the SMU is busy (response {response:#x})"),
             Self::Rejected(response) => {
                 write!(f, "the SMU rejected the message (response {response:#x})")

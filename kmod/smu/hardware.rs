@@ -7,7 +7,7 @@ use core::{
     time::Duration,
 };
 
-use super::error::Result;
+use super::{error::Result, tail::Tail};
 
 /// The System Management Network (SMN), physical memory, time and the other drivers.
 pub(crate) trait Hardware {
@@ -19,6 +19,8 @@ pub(crate) trait Hardware {
     type Buffer: DerefMut<Target = [u8]>;
     /// Memory of our own that open files may share.
     type Shared: Shared;
+    /// Has a [`Tail`] logged in a panic, until it is dropped.
+    type PanicWatch;
 
     /// Reads an SMN register. All ones is a value like any other.
     fn smn_read(&self, address: u32) -> Result<u32>;
@@ -35,6 +37,9 @@ pub(crate) trait Hardware {
     fn allocate(&self, len: usize) -> Result<Self::Buffer>;
     /// Makes `buffer` shareable.
     fn share(&self, buffer: Self::Buffer) -> Result<Self::Shared>;
+
+    /// Starts to watch.
+    fn watch_for_panic(&self, tail: Tail<Self::Page, Self::Region>) -> Option<Self::PanicWatch>;
 
     /// Whether `amd_pmc` reads the trace itself, from the port or from the FIFO.
     fn amd_pmc_reads(&self) -> bool;
@@ -66,5 +71,6 @@ pub(crate) trait Shared: Deref<Target = [u8]> {
 /// Memory that firmware writes at any time.
 pub(crate) trait Region {
     /// Fills `to` from `offset`. Both the offset and the length are whole entries.
+    /// A copy of less than a page never sleeps.
     fn copy(&self, offset: usize, to: &mut [u8]) -> Result;
 }

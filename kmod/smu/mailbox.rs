@@ -18,9 +18,12 @@ use crate::abi::Reason;
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(1);
 const RESPONSE_STEP: Duration = Duration::from_micros(50);
 
+/// How long a sleep may be held up by a wait for a response, its own or a reader's.
+const BRIEF_TIMEOUT: Duration = Duration::from_millis(8);
+
 /// A result may lag its response. `amd_pmc` reads it between these two times.
-const RESULT_EARLIEST: Duration = Duration::from_millis(2);
-const RESULT_LATEST: Duration = Duration::from_millis(30);
+pub(super) const RESULT_EARLIEST: Duration = Duration::from_millis(2);
+pub(super) const RESULT_LATEST: Duration = Duration::from_millis(30);
 const RESULT_STEP: Duration = Duration::from_millis(1);
 
 /// A busy SMU has not acted on the message, so it is safe to send again.
@@ -36,6 +39,21 @@ pub(super) fn owner(hw: &impl Hardware) -> Option<Reason> {
     } else {
         None
     }
+}
+
+fn refusal(response: u32) -> Error {
+    match response {
+        response::BUSY | response::PREREQUISITE => Error::Busy(response),
+        response::UNKNOWN | response::FAILED => Error::Rejected(response),
+        _ => Error::BadResponse(response),
+    }
+}
+
+/// Starts a message on a port that has answered the one before.
+pub(super) fn submit(page: &impl Page, port: Port, message: u32, argument: u32) -> Result {
+    page.write(port.response, response::NONE)?;
+    page.write(port.argument, argument)?;
+    page.write(port.message, message)
 }
 
 /// The S2D port, for the length of one operation.
@@ -84,6 +102,28 @@ impl<'a, H: Hardware> Mailbox<'a, H> {
         }
     }
 
+    /// A flush that nobody asked for: one try, and only on a port that seems to be ours alone.
+    pub(super) fn flush_briefly(&mut self) -> Result {
+        self.check_unowned()?;
+        // `ryzenadj` shows only by the message that it leaves, and may be about to send another.
+        let last = self.page.read(self.port.message)?;
+        if ![0, regs::MESSAGE_FLUSH, self.port.s2d_message].contains(&last) {
+            return Err(Error::Collision(last));
+        }
+        if self.page.read(self.port.response)? == response::NONE {
+            return Err(Error::Slow);
+        }
+        submit(self.page, self.port, regs::MESSAGE_FLUSH, 0)?;
+        *self.sent += 1;
+
+        let response = self.wait_briefly()?.ok_or(Error::Slow)?;
+        self.check_alone(regs::MESSAGE_FLUSH)?;
+        match response {
+            response::OK => Ok(()),
+            code => Err(refusal(code)),
+        }
+    }
+
     /// Sends a message, and returns when its effect is due.
     fn send(&mut self, message: u32, argument: u32) -> Result {
         let mut retries = 0..BUSY_RETRIES;
@@ -91,9 +131,7 @@ impl<'a, H: Hardware> Mailbox<'a, H> {
             match self.exchange(message, argument)? {
                 response::OK => break,
                 response::BUSY if retries.next().is_some() => self.hw.sleep(BUSY_PAUSE),
-                code @ (response::BUSY | response::PREREQUISITE) => return Err(Error::Busy(code)),
-                code @ (response::UNKNOWN | response::FAILED) => return Err(Error::Rejected(code)),
-                code => return Err(Error::BadResponse(code)),
+                code => return Err(refusal(code)),
             }
         }
         self.hw.sleep(RESULT_EARLIEST);
@@ -110,9 +148,7 @@ impl<'a, H: Hardware> Mailbox<'a, H> {
         self.wait_for_response()?;
         self.check_unowned()?;
 
-        self.page.write(self.port.response, response::NONE)?;
-        self.page.write(self.port.argument, argument)?;
-        self.page.write(self.port.message, message)?;
+        submit(self.page, self.port, message, argument)?;
         *self.sent += 1;
 
         let response = self.wait_for_response()?;
@@ -121,11 +157,23 @@ impl<'a, H: Hardware> Mailbox<'a, H> {
     }
 
     fn wait_for_response(&self) -> Result<u32> {
-        let register = self.port.response;
-        match self.poll(register, response::NONE, RESPONSE_STEP, RESPONSE_TIMEOUT)? {
-            response::NONE => Err(Error::Silent),
-            response => Ok(response),
+        let deadline = self.hw.now() + RESPONSE_TIMEOUT;
+        loop {
+            let is_last = self.hw.now() + BRIEF_TIMEOUT >= deadline;
+            match self.wait_briefly()? {
+                Some(response) => return Ok(response),
+                None if is_last => return Err(Error::Silent),
+                // As after a timeout, the next message waits for this one's response.
+                None if self.hw.interrupted() => return Err(Error::Interrupted),
+                None => {}
+            }
         }
+    }
+
+    fn wait_briefly(&self) -> Result<Option<u32>> {
+        let register = self.port.response;
+        let response = self.poll(register, response::NONE, RESPONSE_STEP, BRIEF_TIMEOUT)?;
+        Ok((response != response::NONE).then_some(response))
     }
 
     /// Reads `register` until it is no longer `stale` or `timeout` has passed.

@@ -8,12 +8,15 @@ mod error;
 mod fifo;
 pub(crate) mod hardware;
 mod mailbox;
+mod previous;
 mod regs;
 mod ring;
 mod s2d;
 mod source;
+mod tail;
 
 pub(crate) use error::Error;
 pub(crate) use fifo::post;
 pub(crate) use regs::Port;
 pub(crate) use source::Source;
+pub(crate) use tail::Tail;

@@ -160,7 +160,7 @@ fn close_trace(mailbox: &mut Mailbox<'_, impl Hardware>) -> Result<bool> {
     mailbox.flush()
 }
 
-fn bytes_pushed(mailbox: &mut Mailbox<'_, impl Hardware>) -> Result<u32> {
+pub(super) fn bytes_pushed(mailbox: &mut Mailbox<'_, impl Hardware>) -> Result<u32> {
     match mailbox.query(Selector::BytesPushed)? {
         count if count as usize % ENTRY_LEN == 0 => Ok(count),
         count => Err(Error::BadCount(count)),

@@ -7,11 +7,13 @@ use super::{
     fifo,
     hardware::Hardware,
     mailbox::{self, Mailbox},
+    previous::{self, Previous},
     regs::{self, Port},
     ring::Ring,
     s2d::{self, Config, Fetched},
+    tail::Tail,
 };
-use crate::abi::{Reason, RING_LEN};
+use crate::abi::{Reason, TailHeader, RING_LEN};
 
 enum Backend<H: Hardware> {
     /// SET_S2D_CONFIG has no lasting answer yet.
@@ -21,6 +23,7 @@ enum Backend<H: Hardware> {
         page: H::Page,
         region: H::Region,
         efr_len: usize,
+        panic_watch: Option<H::PanicWatch>,
     },
     Fifo(Reason),
 }
@@ -42,6 +45,8 @@ pub(crate) struct Record {
     pub(crate) config: Option<Config>,
     /// The newest copy.
     pub(crate) fetched: Option<Fetched>,
+    /// How the last flush around a sleep went.
+    pub(crate) sleep_flush: Option<Result>,
     /// Messages sent to the SMU.
     pub(crate) messages: u64,
     /// Operations that failed.
@@ -58,6 +63,9 @@ pub(crate) struct Source<H: Hardware> {
     /// The backend rests on an answer that may no longer hold.
     stale: bool,
     ring: Ring<H::Shared>,
+    previous: Option<Previous<H::Shared>>,
+    /// What a panic's tail starts with, if one is wanted.
+    tail_header: Option<TailHeader>,
     sentinels: u32,
     record: Record,
 }
@@ -71,6 +79,8 @@ impl<H: Hardware> Source<H> {
             port,
             backend: port.map_or_else(Backend::Fifo, |_| Backend::Pending),
             stale: false,
+            previous: None,
+            tail_header: None,
             sentinels: seed,
             record: Record::default(),
         })
@@ -84,6 +94,21 @@ impl<H: Hardware> Source<H> {
     /// The trace as of the last [`Self::fetch`].
     pub(crate) fn ring(&self) -> &Ring<H::Shared> {
         &self.ring
+    }
+
+    /// The ring as it was when we first had access to it.
+    pub(crate) fn previous(&self) -> Option<&Previous<H::Shared>> {
+        self.previous.as_ref()
+    }
+
+    /// Has each later set-up of Spill-to-DRAM watch for a panic.
+    pub(crate) fn log_tail_in_panic(&mut self, header: TailHeader) {
+        self.tail_header = Some(header);
+    }
+
+    /// Whether a panic would now log the tail.
+    pub(crate) fn watches_for_panic(&self) -> bool {
+        matches!(&self.backend, Backend::S2d { panic_watch, .. } if panic_watch.is_some())
     }
 
     /// What has happened so far.
@@ -122,6 +147,17 @@ impl<H: Hardware> Source<H> {
         }
     }
 
+    /// Moves the FIFO to DRAM if that takes only a moment. Returns whether it did.
+    pub(crate) fn flush_briefly(&mut self) -> bool {
+        self.record.sleep_flush = match &self.backend {
+            Backend::S2d { port, page, .. } => {
+                Some(Mailbox::new(&self.hw, page, *port, &mut self.record.messages).flush_briefly())
+            }
+            _ => Some(Err(Error::Owned(self.reason()))),
+        };
+        self.record.sleep_flush == Some(Ok(()))
+    }
+
     /// Brings [`Self::ring`] up to date.
     pub(crate) fn fetch(&mut self) -> Result<Fetched> {
         let fetched = self.run(|this| match &this.backend {
@@ -152,6 +188,7 @@ impl<H: Hardware> Source<H> {
                 page,
                 region,
                 efr_len,
+                ..
             } = &this.backend
             else {
                 return Err(Error::NoRegion);
@@ -209,9 +246,11 @@ impl<H: Hardware> Source<H> {
     fn set_up(&mut self, port: Port) -> Result<Backend<H>> {
         let low = self.hw.smn_read(regs::SMN_BASE_LOW)?;
         let high = self.hw.smn_read(regs::SMN_BASE_HIGH)?;
-        let page = regs::page_address(low, high)
-            .and_then(|address| self.hw.map_page(address, regs::PAGE_LEN));
-        let Some(page) = page else {
+        let map_page = || {
+            self.hw
+                .map_page(regs::page_address(low, high)?, regs::PAGE_LEN)
+        };
+        let Some(page) = map_page() else {
             return Ok(Backend::Fifo(Reason::NoRegisterPage));
         };
 
@@ -228,6 +267,19 @@ impl<H: Hardware> Source<H> {
         Ok(match config.validate(&self.hw) {
             Ok(len) => {
                 let region = self.hw.map_region(config.address, len)?;
+                if self.previous.is_none() {
+                    let mut mailbox =
+                        Mailbox::new(&self.hw, &page, port, &mut self.record.messages);
+                    self.previous = Some(previous::copy(&mut mailbox, &region)?);
+                }
+                let panic_watch = self.tail_header.and_then(|header| {
+                    self.hw.watch_for_panic(Tail {
+                        port,
+                        page: map_page()?,
+                        ring: self.hw.map_region(config.address, RING_LEN).ok()?,
+                        header,
+                    })
+                });
                 // Positions now count in this region, not in a FIFO history.
                 self.ring.restart();
                 Backend::S2d {
@@ -235,6 +287,7 @@ impl<H: Hardware> Source<H> {
                     page,
                     region,
                     efr_len: config.efr_len(len),
+                    panic_watch,
                 }
             }
             Err(reason) => Backend::Fifo(reason),

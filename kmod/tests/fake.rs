@@ -5,7 +5,7 @@
 use std::{
     cell::{RefCell, RefMut},
     collections::{HashMap, VecDeque},
-    rc::Rc,
+    rc::{Rc, Weak},
     time::Duration,
 };
 
@@ -13,7 +13,7 @@ use crate::{
     abi::Soc,
     smu::{
         hardware::{Hardware, Page, Region, Shared},
-        Error, Port, Source,
+        Error, Port, Source, Tail,
     },
 };
 
@@ -66,8 +66,10 @@ pub struct State {
     pub mapped: Vec<(u64, usize)>,
     pub copied: usize,
     pub empty_reads: usize,
+    /// What a panic would run.
+    pub tail: Weak<Tail<Fake, Fake>>,
 
-    registers: HashMap<usize, u32>,
+    pub registers: HashMap<usize, u32>,
     due: Vec<(Duration, usize, u32)>,
     responded: Duration,
 }
@@ -217,6 +219,7 @@ impl Hardware for Fake {
     type Region = Self;
     type Buffer = Vec<u8>;
     type Shared = Vec<u8>;
+    type PanicWatch = Rc<Tail<Self, Self>>;
 
     fn smn_read(&self, address: u32) -> Result<u32, Error> {
         let mut state = self.state();
@@ -262,6 +265,12 @@ impl Hardware for Fake {
 
     fn share(&self, buffer: Vec<u8>) -> Result<Vec<u8>, Error> {
         Ok(buffer)
+    }
+
+    fn watch_for_panic(&self, tail: Tail<Self, Self>) -> Option<Self::PanicWatch> {
+        let watch = Rc::new(tail);
+        self.state().tail = Rc::downgrade(&watch);
+        Some(watch)
     }
 
     fn amd_pmc_reads(&self) -> bool {

@@ -19,12 +19,12 @@ fn a_fetch_is_a_marker_a_flush_and_two_counts() {
     let started = fake.state().now;
     assert_eq!(source.fetch().unwrap().flags, 0);
     assert_eq!(
-        fake.state().messages[4..],
+        fake.state().messages[5..],
         [(FLUSH, 0), (0x85, 4), (0x85, 4)]
     );
     assert_eq!(entries(&source), [(0xC600_0007, 1)]);
     assert_eq!(fake.state().now - started, 6 * MS);
-    assert_eq!(source.record().messages, 7);
+    assert_eq!(source.record().messages, 8);
 }
 
 #[test]
@@ -80,13 +80,13 @@ fn a_silent_smu_costs_a_second_and_gets_no_second_message() {
         assert_eq!(source.fetch(), Err(Error::Silent));
         assert_eq!(fake.state().now - started, 1000 * MS);
     }
-    assert_eq!(fake.state().messages.len(), 5);
+    assert_eq!(fake.state().messages.len(), 6);
 }
 
 #[test]
 fn a_result_may_lag_by_30_ms() {
     let fake = Fake::new();
-    fake.state().faults.extend([Fault::ResultAfter(30 * MS); 7]);
+    fake.state().faults.extend([Fault::ResultAfter(30 * MS); 8]);
     let mut source = fake.source();
     assert_eq!(source.fetch().unwrap().pushed_after, 8);
 
@@ -128,5 +128,5 @@ fn a_task_that_must_freeze_sends_nothing() {
     let mut source = fake.source();
     fake.state().interrupted = true;
     assert_eq!(source.fetch(), Err(Error::Interrupted));
-    assert_eq!(fake.state().messages.len(), 4);
+    assert_eq!(fake.state().messages.len(), 5);
 }

@@ -13,5 +13,6 @@ mod smu;
 mod fake;
 mod fifo;
 mod mailbox;
+mod postmortem;
 mod ring;
 mod set_up;

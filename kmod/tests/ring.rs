@@ -19,6 +19,7 @@ const SLOTS: usize = MIB / 8;
 fn only_what_is_new_is_copied() {
     let fake = Fake::new();
     let mut source = fake.source();
+    fake.state().copied = 0;
     fake.state().spill(SLOTS + 100);
     source.fetch().unwrap();
     assert_eq!(fake.state().copied, MIB);

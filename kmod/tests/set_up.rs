@@ -38,7 +38,10 @@ fn each_soc_sends_its_message_on_its_port() {
         let mut source = Source::new(fake.clone(), port, 0).unwrap();
         source.prepare().unwrap();
         assert_eq!(source.reason(), Reason::ValidRegion);
-        assert_eq!(fake.state().messages, [1, 5, 2, 3].map(|it| (message, it)));
+        assert_eq!(
+            fake.state().messages,
+            [1, 5, 2, 3, 4].map(|it| (message, it))
+        );
         assert_eq!(fake.state().mapped, [(ADDRESS, 16 * MIB)]);
     }
 }
@@ -192,5 +195,5 @@ fn only_a_read_asks_again_after_hibernation() {
 
     source.forget_region();
     source.drain_fifo().unwrap();
-    assert_eq!(fake.state().messages.len(), 11);
+    assert_eq!(fake.state().messages.len(), 12);
 }
