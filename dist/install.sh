@@ -74,7 +74,7 @@ install_dkms() {
 	sed "s/@VERSION@/$VERSION/" dist/dkms/dkms.conf >"$dkms_source/dkms.conf"
 	if is_live; then
 		forget_module
-		dkms install "amd-stb/$VERSION" -k "$RELEASE" || {
+		dkms install "amd-stb/$VERSION" -k "${RELEASE:?}" || {
 			tell "$dkms_cache/$RELEASE" 2>/dev/null
 			exit 1
 		}
