@@ -16,7 +16,7 @@ pub struct Entry {
 }
 
 /// Which of an entry's two words comes first. AMD does not publish it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum WordOrder {
     /// The postcode, then the stamp, as the FIFO gives them.

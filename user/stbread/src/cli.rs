@@ -54,6 +54,8 @@ pub enum Command {
     Mark(commands::mark::Args),
     /// Record firmware, kernel and GPU on one clock, around a command or until Ctrl-C
     Record(Box<commands::record::Args>),
+    /// Measure what AMD does not publish about the trace, and write a report to send
+    Selftest(commands::selftest::Args),
     /// Sleep again and again, and stop at the first failure with its bundle
     Soak(commands::soak::Args),
     /// Tell whether the trace can be read here; if not, why, and what to do

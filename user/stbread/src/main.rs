@@ -46,6 +46,7 @@ fn main() -> ExitCode {
         Some(Command::Man(args)) => commands::man::run(args, Cli::command()),
         Some(Command::Mark(args)) => commands::mark::run(args),
         Some(Command::Record(args)) => commands::record::run(args),
+        Some(Command::Selftest(args)) => commands::selftest::run(args),
         Some(Command::Soak(args)) => commands::soak::run(args),
         Some(Command::Status(args)) => commands::status::run(args),
     };

@@ -42,6 +42,7 @@ use serde::Serialize;
 use crate::cycles::{Cycle, Outcome};
 use crate::identity::Identity;
 use crate::kernel::{KernelCycle, Quote};
+use crate::postmortem::PreviousBoot;
 use crate::{join::join, Capture, Kind, Timeline};
 use findings::Findings;
 
@@ -90,6 +91,8 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
     /// The machine and its versions, if the report says.
     pub identity: Option<Identity>,
+    /// What is left of the boot before, if the report has anything on it.
+    pub previous_boot: Option<PreviousBoot>,
     /// What was missing or left out.
     pub warnings: Vec<String>,
 }
@@ -118,6 +121,7 @@ impl Diagnosis {
             }
         }
         self.findings.sort_by_key(|finding| finding.severity);
+        self.previous_boot = self.previous_boot.take().or(earlier.previous_boot);
         self.warnings.extend(earlier.warnings);
     }
 }
@@ -200,6 +204,7 @@ pub fn explain(report: &Report, cycles: &[Cycle], machine: &Machine) -> Diagnosi
     Diagnosis {
         cycles,
         findings: findings.finish(),
+        previous_boot: timeline.previous_boot.clone(),
         identity: timeline.identity.clone(),
         warnings,
     }

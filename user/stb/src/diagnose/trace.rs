@@ -8,7 +8,7 @@ use crate::Timeline;
 
 fn entry(timeline: &Timeline, index: usize, what: &str) -> Option<Evidence> {
     Some(Evidence {
-        part: timeline.origin.as_ref()?.part.clone(),
+        part: timeline.part_of(index)?.to_owned(),
         position: Position::Index(index),
         text: format!("{:#010x}: {what}", timeline.codes.get(index)?),
     })

@@ -73,6 +73,9 @@ pub struct PreviousBoot {
     pub last_code: Option<u32>,
     /// Whether they end within a sleep.
     pub ends_in_sleep: bool,
+    /// Whether they show that the boot did too: they end so, and there is no doubt.
+    #[serde(rename = "never_resumed")]
+    pub(crate) died_in_sleep: bool,
     /// Why the boot may have got much further than they do.
     pub doubt: Option<Doubt>,
     /// Whether this boot's trace holds them too, and with them what SRAM held at the reset.
@@ -97,7 +100,7 @@ pub struct PreviousBoot {
 impl PreviousBoot {
     /// Whether its entries show that it ended within a sleep.
     pub fn never_resumed(&self) -> bool {
-        self.ends_in_sleep && self.doubt.is_none()
+        self.died_in_sleep
     }
 }
 

@@ -221,6 +221,7 @@ fn describe(boot: &mut PreviousBoot, run: &Run, known: &Known, timeline: &Timeli
         Some(Moment::HibernateBegin) => Some(Doubt::Hibernated),
         _ => run.doubt,
     };
+    boot.died_in_sleep = boot.ends_in_sleep && boot.doubt.is_none();
     boot.boot_tag = run.tag;
     boot.identified_by = run.tag.and_then(|tag| known.witness(tag)).map(Into::into);
     boot.proven = run.entries.len();

@@ -19,7 +19,7 @@ use crate::{
     codes::Codes,
     filter::Filter,
     input::Reading,
-    machine::{self, Source},
+    machine::{self, postmortem, Source},
     output::{self, diagnosis::Text, Report},
     rules::UserRules,
     terminal::{self, Palette},
@@ -54,6 +54,10 @@ pub struct Args {
     /// Learn what good cycles look like from this capture, and not from the input [repeatable]
     #[arg(long, value_name = "INPUT")]
     baseline: Vec<PathBuf>,
+
+    /// Of a previous boot, print what DRAM holds that is not proven to be its own
+    #[arg(long, conflicts_with_all = ["follow", "check"])]
+    unverified: bool,
 
     /// Print the last few entries, and then new ones as they come
     #[arg(long, short, conflicts_with_all = ["short", "baseline", "check", "cycle", "since", "until", "read"])]
@@ -102,8 +106,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let rules = args.rules.load()?;
     let mut capture = args.reading.capture(&args.inputs)?;
+    if args.unverified {
+        capture = unverified(&capture, args)?;
+    }
     let mut here = Machine::default();
     if args.inputs.is_empty() && matches!(args.reading.read, None | Some(Source::Trace)) {
+        if postmortem::beside(&capture).is_some_and(|boot| boot.never_resumed()) {
+            terminal::note("an earlier boot ended in a sleep; --read previous-boot shows it");
+        }
         // The log only adds to the verdict.
         let _ = machine::add_log(&mut capture);
         here = machine::sleep::describe();
@@ -154,6 +164,18 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     })?;
     let failed = args.check && cycles.iter().any(|cycle| cycle.outcome.is_failure());
     Ok(ExitCode::from(u8::from(failed)))
+}
+
+fn unverified(capture: &Capture, args: &Args) -> Result<Capture> {
+    let order = args.reading.options().layout.word_order;
+    let Some(slots) = stb::postmortem::unverified(capture, order)? else {
+        bail!("--unverified needs a previous_boot file, or --read previous-boot");
+    };
+    let mut rest = Capture::default();
+    rest.add_as("unverified slots", Kind::Dump, slots);
+    let warning = "these may be from any boot, out of order, or no entries at all";
+    rest.warnings.push(warning.into());
+    Ok(rest)
 }
 
 /// With only a trace to go on, there is nothing to say of its many good cycles but the last.

@@ -15,5 +15,6 @@ pub mod latency;
 pub mod man;
 pub mod mark;
 pub mod record;
+pub mod selftest;
 pub mod soak;
 pub mod status;

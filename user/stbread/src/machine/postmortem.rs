@@ -10,7 +10,7 @@ use std::{
 use anyhow::{bail, Result};
 use rustix::io::Errno;
 use stb::{
-    postmortem::{self, Tag},
+    postmortem::{self, PreviousBoot},
     Capture, Kind,
 };
 
@@ -21,6 +21,7 @@ pub use stb::postmortem::Note;
 const PREVIOUS_BOOT: &str = "amd_stb/previous_boot";
 const MP2: &str = "amd_pmc/stb_read_previous_boot";
 const JOURNAL: &str = "journal of the previous boot";
+const REBOOT: &str = "-- Reboot --\n";
 /// Of a longer journal, only the end is kept.
 const MOST_JOURNAL: usize = 32 << 20;
 
@@ -77,23 +78,19 @@ pub fn add(capture: &mut Capture, notes: &[Note]) {
 
     let mut tags: Vec<_> = of_last.iter().filter_map(|note| note.tag).collect();
     if tags.is_empty() {
-        tags.extend(tag_in_dram(&found));
+        tags.extend(proven(&found).and_then(|boot| boot.boot_tag));
     }
-    let reasons = reset_reasons();
+    let end = start_of_boot(0);
     match journal.as_ref().filter(|journal| is_last(&journal.note)) {
         Some(journal) => {
-            let end = match reasons.is_empty() {
-                true => "-- Reboot --\n",
-                false => &reasons,
-            };
             let log = [&journal.text, end.as_bytes()].concat();
             found.add_as(JOURNAL, Kind::KernelLog, log);
         }
         None => {
             let why = "the journal has none of its messages, or this user may not read them";
             found.warnings.push(format!("{JOURNAL}: {why}"));
-            if !reasons.is_empty() {
-                found.add_as("reset reason", Kind::KernelLog, reasons.into_bytes());
+            if end != REBOOT {
+                found.add_as("reset reason", Kind::KernelLog, end.into_bytes());
             }
         }
     }
@@ -128,28 +125,54 @@ fn is_denied(error: &io::Error) -> bool {
     Errno::from_io_error(error) == Some(Errno::ACCESS)
 }
 
-fn tag_in_dram(capture: &Capture) -> Option<Tag> {
-    let timeline = stb::decode(capture, &stb::Options::default()).ok()?;
-    timeline.previous_boot?.boot_tag
+/// What DRAM shows of an earlier boot, unless `trace`, which is this boot's, shows it too.
+pub fn beside(trace: &Capture) -> Option<PreviousBoot> {
+    let mut capture = Capture::default();
+    add_dram(&mut capture);
+    proven(&capture)?;
+    let traces = trace
+        .parts_of(Kind::Snapshot)
+        .chain(trace.parts_of(Kind::Dump));
+    capture.parts.extend(traces.cloned());
+    proven(&capture).filter(|boot| !boot.is_in_this_trace)
 }
 
-/// The lines of this boot's log that say why the last one ended.
-fn reset_reasons() -> String {
-    const ENOUGH: usize = 2 << 20;
-    let lines = |log: &[u8]| -> String {
-        let log = String::from_utf8_lossy(log);
-        let reasons = log.lines().filter(|line| line.contains("reset reason"));
-        reasons.flat_map(|line| [line, "\n"]).collect()
-    };
-    let reasons = lines(&kmsg::read(kmsg::PATH.as_ref()).unwrap_or_default());
-    if !reasons.is_empty() {
-        return reasons;
+/// The previous boot, if there is more of it than its journal and `trace` have.
+pub fn remains(trace: &Capture) -> Option<Capture> {
+    let has_entries = beside(trace).is_some();
+    if !has_entries && !pstore::has_records() {
+        return None;
     }
+    let mut capture = Capture::default();
+    add(&mut capture, &[]);
+    // Nobody asked for these parts, so it is no news if one is missing.
+    capture.warnings.clear();
+    (capture.parts).retain(|part| has_entries || part.kind != Kind::PreviousBoot);
+    let has_crash = capture.parts.iter().any(|part| part.name == pstore::PART);
+    (has_entries || has_crash).then_some(capture)
+}
+
+fn proven(capture: &Capture) -> Option<PreviousBoot> {
+    let timeline = stb::decode(capture, &stb::Options::default()).ok()?;
+    timeline.previous_boot.filter(|boot| boot.proven > 0)
+}
+
+/// The lines of a boot's log that show that the one before it is over, and if they can, why.
+pub fn start_of_boot(boots_ago: u32) -> String {
+    const ENOUGH: usize = 2 << 20;
+    let reasons = |log: &[u8]| {
+        let log = String::from_utf8_lossy(log);
+        let lines = log.lines().filter(|line| line.contains("reset reason"));
+        Some(lines.flat_map(|line| [line, "\n"]).collect::<String>()).filter(|it| !it.is_empty())
+    };
     let mut head = Vec::new();
-    let _ = journal::read(0, |bytes| {
+    let _ = journal::read(boots_ago, |bytes| {
         head.extend(bytes.iter().take(ENOUGH - head.len()))
     });
-    lines(&head)
+    if head.is_empty() && boots_ago == 0 {
+        head = kmsg::read(kmsg::PATH.as_ref()).unwrap_or_default();
+    }
+    reasons(&head).unwrap_or_else(|| REBOOT.into())
 }
 
 /// The last boot that the journal has.

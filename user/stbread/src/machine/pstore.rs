@@ -17,7 +17,7 @@ use stb::{
 
 /// The kernel's folder, and the one to which systemd-pstore moves its files, times and all.
 const FOLDERS: [&str; 2] = ["/sys/fs/pstore", "/var/lib/systemd/pstore"];
-const PART: &str = "pstore";
+pub const PART: &str = "pstore";
 /// systemd-pstore sorts EFI's records into folders within folders.
 const MOST_DEPTH: usize = 2;
 /// The parts of one dump are written within so many seconds.
@@ -33,6 +33,11 @@ pub struct Boot {
 struct Record {
     written_s: u64,
     text: Vec<u8>,
+}
+
+pub fn has_records() -> bool {
+    let has_files = |folder| fs::read_dir(folder).is_ok_and(|mut files| files.next().is_some());
+    FOLDERS.into_iter().any(has_files)
 }
 
 /// Adds the records of `boot` as one log. Those that may be another's are only attached.

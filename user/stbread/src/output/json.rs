@@ -44,7 +44,7 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     out.write_all(b"\n]}\n")
 }
 
-fn context(timeline: &Timeline) -> [(&'static str, Value); 8] {
+fn context(timeline: &Timeline) -> [(&'static str, Value); 9] {
     let driver = timeline.header.map(|header| {
         json!({
             "mode": header.driver_mode().map(|mode| mode.key()),
@@ -71,6 +71,7 @@ fn context(timeline: &Timeline) -> [(&'static str, Value); 8] {
             "recording",
             json!(timeline.recording.as_ref().map(recording::json)),
         ),
+        ("previous_boot", json!(timeline.previous_boot)),
         ("warnings", json!(timeline.warnings)),
     ]
 }

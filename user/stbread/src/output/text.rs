@@ -57,6 +57,10 @@ fn write_preamble(out: &mut impl Write, timeline: &Timeline) -> io::Result<()> {
     ];
     let facts: Vec<_> = facts.into_iter().flatten().collect();
     writeln!(out, "{}: {}", plain(&origin.part), facts.join(", "))?;
+    if let Some(part) = timeline.part_of(0).filter(|&part| part != origin.part) {
+        let (dead, part) = (timeline.dead_entries(), plain(part));
+        writeln!(out, "The first {dead} are an earlier boot's, from {part}.")?;
+    }
     if timeline.ticks.is_empty() {
         return Ok(());
     }
@@ -137,6 +141,8 @@ struct Rules<'a> {
     cycles: &'a [stb::cycles::Cycle],
     /// The first and the last entry of the first of them; the first is `None` once it is announced.
     next: (Option<usize>, usize),
+    /// The entries that do not follow on from the one before, last first, and why.
+    breaks: Vec<(usize, &'static str)>,
     /// Those after the last row.
     losses: &'a [Loss],
     palette: Palette,
@@ -144,7 +150,12 @@ struct Rules<'a> {
 
 impl<'a> Rules<'a> {
     fn new(report: &Report<'a>, palette: Palette) -> Self {
+        let timeline = report.timeline;
+        let gaps = timeline.previous_boot.iter().flat_map(|boot| &boot.gaps);
+        let reset = Some((timeline.dead_entries(), "a new boot")).filter(|&(index, _)| index > 0);
+        let breaks = gaps.map(|&index| (index, "entries are lost here"));
         let mut rules = Self {
+            breaks: breaks.chain(reset).rev().collect(),
             cycles: report.cycles,
             next: (None, 0),
             losses: (report.timeline.recording.as_ref()).map_or(&[], |it| &it.losses),
@@ -169,6 +180,11 @@ impl<'a> Rules<'a> {
             let (style, at) = (self.palette.warning, loss.index);
             writeln!(out, "{style}-- before entry {at}, {loss} --{style:#}")?;
             self.losses = later;
+        }
+        while let Some(&(_, why)) = self.breaks.last().filter(|&&(at, _)| at <= index) {
+            let style = self.palette.warning;
+            writeln!(out, "{style}-- {why} --{style:#}")?;
+            self.breaks.pop();
         }
         while self.next.1 < index {
             self.skip(1);

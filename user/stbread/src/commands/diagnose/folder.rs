@@ -40,13 +40,16 @@ impl Survey {
         survey
     }
 
-    /// One machine gives a log, an ftrace and a trace. With a trace, `dmesg` and the journal too.
+    /// One machine gives a log, an ftrace and a trace. With a trace, `dmesg` and the journal too;
+    /// with a dead boot, its journal and pstore.
     fn is_one_machine(&self) -> bool {
         let count = |kind| self.kinds.iter().filter(|&&known| known == kind).count();
         let traces = count(Kind::Snapshot).max(count(Kind::Dump));
+        let dead = count(Kind::PreviousBoot);
         traces <= 1
+            && dead <= 1
             && count(Kind::Identity) <= 1
-            && count(Kind::KernelLog) <= 1 + traces
+            && count(Kind::KernelLog) <= 1 + traces + 3 * dead
             && count(Kind::Ftrace) <= 1
             && count(Kind::PmcStats) <= 3
     }

@@ -29,6 +29,12 @@ pub fn write(out: &mut impl Write, subject: &Subject) -> io::Result<()> {
         out.write_all(b",\n\"identity\":")?;
         serde_json::to_writer(&mut *out, identity)?;
     }
+    if let Subject::One(diagnosis) = subject {
+        if let Some(boot) = &diagnosis.previous_boot {
+            out.write_all(b",\n\"previous_boot\":")?;
+            serde_json::to_writer(&mut *out, boot)?;
+        }
+    }
     if let Subject::Many { .. } = subject {
         array(out, "reports", subject.reports().map(|(name, _)| name))?;
         array(out, "groups", subject.groups())?;

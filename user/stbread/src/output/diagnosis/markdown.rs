@@ -25,6 +25,9 @@ fn one(out: &mut impl Write, diagnosis: &Diagnosis, all: bool) -> io::Result<()>
     for line in words::headlines(diagnosis) {
         writeln!(out, "\n**{}:** {}.", line.lead, prose(line.text))?;
     }
+    for (label, text) in words::previous_boot(diagnosis) {
+        writeln!(out, "\n**{label}** {}", prose(&text))?;
+    }
     for (at, (label, value)) in words::machine(diagnosis).iter().enumerate() {
         let gap = if at == 0 { "\n" } else { "" };
         writeln!(out, "{gap}- {label}: {}", prose(value))?;

@@ -77,6 +77,9 @@ impl Text {
             paragraph(out, 0, lead, &format!("{}.", line.text))?;
             self.advice(out, line.advice)?;
         }
+        for (label, text) in words::previous_boot(diagnosis) {
+            paragraph(out, 0, (self.palette.heading, label), &text)?;
+        }
         Ok(())
     }
 

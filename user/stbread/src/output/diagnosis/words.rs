@@ -162,6 +162,22 @@ pub fn headlines(diagnosis: &Diagnosis) -> Vec<Headline<'_>> {
     lines
 }
 
+/// What is proven of the previous boot, and what is not, each with its label.
+pub fn previous_boot(diagnosis: &Diagnosis) -> Vec<(&'static str, String)> {
+    // A note alone, which most bundles have, is nothing to speak of.
+    let boot = diagnosis.previous_boot.as_ref();
+    let boot = boot.filter(|it| it.part.is_some() || it.panic.is_some() || it.panic_tail.is_some());
+    let lines = boot.into_iter().flat_map(|boot| {
+        [
+            ("Previous boot:", boot.facts()),
+            ("Not proven:", boot.caveats()),
+        ]
+    });
+    (lines.filter(|(_, sentences)| !sentences.is_empty()))
+        .map(|(label, sentences)| (label, sentences.join(". ") + "."))
+        .collect()
+}
+
 /// The newest cycles, and as many older ones that went wrong.
 pub fn listed(diagnosis: &Diagnosis, all: bool) -> Vec<&Verdict> {
     let mut listed: Vec<_> = diagnosis.cycles.iter().collect();

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread selftest`: measures on a real machine what AMD does not publish.
+
+mod awake;
+mod probe;
+mod reboot;
+mod report;
+mod sleep;
+mod text;
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+
+use crate::{atomic, terminal};
+use probe::Probe;
+use reboot::Pending;
+use report::Report;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo stbread selftest                     # a few seconds, awake
+  sudo stbread selftest --sleep --reboot    # everything; then reboot, and run it again
+  sudo stbread selftest -o phoenix.json")]
+pub struct Args {
+    /// Also suspend, up to three times for 10 s, to see what the clock does in sleep
+    #[arg(long)]
+    sleep: bool,
+
+    /// Also see what outlives a reboot: run this, reboot the machine yourself, and run it again
+    #[arg(long)]
+    reboot: bool,
+
+    /// Where to write the report, which holds no personal data
+    #[arg(
+        long,
+        short,
+        value_name = "FILE",
+        default_value = "stbread-selftest.json"
+    )]
+    output: PathBuf,
+
+    /// How to print the results
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    atomic::check(&args.output, &[])?;
+    let probe = Probe::open()?;
+    let pending_path = Pending::path_beside(&args.output);
+    // The second step needs no flag: without it, a run would overwrite what the first measured.
+    let report = match Pending::read(&pending_path)?.filter(Pending::is_of_earlier_boot) {
+        Some(pending) => {
+            let report = pending.finish(&probe)?;
+            save(&args.output, &report)?;
+            fs::remove_file(&pending_path).context(pending_path.display().to_string())?;
+            report
+        }
+        None => measure(args, &probe, &pending_path)?,
+    };
+
+    terminal::print(|out| match args.format {
+        Format::Text => text::write(out, &report),
+        Format::Json => out.write_all(&report.to_bytes()),
+    })?;
+    let output = args.output.display();
+    terminal::note(match pending_path.exists() {
+        true => format!("wrote {output}; now reboot, and run the same command in the same folder"),
+        false => format!("wrote {output}; please send it to stbread's developers"),
+    });
+    Ok(ExitCode::SUCCESS)
+}
+
+fn measure(args: &Args, probe: &Probe, pending_path: &Path) -> Result<Report> {
+    let mut report = awake::measure(probe)?;
+    if args.sleep {
+        // A machine that hangs in the sleep keeps what is measured so far.
+        save(&args.output, &report)?;
+        sleep::measure(probe, &mut report);
+    }
+    if args.reboot {
+        match Pending::start(probe, report.clone()) {
+            Ok(pending) => pending.write(pending_path)?,
+            Err(error) => report.notes.push(format!("reboot: {error:#}")),
+        }
+    }
+    save(&args.output, &report)?;
+    Ok(report)
+}
+
+fn save(path: &Path, report: &Report) -> Result<()> {
+    atomic::write(path, 0o644, |out| Ok(out.write_all(&report.to_bytes())?))
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! The report, for its owner.
+
+use std::io::{self, Write};
+
+use super::report::{InSleep, Reboot, Report, Survival, WhenFull};
+use crate::{output::units, terminal::plain};
+
+type Row = (&'static str, Option<String>);
+
+pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    for (label, value) in rows(report) {
+        let value = value.as_deref().unwrap_or("unknown");
+        writeln!(out, "{:25}{}", format!("{label}:"), plain(value))?;
+    }
+    (report.notes.iter()).try_for_each(|note| writeln!(out, "Not measured: {}", plain(note)))
+}
+
+fn yes_or_no(answer: Option<bool>) -> Option<String> {
+    answer.map(|yes| if yes { "yes" } else { "no" }.into())
+}
+
+fn rows(report: &Report) -> Vec<Row> {
+    let driver = |key| report.driver.get(key).cloned();
+    let (written, read) = (report.markers_written, report.markers_read);
+    let rate = |(hz, error): (f64, f64)| {
+        let wrap = units::micros(f64::from(u32::MAX) / hz * 1e6);
+        let percent = error / hz * 100.0;
+        format!("{} ±{percent:.2}%; wraps every {wrap}", units::hertz(hz))
+    };
+    let idle = |rate| format!("{rate} entries a second");
+    let mut rows = vec![
+        ("SoC", driver("soc")),
+        ("Mode", driver("mode")),
+        ("Markers read back", Some(format!("{read} of {written}"))),
+        ("Word order", report.word_order.map(|it| it.to_string())),
+        (
+            "Tick rate",
+            report.tick_hz.zip(report.tick_uncertainty_hz).map(rate),
+        ),
+        ("Idle firmware", report.idle_entries_per_s.map(idle)),
+    ];
+    if report.can_flush.is_some() {
+        rows.push(("SMU can flush", yes_or_no(report.can_flush)));
+        rows.push(("SMU counts bytes", yes_or_no(report.counts_bytes)));
+    }
+    if let Some(efr) = &report.efr {
+        let used = format!("{} bytes in use", efr.used_after_ring);
+        rows.push(("Region after the ring", Some(used)));
+    }
+    if let Some(fifo) = &report.fifo {
+        let words = |it| match it {
+            WhenFull::DropsOldest => format!("keeps the newest {}", fifo.entries),
+            WhenFull::DropsNewest => format!("keeps the oldest {}", fifo.entries),
+        };
+        rows.push(("A full FIFO", fifo.when_full.map(words)));
+    }
+    let clock = |it| match it {
+        InSleep::Runs => "runs".into(),
+        InSleep::Stops => "stops".into(),
+        InSleep::Restarts => "restarts".into(),
+    };
+    rows.push(match &report.sleep {
+        Some(sleep) => ("Clock in sleep", sleep.clock.map(clock)),
+        None => ("Clock in sleep", Some("not tested (--sleep)".into())),
+    });
+    match &report.reboot {
+        Some(reboot) => rows.extend(reboot_rows(reboot)),
+        None => rows.push(("DRAM at a reboot", Some("not tested yet (--reboot)".into()))),
+    }
+    rows
+}
+
+fn reboot_rows(reboot: &Reboot) -> [Row; 3] {
+    let dram = |it| {
+        let word = match it {
+            Survival::Survives => "survives",
+            Survival::PartlySurvives => "partly survives",
+            Survival::Cleared => "is cleared",
+            Survival::Overwritten => "is overwritten",
+        };
+        format!(
+            "{word}: {} of {} markers intact",
+            reboot.intact, reboot.compared
+        )
+    };
+    [
+        ("DRAM at a reboot", reboot.dram.map(dram)),
+        (
+            "Write position survives",
+            yes_or_no(reboot.write_position_survives),
+        ),
+        ("SRAM survives", yes_or_no(reboot.sram_survives)),
+    ]
+}
