@@ -23,7 +23,7 @@ const STEERING: Interval = Interval {
 /// `timekeeping_suspend` moves the first by -1 to 2 s against drift. So the truth is between
 /// 2 s less and 3 s more than what boottime shows.
 const RTC_OVER_NS: f64 = 2e9;
-const RTC_UNDER_NS: f64 = 3e9;
+pub(crate) const RTC_UNDER_NS: f64 = 3e9;
 
 /// The most that the firmware is taken to work on a sleep while the kernel's clocks stand.
 /// `smu_fw_info` shows 0.5 to 0.7 s on real machines.
@@ -34,7 +34,7 @@ const FIRMWARE_NS: f64 = 3e9;
 const TO_IDLE_NS: f64 = 250e6;
 
 /// Kernel clocks that part by less than this were just read at different moments.
-const SKEW_NS: f64 = 20e6;
+pub(crate) const SKEW_NS: f64 = 20e6;
 
 /// The stretch from one pin to the next.
 pub(super) struct Link {

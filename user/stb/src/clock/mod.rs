@@ -14,6 +14,7 @@ mod stamps;
 use std::ops::Range;
 
 pub use interval::Interval;
+pub(crate) use link::{RTC_UNDER_NS, SKEW_NS};
 pub(crate) use pins::pin;
 pub use pins::Pin;
 pub use stamps::advance;
@@ -165,6 +166,12 @@ impl Clock {
     #[inline]
     pub fn time(&self, index: usize) -> Time {
         (self.times.get(index)).map_or(Time::Unknown, |&packed| Time::unpack(packed))
+    }
+
+    /// The first entry of each run that one anchor times, and how far its times may be from the
+    /// kernel's clock.
+    pub(crate) fn errors_ns(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
+        (self.fixes.iter()).map(|fix| (fix.first, fix.error_ns.ceil() as u64))
     }
 
     /// Whether the machine may have slept between two entries.

@@ -4,39 +4,41 @@
 
 use serde::Serialize;
 
+use super::worded::worded;
+
 /// A place on the [`Axis`], below 2^63. Where the axis shows time, a step is a nanosecond.
 pub type Position = u64;
 
-/// What a [`Section`] measures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Unit {
-    /// Nanoseconds.
-    Time,
-    /// What the trace's clock counted. It may have stopped, or wrapped unseen.
-    Ticks,
-    /// Entries or lines, one after the other.
-    Order,
+worded! {
+    /// What a [`Section`] measures.
+    Unit {
+        /// Nanoseconds.
+        Time "time",
+        /// What the trace's clock counted. It may have stopped, or wrapped unseen.
+        Ticks "ticks",
+        /// Entries or lines, one after the other.
+        Order "order",
+    }
 }
 
-/// What a [`Section`] rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ground {
-    /// The driver's anchors, which tie the trace to the kernel's clocks.
-    Anchors,
-    /// The trace's stamps, at the rate that the caller gave.
-    TickHz,
-    /// The kernel's own stamps, which count from its boot.
-    KernelStamps,
-    /// The moments at which a logger read the lines. Loggers are frozen for most of a cycle.
-    LoggerStamps,
-    /// The lengths that the firmware gives for the parts of a sleep.
-    Firmware,
-    /// The trace's stamps alone.
-    Ticks,
-    /// The order of entries or lines.
-    Order,
+worded! {
+    /// What a [`Section`] rests on.
+    Ground {
+        /// The driver's anchors, which tie the trace to the kernel's clocks.
+        Anchors "anchors",
+        /// The trace's stamps, at the rate that the caller gave.
+        TickHz "tick_hz",
+        /// The kernel's own stamps, which count from its boot.
+        KernelStamps "kernel_stamps",
+        /// The moments at which a logger read the lines. Loggers are frozen for most of a cycle.
+        LoggerStamps "logger_stamps",
+        /// The lengths that the firmware gives for the parts of a sleep.
+        Firmware "firmware",
+        /// The trace's stamps alone.
+        Ticks "ticks",
+        /// The order of entries or lines.
+        Order "order",
+    }
 }
 
 /// A stretch of the axis with one meaning.

@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Label, Position, Track, Tracks, Unit};
+use super::{Label, Position, Section, Track, Tracks, Unit};
 
 /// Counts the events of all tracks from 0.
 pub type EventId = usize;
@@ -30,6 +30,18 @@ impl fmt::Display for Value {
     }
 }
 
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Integer(number)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
 /// An entry's index or a note's, in four bytes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Origin(u32);
@@ -44,6 +56,15 @@ impl Origin {
     pub fn note(index: usize) -> Self {
         Self(index as u32 | Self::NOTE)
     }
+
+    #[inline]
+    pub fn as_entry(self) -> Option<usize> {
+        (self.0 < Self::NOTE).then_some(self.0 as usize)
+    }
+
+    pub fn as_note(self) -> Option<usize> {
+        self.0.checked_sub(Self::NOTE).map(|index| index as usize)
+    }
 }
 
 /// How long a span took.
@@ -54,7 +75,7 @@ pub(super) enum Lasted {
     AsShown,
     /// The nanoseconds that its source states.
     Stated(u64),
-    /// One of its ends is missing, or the clock may have stood in it.
+    /// One of its ends is missing.
     Unknown,
 }
 
@@ -78,10 +99,10 @@ pub(super) struct Note {
 pub(super) struct Notes {
     pub list: Vec<Note>,
     pub parts: Vec<String>,
-    /// The part that holds the entries.
-    pub trace: Option<String>,
-    /// The entries whose second word is no stamp, in order.
-    pub strays: Vec<usize>,
+    /// The first entry that each part of the trace holds, and its place in `parts`.
+    pub entry_parts: Vec<(usize, Option<u32>)>,
+    /// The entries that have no time though their section has, in order.
+    pub untimed_entries: Vec<usize>,
     /// The first entry of each run, and how far its times may be from the kernel's clock.
     pub entry_errors: Vec<(usize, u64)>,
 }
@@ -97,7 +118,8 @@ pub struct Event<'a> {
 }
 
 impl<'a> Event<'a> {
-    pub(super) fn new(tracks: &'a Tracks, track: &'a Track, row: usize) -> Self {
+    /// The event in one row of one of the tracks.
+    pub fn new(tracks: &'a Tracks, track: &'a Track, row: usize) -> Self {
         Self { tracks, track, row }
     }
 
@@ -124,22 +146,22 @@ impl<'a> Event<'a> {
     /// Its index in the trace, if it is an entry.
     #[inline]
     pub fn entry(self) -> Option<usize> {
-        let Origin(index) = self.track.origin[self.row];
-        (index < Origin::NOTE).then_some(index as usize)
+        self.track.origin[self.row].as_entry()
     }
 
     fn note(self) -> Option<&'a Note> {
-        let index = self.track.origin[self.row].0.checked_sub(Origin::NOTE)?;
-        self.tracks.notes.list.get(index as usize)
+        let index = self.track.origin[self.row].as_note()?;
+        self.tracks.notes.list.get(index)
     }
 
     /// The name of the capture's part that tells of it.
     pub fn part(self) -> Option<&'a str> {
         let notes = &self.tracks.notes;
-        match self.note() {
-            Some(note) => Some(&notes.parts[note.part? as usize]),
-            None => notes.trace.as_deref(),
-        }
+        let part = match self.entry() {
+            Some(index) => notes.entry_parts.iter().rfind(|it| it.0 <= index)?.1,
+            None => self.note()?.part,
+        };
+        Some(&notes.parts[part? as usize])
     }
 
     /// Its line in that part, from 1.
@@ -160,11 +182,19 @@ impl<'a> Event<'a> {
 
     /// When it starts, in nanoseconds on its section's clock; `None` if nothing shows that.
     pub fn time_ns(self) -> Option<i64> {
-        let is_untimed = match self.entry() {
-            Some(index) => self.tracks.notes.strays.binary_search(&index).is_ok(),
-            None => self.note()?.is_untimed,
-        };
-        (self.tracks.axis.time_ns(self.start())).filter(|_| !is_untimed)
+        let section = self.tracks.axis.section(self.start())?;
+        (self.has_time_in(section)).then(|| section.reading(self.start()))
+    }
+
+    /// Whether it has a time, given the section that it starts in.
+    #[inline]
+    pub(crate) fn has_time_in(self, section: &Section) -> bool {
+        let untimed = &self.tracks.notes.untimed_entries;
+        section.unit == Unit::Time
+            && match self.entry() {
+                Some(index) => untimed.binary_search(&index).is_err(),
+                None => self.note().is_some_and(|note| !note.is_untimed),
+            }
     }
 
     /// How long a span took: what its source states, or else the time between its ends.

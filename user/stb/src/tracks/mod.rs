@@ -6,10 +6,12 @@
 //! [`Section`]s, each of which says what its positions measure.
 
 mod axis;
+mod build;
 mod details;
 mod event;
 mod places;
 mod track;
+mod worded;
 
 pub use axis::{Axis, Ground, Length, Position, Section, Unit};
 pub use details::{Details, EntryDetails};
@@ -82,6 +84,15 @@ impl Tracks {
         let at = (self.tracks).partition_point(|track| track.event_ids().end <= id);
         let track = self.tracks.get(at)?;
         Some(Event::new(self, track, id - track.first_event))
+    }
+
+    /// The instant of the trace's entry at `index`.
+    pub fn entry(&self, index: usize) -> Option<Event<'_>> {
+        self.tracks.iter().find_map(|track| {
+            let by_entry = |origin: &event::Origin| origin.as_entry().cmp(&Some(index));
+            let row = track.origin.binary_search_by(by_entry).ok()?;
+            Some(Event::new(self, track, row))
+        })
     }
 
     /// The instants or spans of one track, in order.

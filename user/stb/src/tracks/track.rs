@@ -6,75 +6,74 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{event::Origin, EventId, Position};
+use super::{event::Origin, worded::worded, EventId, Position};
 
-/// What a track is about. The tree lists them in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Category {
-    /// The root.
-    Machine,
-    /// What each stretch of the axis measures.
-    Axis,
-    /// Sleep cycles.
-    Cycle,
-    /// Each cycle's way down, its sleep and its way up.
-    Stage,
-    /// The diagnosis's findings.
-    Finding,
-    /// Where cycles parted from the good ones.
-    Divergence,
-    /// Where events are missing.
-    Loss,
-    /// Markers from software.
-    Marker,
-    /// The trace's entries, by source.
-    Firmware,
-    /// The kernel's phases.
-    Phase,
-    /// Devices' callbacks, by parent.
-    Device,
-    /// The kernel log.
-    Log,
-    /// Any other ftrace event, by name.
-    Ftrace,
-    /// Calls of probed functions, by process and thread.
-    Call,
-    /// GPU counters.
-    Gpu,
+worded! {
+    /// What a track is about. The tree lists them in this order.
+    Category {
+        /// The root.
+        Machine "machine",
+        /// What each stretch of the axis measures.
+        Axis "axis",
+        /// Sleep cycles.
+        Cycle "cycle",
+        /// Each cycle's way down, its sleep and its way up.
+        Stage "stage",
+        /// The diagnosis's findings.
+        Finding "finding",
+        /// Where cycles parted from the good ones.
+        Divergence "divergence",
+        /// Where events are missing.
+        Loss "loss",
+        /// Markers from software.
+        Marker "marker",
+        /// The trace's entries, by source.
+        Firmware "firmware",
+        /// The kernel's phases.
+        Phase "phase",
+        /// Devices' callbacks, by parent.
+        Device "device",
+        /// The kernel log.
+        Log "log",
+        /// Any other ftrace event, by name.
+        Ftrace "ftrace",
+        /// Calls of probed functions, by process and thread.
+        Call "call",
+        /// GPU counters.
+        Gpu "gpu",
+    }
 }
 
-/// Which columns a track has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Shape {
-    /// None: it only has children. Any other shape may have children too.
-    Group,
-    /// `start` and `label`.
-    Instants,
-    /// `start`, `end`, `lane` and `label`.
-    Spans,
-    /// `start` and `value`.
-    Counter,
+worded! {
+    /// Which columns a track has.
+    Shape {
+        /// None: it only has children. Any other shape may have children too.
+        Group "group",
+        /// `start` and `label`.
+        Instants "instants",
+        /// `start`, `end`, `lane` and `label`.
+        Spans "spans",
+        /// `start` and `value`.
+        Counter "counter",
+    }
 }
 
-/// How an event should stand out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Tone {
-    /// Not at all.
-    #[default]
-    Plain,
-    /// Bookkeeping, or unverified.
-    Faint,
-    /// It marks a moment of a sleep.
-    Landmark,
-    /// It worked.
-    Good,
-    /// It may be trouble.
-    Warning,
-    /// It failed.
-    Error,
+worded! {
+    /// How an event should stand out.
+    Tone {
+        /// Not at all.
+        Plain "plain",
+        /// Bookkeeping, or unverified.
+        Faint "faint",
+        /// It marks a moment of a sleep.
+        Landmark "landmark",
+        /// It worked.
+        Good "good",
+        /// It may be trouble.
+        Warning "warning",
+        /// It failed.
+        Error "error",
+    }
 }
 
 /// What events are called. Many share one.

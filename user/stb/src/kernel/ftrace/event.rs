@@ -170,6 +170,6 @@ fn pid(head: &str) -> u64 {
 }
 
 /// `rsplit_once` for an ASCII separator, and several times as fast.
-fn around_last(text: &str, separator: u8) -> Option<(&str, &str)> {
+pub(super) fn around_last(text: &str, separator: u8) -> Option<(&str, &str)> {
     memrchr(separator, text.as_bytes()).map(|at| (&text[..at], &text[at + 1..]))
 }

@@ -7,6 +7,8 @@
 
 mod draft;
 mod event;
+pub(crate) mod meaning;
+pub(crate) mod rows;
 
 use draft::Draft;
 use event::{Event, Header, NEEDLES};

@@ -9,6 +9,7 @@ mod cycles;
 mod date;
 mod draft;
 mod journal_json;
+pub(crate) mod landmark;
 mod order;
 mod patterns;
 mod prefix;

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Puts the findings and the points of divergence where their evidence lies.
+
+use std::collections::HashMap;
+
+use super::cycles::word;
+use super::draft::MACHINE;
+use super::frames::{reading, Frame, Spot};
+use super::{Builder, Placed};
+use crate::cycles::{Cycle, Outcome};
+use crate::diagnose::{self, Evidence, Severity};
+use crate::divergence::Divergence;
+use crate::tracks::event::Note;
+use crate::tracks::{Category, CyclePlace, DivergencePlace, FindingPlace, Ground, Position, Tone};
+
+/// A good cycle to compare with is looked for this many cycles to either side.
+const NEIGHBOURS: usize = 16;
+
+impl Builder<'_> {
+    /// Findings need somewhere to lie, even if nothing else does.
+    pub(super) fn make_room_for_findings(&mut self) {
+        let is_empty = self.frames.list.iter().all(|frame| frame.extent.is_none());
+        if is_empty && !self.sources.diagnosis.findings.is_empty() {
+            let frame = self.frames.add(Frame::new(Ground::Order, "findings"));
+            self.frames.spot(frame, 0);
+        }
+    }
+
+    /// In each place, `event` is still the place of its note.
+    pub(super) fn add_findings(
+        &mut self,
+        placed: &Placed,
+        cycles: &[CyclePlace],
+    ) -> Vec<FindingPlace> {
+        let main = cycles.iter().filter(|place| place.is_main);
+        let starts: HashMap<_, _> = main.map(|place| (place.id, place.start)).collect();
+        let about = "What the diagnosis found, each at its first evidence";
+        let node = self
+            .draft
+            .track(MACHINE, Category::Finding, "Findings", about);
+        let mut places = Vec::new();
+        for finding in &self.sources.diagnosis.findings {
+            let evidence = finding.evidence.iter().map(|it| self.locate(it, placed));
+            let evidence: Vec<_> = evidence.collect();
+            let shown = evidence.iter().flatten().next().copied();
+            let cycle = finding.cycles.first().copied();
+            let at = shown.or(cycle.and_then(|id| starts.get(&id).copied()));
+            let first = finding.evidence.first();
+            let texts = [
+                ("rule", Some(&finding.rule)),
+                ("severity", Some(&word(finding.severity))),
+                ("subject", Some(&finding.subject)),
+                ("explanation", Some(&finding.explanation)),
+                ("advice", finding.advice.as_ref()),
+            ]
+            .map(|(key, text)| Some((key, text?.as_str().into())));
+            let count = ("count", reading(finding.count).into());
+            let note = Note {
+                part: first.and_then(|it| self.draft.part(&it.part)),
+                line: first.and_then(|it| match it.position {
+                    diagnose::Position::Line(line) => Some(line),
+                    diagnose::Position::Index(_) => None,
+                }),
+                is_untimed: shown.is_none(),
+                cycle,
+                fields: texts.into_iter().flatten().chain([count]).collect(),
+                ..Note::default()
+            };
+            let tone = match finding.severity {
+                Severity::Error => Tone::Error,
+                Severity::Warning => Tone::Warning,
+                Severity::Info => Tone::Plain,
+            };
+            let at = at.unwrap_or(placed.layout.axis.extent().start);
+            let label = (finding.message.as_str(), tone);
+            places.push(FindingPlace {
+                at,
+                event: self.draft.instant(node, Spot::Placed(at), label, note),
+                evidence,
+            });
+        }
+        places
+    }
+
+    fn locate(&self, evidence: &Evidence, placed: &Placed) -> Option<Position> {
+        match evidence.position {
+            diagnose::Position::Index(index) => placed.entries.get(index).copied(),
+            diagnose::Position::Line(line) => {
+                let spot = self.lines.get(evidence.part.as_str())?.get(&line)?;
+                Some(placed.position(*spot))
+            }
+        }
+    }
+
+    /// In each place, `event` is still the place of its note.
+    pub(super) fn add_divergences(&mut self, placed: &Placed) -> Vec<DivergencePlace> {
+        let about = "Where a cycle left the path of the good ones: a lead, not a verdict";
+        let node = (self.draft).track(MACHINE, Category::Divergence, "Divergence", about);
+        let mut places = Vec::new();
+        for (place, cycle) in self.sources.cycles.iter().enumerate() {
+            let Some(divergence) = cycle.divergence.as_deref() else {
+                continue;
+            };
+            let (last, expected) = (divergence.last_code, divergence.expected_code);
+            let (from, to, name) = match (divergence.stall, divergence.slow_steps.first()) {
+                (Some(stall), _) => {
+                    let name = format!("stalled after {last:#010x}: {expected:#010x} never came");
+                    (stall.last_index, None, name)
+                }
+                (None, Some(step)) => {
+                    let name = format!("slow from {last:#010x} to {expected:#010x}");
+                    (step.from_index, Some(step.to_index), name)
+                }
+                (None, None) => continue,
+            };
+            let code = |key, code: u32| (key, format!("{code:#010x}").as_str().into());
+            let baseline = reading(divergence.baseline_cycles as u64).into();
+            let note = Note {
+                cycle: Some(cycle.id),
+                fields: vec![
+                    code("last_code", last),
+                    code("expected_code", expected),
+                    ("baseline_cycles", baseline),
+                ],
+                ..self.note_on_entry(from)
+            };
+            let good = self.good_step(place, divergence);
+            let tone = to.map_or(Tone::Error, |_| Tone::Warning);
+            places.push(DivergencePlace {
+                cycle: cycle.id,
+                at: placed.entries[from],
+                until: to.map(|index| placed.entries[index]),
+                event: (self.draft).instant(node, Spot::Entry(from), (&name, tone), note),
+                good_cycle: good.map(|(id, _)| id),
+                good_step: good.map(|(_, step)| step.map(|index| placed.entries[index])),
+            });
+        }
+        places
+    }
+
+    /// The good cycle nearest to the one at `place` that has both codes, and their entries.
+    fn good_step(&self, place: usize, divergence: &Divergence) -> Option<(usize, [usize; 2])> {
+        let (cycles, codes) = (self.sources.cycles, &self.sources.timeline.codes);
+        let near = (1..=NEIGHBOURS).flat_map(|far| [place.checked_sub(far), Some(place + far)]);
+        let is_good = |cycle: &&Cycle| {
+            matches!(cycle.outcome, Outcome::Slept | Outcome::Resumed) && cycle.divergence.is_none()
+        };
+        let mut good = near.filter_map(|at| cycles.get(at?)).filter(is_good);
+        good.find_map(|cycle| {
+            let mut entries = cycle.entries()?;
+            let from = entries.find(|&at| codes[at] == divergence.last_code)?;
+            let to = entries.find(|&at| codes[at] == divergence.expected_code)?;
+            Some((cycle.id, [from, to]))
+        })
+    }
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Puts the trace's entries on a track for each source, and shows where some are missing.
+
+use std::collections::HashSet;
+
+use rustc_hash::FxHashMap;
+
+use super::draft::{Node, MACHINE};
+use super::frames::{reading, Spot};
+use super::ruler::Ruler;
+use super::Builder;
+use crate::abi::{DriverCode, ENTRY_LEN};
+use crate::names::{Meaning, Severity};
+use crate::tracks::event::{Note, Origin};
+use crate::tracks::{Category, Position, Shape, Tone};
+
+impl Builder<'_> {
+    pub(super) fn add_entries(&mut self, positions: &[Position]) {
+        let timeline = self.sources.timeline;
+        let mut known = FxHashMap::default();
+        for (index, (&code, &position)) in timeline.codes.iter().zip(positions).enumerate() {
+            let (node, label) = match DriverCode::decode(code) {
+                Some(DriverCode::Marker(_)) => self.marker(index, code),
+                _ => *known.entry(code).or_insert_with(|| self.entry(code)),
+            };
+            let track = self.draft.columns(node);
+            track.shape = Shape::Instants;
+            track.start.push(position);
+            track.label.push(label);
+            track.origin.push(Origin::entry(index));
+        }
+        let parts =
+            [0, timeline.dead_entries()].map(|first| (first, self.note_on_entry(first).part));
+        self.draft.notes.entry_parts = parts.into();
+        self.draft.notes.entry_errors = timeline.clock.errors_ns().collect();
+    }
+
+    fn firmware(&mut self) -> Node {
+        let about = "The entries of the firmware's trace, by who wrote them";
+        (self.draft).track(MACHINE, Category::Firmware, "Firmware", about)
+    }
+
+    fn entry(&mut self, code: u32) -> (Node, u32) {
+        let meaning = self.sources.meaning(code);
+        let (source, about) = match meaning.source {
+            Some(source) => (source.to_owned(), format!("The codes of {source}")),
+            None if self.sources.timeline.code_bits() < u32::BITS => (
+                "unknown".into(),
+                "Codes of which too few bits were kept to tell who wrote them".into(),
+            ),
+            None => (
+                format!("{:#04x}xxxxxx", code >> 24),
+                "Codes with one top byte, which is taken to name their writer".into(),
+            ),
+        };
+        let group = self.firmware();
+        let node = self.draft.track(group, Category::Firmware, &source, &about);
+        (node, self.draft.label(name(&meaning), tone(&meaning)))
+    }
+
+    fn marker(&mut self, index: usize, code: u32) -> (Node, u32) {
+        let recording = self.sources.timeline.recording.as_ref();
+        let label = recording.and_then(|it| it.label(index)).map(String::from);
+        let label = label.unwrap_or_else(|| name(&self.sources.meaning(code)));
+        let node = self.markers("firmware trace", "Markers among the trace's entries");
+        (node, self.draft.label(label, Tone::Landmark))
+    }
+
+    /// The anchors whose entries the ring has lost, or a passive driver never read.
+    pub(super) fn add_lone_anchors(&mut self) {
+        let timeline = self.sources.timeline;
+        let key = |anchor: &crate::abi::Anchor| (anchor.code, anchor.boottime_ns);
+        let pins = timeline.clock.pins.iter();
+        let pinned: HashSet<_> = pins.map(|pin| key(&pin.kernel)).collect();
+        let ruler = Ruler::new(self.anchored.on_boottime(), Vec::new());
+        let group = self.firmware();
+        let about = "The driver's anchors whose entries are not in the trace";
+        let node = (self.draft).track(group, Category::Firmware, "anchors alone", about);
+        let mut lone = Vec::new();
+        for anchor in timeline
+            .anchors
+            .iter()
+            .filter(|it| !pinned.contains(&key(it)))
+        {
+            let middle = (anchor.boottime_ns).saturating_add(u64::from(anchor.window_ns) / 2);
+            let at = self.frames.spot(self.main, ruler.time(reading(middle)).0);
+            let note = Note {
+                uncertainty_ns: Some(anchor.window_ns.into()),
+                ..self.note_on_entry(timeline.dead_entries())
+            };
+            let name = name(&self.sources.meaning(anchor.code));
+            self.draft.instant(node, at, (&name, Tone::Faint), note);
+            lone.push((anchor.code, at));
+        }
+        if timeline.codes.len() == timeline.dead_entries() {
+            self.sight_in_anchors(&lone);
+        }
+    }
+
+    pub(super) fn add_lost_entries(&mut self) {
+        let timeline = self.sources.timeline;
+        let mut losses = Vec::new();
+        if let Some(recording) = &timeline.recording {
+            let each = recording.losses.iter();
+            losses.extend(each.map(|loss| (loss.index, loss.to_string(), loss.entries)));
+        } else if let Some(header) = timeline.header {
+            let turned = header.pushed.saturating_sub(header.ring_len.into());
+            let count = turned.saturating_add(header.lost.into()) / ENTRY_LEN as u64;
+            let name = format!("{count} older entries lost: the ring went round");
+            losses.extend((count > 0).then_some((timeline.dead_entries(), name, Some(count))));
+        }
+        if let Some(boot) = (timeline.previous_boot.as_ref()).filter(|it| it.proven > 0) {
+            let name = "entries of the previous boot are missing before this";
+            losses.extend(boot.gaps.iter().map(|&index| (index, name.into(), None)));
+            let (last, caveats) = (boot.entries.end.saturating_sub(1), boot.caveats());
+            let name = format!(
+                "the previous boot's proven entries end. {}",
+                caveats.join(". ")
+            );
+            losses.extend((!caveats.is_empty()).then_some((last, name, None)));
+        }
+        for (index, name, count) in losses {
+            if let Some(last) = timeline.codes.len().checked_sub(1) {
+                let note = self.note_on_entry(index);
+                self.loss(Spot::Entry(index.min(last)), &name, count, note);
+            }
+        }
+    }
+
+    pub(super) fn note_on_entry(&mut self, index: usize) -> Note {
+        let part = self.sources.timeline.part_of(index);
+        Note {
+            part: part.and_then(|part| self.draft.part(part)),
+            ..Note::default()
+        }
+    }
+}
+
+fn name(meaning: &Meaning) -> String {
+    match (meaning.name, meaning.stage) {
+        (Some(_), _) => meaning.to_string(),
+        (None, Some(stage)) => format!("{:#010x} ({stage})", meaning.code),
+        (None, None) => format!("{:#010x}", meaning.code),
+    }
+}
+
+fn tone(meaning: &Meaning) -> Tone {
+    match (meaning.severity, meaning.source) {
+        (Some(Severity::Error), _) => Tone::Error,
+        (Some(Severity::Warning), _) => Tone::Warning,
+        (_, Some("linux")) => Tone::Landmark,
+        (_, Some("amd_stb")) => Tone::Faint,
+        _ => Tone::Plain,
+    }
+}

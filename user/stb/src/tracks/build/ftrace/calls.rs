@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Pairs the entries and the returns of probed functions, thread by thread.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::Run;
+use crate::kernel::ftrace::meaning::Meaning;
+use crate::kernel::ftrace::rows::Row;
+use crate::recording::Function;
+use crate::tracks::build::draft::{Node, MACHINE};
+use crate::tracks::build::Builder;
+use crate::tracks::event::{Lasted, Value};
+use crate::tracks::{Category, Tone};
+
+/// A return is matched no further down a stack, so that lost ones cannot make this quadratic.
+const DEEPEST: usize = 256;
+
+/// What people add to a function's name to name the probe at its entry.
+const ENTRY_ENDINGS: [&str; 4] = ["__entry", "_entry", "_enter", "_cal"];
+
+/// A probed function.
+#[derive(Clone, Copy)]
+pub struct Probed<'r> {
+    /// What its entry and its return have in common.
+    key: &'r str,
+    name: &'r str,
+    domain: Option<&'r str>,
+}
+
+impl<'r> Probed<'r> {
+    /// A uprobe shows only an address, and so goes by the name of its event.
+    pub fn of(symbol: &'r str, row: &'r Row) -> Self {
+        let mut stems = ENTRY_ENDINGS
+            .iter()
+            .filter_map(|it| row.name.strip_suffix(it));
+        Self {
+            key: symbol,
+            name: match symbol.starts_with("0x") {
+                true => stems.next().unwrap_or(&row.name),
+                false => symbol,
+            },
+            domain: None,
+        }
+    }
+}
+
+impl<'r> From<&'r Function> for Probed<'r> {
+    fn from(function: &'r Function) -> Self {
+        Self {
+            key: &function.name,
+            name: &function.name,
+            domain: Some(&function.domain),
+        }
+    }
+}
+
+/// The calls that have not returned.
+pub struct Open<'r> {
+    /// The functions that are probed at both ends.
+    paired: HashSet<&'r str>,
+    /// The last name of each thread, which changes when it starts a program.
+    names: HashMap<u64, &'r str>,
+    /// Each thread's stack, with the rows of the entries.
+    stacks: BTreeMap<Option<u64>, Vec<(usize, Probed<'r>)>>,
+}
+
+/// What a call lacks.
+#[derive(Clone, Copy)]
+enum Ending {
+    Returned(Option<i32>),
+    Missing(&'static str),
+}
+
+impl<'r> Open<'r> {
+    pub fn new(rows: &'r [Row]) -> Self {
+        let (mut entered, mut left) = (HashSet::new(), HashSet::new());
+        let mut names = HashMap::new();
+        for row in rows.iter().filter(|row| row.fields.starts_with('(')) {
+            match row.meaning() {
+                Meaning::Enter(symbol) => entered.insert(symbol),
+                Meaning::Leave(symbol) => left.insert(symbol),
+                _ => continue,
+            };
+            names.extend(row.task.thread.map(|id| (id, row.task.name.as_str())));
+        }
+        Self {
+            paired: &entered & &left,
+            names,
+            stacks: BTreeMap::new(),
+        }
+    }
+
+    pub fn is_paired(&self, symbol: &str) -> bool {
+        self.paired.contains(symbol)
+    }
+
+    pub fn enter(&mut self, run: &Run, row: usize, function: Probed<'r>) {
+        let thread = run.rows[row].task.thread;
+        self.stacks.entry(thread).or_default().push((row, function));
+    }
+
+    pub fn leave(
+        &mut self,
+        builder: &mut Builder,
+        run: &Run,
+        row: usize,
+        function: Probed<'r>,
+        status: Option<i32>,
+    ) {
+        let stack = self.stacks.entry(run.rows[row].task.thread).or_default();
+        let mut open = stack.iter().rev().take(DEEPEST);
+        let Some(depth) = open.position(|(_, it)| it.key == function.key) else {
+            return self.add(
+                builder,
+                run,
+                [row, row],
+                function,
+                Ending::Missing("its start"),
+            );
+        };
+        let ended = stack.split_off(stack.len() - 1 - depth);
+        let (start, function) = ended[0];
+        self.add(
+            builder,
+            run,
+            [start, row],
+            function,
+            Ending::Returned(status),
+        );
+        self.add_unfinished(builder, run, &ended[1..], row);
+    }
+
+    pub fn finish(self, builder: &mut Builder, run: &Run) {
+        for stack in self.stacks.values() {
+            self.add_unfinished(builder, run, stack, run.rows.len() - 1);
+        }
+    }
+
+    /// Each is drawn up to the next call of its function, or else up to the row `last`.
+    fn add_unfinished(
+        &self,
+        builder: &mut Builder,
+        run: &Run,
+        open: &[(usize, Probed)],
+        last: usize,
+    ) {
+        let mut next = HashMap::new();
+        for &(start, function) in open.iter().rev() {
+            let end = next.insert(function.key, start).unwrap_or(last);
+            self.add(
+                builder,
+                run,
+                [start, end],
+                function,
+                Ending::Missing("its end"),
+            );
+        }
+    }
+
+    fn add(
+        &self,
+        builder: &mut Builder,
+        run: &Run,
+        rows: [usize; 2],
+        function: Probed,
+        end: Ending,
+    ) {
+        let mut note = run.note(rows[0]);
+        let after_place = |row: usize| -> Option<Value> {
+            let (_, text) = run.rows[row].fields.split_once(") ")?;
+            function.domain.is_none().then(|| text.into())
+        };
+        (note.fields).extend(function.domain.map(|it| ("domain", it.into())));
+        let tone = match end {
+            Ending::Missing(what) => {
+                note.lasted = Lasted::Unknown;
+                note.fields.push(("missing", what.into()));
+                Tone::Faint
+            }
+            Ending::Returned(status) => {
+                let fields = [
+                    ("arguments", after_place(rows[0])),
+                    ("returned", after_place(rows[1])),
+                    ("status", status.map(|it| i64::from(it).into())),
+                ];
+                (note.fields).extend(fields.into_iter().filter_map(|(key, it)| Some((key, it?))));
+                status
+                    .filter(|&it| it != 0)
+                    .map_or(Tone::Plain, |_| Tone::Error)
+            }
+        };
+        let node = self.thread_track(builder, &run.rows[rows[0]]);
+        let at = rows.map(|row| run.spot(builder, row));
+        builder.draft.span(node, at, (function.name, tone), note);
+    }
+
+    fn thread_track(&self, builder: &mut Builder, row: &Row) -> Node {
+        let mut track =
+            |parent, name: &str, about| builder.draft.track(parent, Category::Call, name, about);
+        let mut parent = track(MACHINE, "Processes", "Calls of probed functions");
+        if let Some(id) = row.task.process {
+            let name = self.names.get(&id).unwrap_or(&"process");
+            parent = track(parent, &format!("{name} {id}"), "A process");
+        }
+        let name = match row.task.thread {
+            Some(id) => format!("{} {id}", self.names.get(&id).unwrap_or(&"thread")),
+            None => row.task.name.clone(),
+        };
+        track(
+            parent,
+            &name,
+            "One thread's calls, nested as they were made",
+        )
+    }
+}
