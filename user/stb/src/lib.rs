@@ -52,6 +52,7 @@ pub mod kernel;
 pub mod latency;
 pub mod names;
 pub mod paste;
+pub mod perfetto;
 pub mod pmc;
 pub mod postmortem;
 mod recognise;

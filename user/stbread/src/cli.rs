@@ -41,6 +41,8 @@ pub enum Command {
     Enable(commands::enable::On),
     /// Look postcodes up: every meaning, with its source, SoC generations and confidence
     Explain(commands::explain::Args),
+    /// Write any capture as a trace that Perfetto opens
+    Export(commands::export::Args),
     /// List past sleeps with their drain, the failure rate, and what changed before they failed
     History(commands::history::Args),
     /// What the systemd units run
@@ -52,6 +54,8 @@ pub enum Command {
     Man(commands::man::Args),
     /// Put a labelled mark in every recording that is running
     Mark(commands::mark::Args),
+    /// Ask a capture questions in SQL
+    Query(commands::query::Args),
     /// Record firmware, kernel and GPU on one clock, around a command or until Ctrl-C
     Record(Box<commands::record::Args>),
     /// Measure what AMD does not publish about the trace, and write a report to send

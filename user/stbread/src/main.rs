@@ -14,8 +14,10 @@ mod gather;
 mod hooks;
 mod input;
 mod machine;
+mod model;
 mod output;
 mod rules;
+mod sql;
 mod store;
 mod terminal;
 mod unwrapping;
@@ -40,11 +42,13 @@ fn main() -> ExitCode {
         Some(Command::Disable(args)) => commands::enable::off(args),
         Some(Command::Enable(args)) => commands::enable::on(args),
         Some(Command::Explain(args)) => commands::explain::run(args),
+        Some(Command::Export(args)) => commands::export::run(args),
         Some(Command::History(args)) => commands::history::run(args),
         Some(Command::Hook(args)) => commands::hook::run(args),
         Some(Command::Latency(args)) => commands::latency::run(args),
         Some(Command::Man(args)) => commands::man::run(args, Cli::command()),
         Some(Command::Mark(args)) => commands::mark::run(args),
+        Some(Command::Query(args)) => commands::query::run(args),
         Some(Command::Record(args)) => commands::record::run(args),
         Some(Command::Selftest(args)) => commands::selftest::run(args),
         Some(Command::Soak(args)) => commands::soak::run(args),

@@ -37,7 +37,7 @@ enum List {
     Postcodes,
 }
 
-fn size(text: &str) -> Result<usize, String> {
+pub fn size(text: &str) -> Result<usize, String> {
     let [k, m, g] = [10, 20, 30].map(|shift| f64::from(1 << shift));
     let units = [
         ("K", k),

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! The packets of the trace's entries. They come by the million and differ in a few numbers, so
+//! those are put around what `prost` has encoded once for their track.
+
+use std::io::{self, Write};
+
+use prost::Message;
+
+use super::proto::{Interned, TrackEvent};
+use super::SEQUENCE;
+use crate::tracks::{Track, Tracks};
+use crate::Timeline;
+
+/// The annotations' names, each with its id and the field that holds its value.
+const ENTRY: (&str, u8, u8) = ("entry", 1, 3);
+const CODE: (&str, u8, u8) = ("code", 2, 7);
+const TICKS: (&str, u8, u8) = ("ticks", 3, 3);
+
+const CHUNK: usize = 256 << 10;
+/// More than a packet can take, and so little that each length fits one byte.
+const PACKET: usize = 127;
+
+pub(super) fn annotation_names() -> Vec<Interned> {
+    let interned = |(name, iid, _): (&str, u8, u8)| Interned {
+        iid: iid.into(),
+        name: name.into(),
+    };
+    [ENTRY, CODE, TICKS].map(interned).into()
+}
+
+struct Packet<'a> {
+    bytes: &'a mut [u8],
+    len: usize,
+}
+
+impl Packet<'_> {
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        self.bytes[self.len..][..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len();
+    }
+
+    #[inline]
+    fn number(&mut self, field: u8, mut value: u64) {
+        self.put(&[field << 3]);
+        while value >= 0x80 {
+            self.put(&[value as u8 | 0x80]);
+            value >>= 7;
+        }
+        self.put(&[value as u8]);
+    }
+
+    #[inline]
+    fn message(&mut self, field: u8, fill: impl FnOnce(&mut Self)) {
+        self.put(&[field << 3 | 2, 0]);
+        let start = self.len;
+        fill(self);
+        self.bytes[start - 1] = (self.len - start) as u8;
+    }
+
+    #[inline]
+    fn annotation(&mut self, (_, iid, field): (&str, u8, u8), value: u64) {
+        self.message(4, |packet| {
+            packet.put(&[1 << 3, iid]);
+            packet.number(field, value);
+        });
+    }
+}
+
+/// Writes a track of entries. `common` is what all of its events have.
+pub(super) fn write(
+    out: &mut impl Write,
+    (tracks, track): (&Tracks, &Track),
+    timeline: &Timeline,
+    common: &TrackEvent,
+) -> io::Result<()> {
+    let common = common.encode_to_vec();
+    let (mut chunk, mut len) = (vec![0; CHUNK.min(track.start.len() * PACKET) + PACKET], 0);
+    let mut sections = &tracks.axis.sections[..];
+    for event in tracks.events(track) {
+        let (start, index) = (event.start(), event.entry().unwrap_or_default());
+        if sections.first().is_some_and(|section| section.end <= start) {
+            sections = &sections[sections.partition_point(|section| section.end <= start)..];
+        }
+        let mut packet = Packet {
+            bytes: &mut chunk[len..len + PACKET],
+            len: 0,
+        };
+        packet.message(1, |packet| {
+            packet.number(8, start);
+            packet.number(10, SEQUENCE.into());
+            packet.message(11, |packet| {
+                packet.put(&common);
+                packet.number(10, super::name_iid(track.label[event.row]));
+                packet.annotation(ENTRY, index as u64);
+                // An unknown code is its own name, and a known time says more than a stamp.
+                if !event.label().name.starts_with("0x") {
+                    packet.annotation(CODE, timeline.codes[index].into());
+                }
+                let has_time = sections.first().is_some_and(|it| event.has_time_in(it));
+                if let Some(&ticks) = timeline.ticks.get(index).filter(|_| !has_time) {
+                    packet.annotation(TICKS, ticks.into());
+                }
+            });
+        });
+        len += packet.len;
+        if len + PACKET > chunk.len() {
+            out.write_all(&chunk[..std::mem::take(&mut len)])?;
+        }
+    }
+    out.write_all(&chunk[..len])
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread export`: any capture as a trace for Perfetto.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::{bail, Result};
+use stb::{
+    perfetto,
+    tracks::{Tracks, Unit},
+};
+
+use crate::{atomic, model, output::units::count, terminal};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stbread export hang.stb.tar.zst -o hang.pftrace    # then open it at ui.perfetto.dev
+  stbread export dmesg.txt ftrace.txt -o sleep.pftrace
+  stbread export stb.bin --tick-hz 100MHz -o - | gzip > stb.pftrace.gz")]
+pub struct Args {
+    /// Bundles, traces, kernel logs, ftrace text, folders of them, or - for standard input
+    /// [default: this machine]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+
+    /// The trace to write, or - for standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    model: model::Args,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let is_piped = args.output.as_os_str() == "-";
+    if is_piped && terminal::stdout_is_terminal() {
+        bail!("a Perfetto trace is binary: send it to a file or a pipe");
+    } else if !is_piped {
+        atomic::check(&args.output, &args.inputs)?;
+    }
+    let model = args.model.load(&args.inputs)?;
+    let (tracks, timeline) = (&model.tracks, &model.analysis.timeline);
+    if is_piped {
+        terminal::print(|out| perfetto::write(out, tracks, timeline))?;
+    } else {
+        // What only root could read must not become everyone's.
+        let mode = if args.inputs.is_empty() { 0o600 } else { 0o666 };
+        atomic::write(&args.output, mode, |file| {
+            Ok(perfetto::write(file, tracks, timeline)?)
+        })?;
+        terminal::note(format!("{}: {}", args.output.display(), contents(tracks)));
+    }
+    let sections = &tracks.axis.sections;
+    if (sections.iter()).any(|it| it.unit != Unit::Time || it.clock != sections[0].clock) {
+        terminal::note(
+            "Perfetto shows the whole axis as one time; the track Axis says where it is not",
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn contents(tracks: &Tracks) -> String {
+    let samples = tracks.tracks.iter().flat_map(|track| &track.value);
+    let used = tracks.tracks.iter().filter(|it| !it.start.is_empty());
+    format!(
+        "{} and {} on {}",
+        count(tracks.event_count(), "event", "events"),
+        count(samples.flatten().count(), "sample", "samples"),
+        count(used.count(), "track", "tracks"),
+    )
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! SQL over a [`Model`]: read-only, with no access to files, and with limits.
+//!
+//! The tables are views of the model's own columns, so nothing is loaded or copied.
+
+mod data;
+mod error;
+pub mod output;
+mod plan;
+mod sandbox;
+mod scan;
+mod tables;
+mod vtab;
+
+use std::{
+    io,
+    sync::{
+        atomic::{AtomicBool, Ordering},
+        mpsc::{self, RecvTimeoutError},
+        Arc,
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use rusqlite::types::Value;
+
+use crate::model::Model;
+use data::Data;
+pub use error::Error;
+use sandbox::{Batch, Query};
+pub use tables::describe;
+
+/// SQLite's parser and planner recurse, and an unoptimised build has large frames.
+const STACK: usize = 16 << 20;
+
+/// What one query may take.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The time spent waiting for its rows, without that spent writing them.
+    pub time: Duration,
+    /// In bytes. SQLite has one heap, so queries that run at once share the latest limit.
+    pub memory: usize,
+}
+
+impl Limits {
+    pub const DEFAULT: Self = Self {
+        time: Duration::from_secs(10),
+        memory: 512 << 20,
+    };
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// Takes a result as it comes. Of a query that fails before its first rows, it sees nothing.
+pub trait Sink {
+    /// The names of the columns, which may repeat.
+    fn begin(&mut self, columns: Vec<String>) -> io::Result<()>;
+    fn row(&mut self, row: Vec<Value>) -> io::Result<()>;
+    fn end(&mut self) -> io::Result<()>;
+}
+
+/// A whole result.
+#[derive(Debug, Default)]
+pub struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Value>>,
+}
+
+/// Fills a [`Table`] while there is room.
+struct Collector {
+    table: Table,
+    room: usize,
+}
+
+impl Sink for Collector {
+    fn begin(&mut self, columns: Vec<String>) -> io::Result<()> {
+        self.table.columns = columns;
+        Ok(())
+    }
+
+    fn row(&mut self, row: Vec<Value>) -> io::Result<()> {
+        let left = self.room.checked_sub(sandbox::size(&row));
+        self.room = left.ok_or(io::ErrorKind::OutOfMemory)?;
+        self.table.rows.push(row);
+        Ok(())
+    }
+
+    fn end(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The tables `events`, `samples`, `tracks` and `cycles`.
+#[derive(Clone)]
+pub struct Database(Arc<Data>);
+
+impl Database {
+    pub fn open(model: Arc<Model>) -> Self {
+        Self(Arc::new(Data::new(model)))
+    }
+
+    /// The whole result of one statement. That too must fit the limit on memory.
+    pub fn query(&self, sql: &str, parameters: &[Value], limits: Limits) -> Result<Table, Error> {
+        let (table, room) = (Table::default(), limits.memory);
+        let mut collector = Collector { table, room };
+        match self.each(sql, parameters, limits, &mut collector) {
+            Err(Error::Output(_)) => Err(Error::Memory(limits.memory)),
+            result => result.map(|()| collector.table),
+        }
+    }
+
+    /// Gives the result of one statement to `sink`.
+    ///
+    /// SQLite cannot be stopped within one function, so it runs on a thread that can be left behind.
+    pub fn each(
+        &self,
+        sql: &str,
+        parameters: &[Value],
+        limits: Limits,
+        sink: &mut (impl Sink + ?Sized),
+    ) -> Result<(), Error> {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let abandoned = Abandon(Arc::default());
+        let query = Query {
+            data: self.0.clone(),
+            sql: sql.to_owned(),
+            parameters: parameters.to_vec(),
+            memory: limits.memory,
+            is_abandoned: abandoned.0.clone(),
+        };
+        let worker = thread::Builder::new().stack_size(STACK);
+        let started = worker.spawn(move || query.run(&sender));
+        started.map_err(|error| Error::Sql(format!("cannot start the query: {error}")))?;
+
+        let mut left = limits.time;
+        loop {
+            let since = Instant::now();
+            let batch = match receiver.recv_timeout(left) {
+                Ok(_) if left.is_zero() => Err(Error::Time(limits.time)),
+                Ok(batch) => batch,
+                Err(RecvTimeoutError::Timeout) => Err(Error::Time(limits.time)),
+                Err(RecvTimeoutError::Disconnected) => Err(Error::Sql("the query died".into())),
+            };
+            left = left.saturating_sub(since.elapsed());
+            let batch: Batch = batch?;
+            (batch.columns).map_or(Ok(()), |columns| sink.begin(columns))?;
+            batch.rows.into_iter().try_for_each(|row| sink.row(row))?;
+            if batch.is_last {
+                return Ok(sink.end()?);
+            }
+        }
+    }
+}
+
+/// Tells the worker, on every way out, that nobody waits for it any more.
+struct Abandon(Arc<AtomicBool>);
+
+impl Drop for Abandon {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}

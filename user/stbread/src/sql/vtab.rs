@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! SQLite's interface to the tables.
+
+use std::{
+    borrow::Cow,
+    ffi::{c_int, CStr, CString},
+    sync::Arc,
+};
+
+use rusqlite::{
+    fallible_iterator::FallibleIterator,
+    ffi,
+    types::ValueRef,
+    vtab::{
+        Context, CreateVTab, Filters, IndexInfo, Module, VTab, VTabConnection, VTabCursor, VTabKind,
+    },
+    Connection, Error, Result,
+};
+
+use super::{
+    data::{Cell, Data, Table},
+    plan::{Plan, Test},
+    scan::{Scan, Wanted},
+    tables::TABLES,
+};
+
+/// Puts every table into an empty database.
+pub fn create(connection: &Connection, data: &Arc<Data>) -> Result<()> {
+    const MODULE: Module<View> = Module::read_only_module();
+    connection.create_module(c"stbread", &MODULE, Some(data.clone()))?;
+    TABLES.iter().try_for_each(|Table { name, .. }| {
+        connection.execute_batch(&format!("CREATE VIRTUAL TABLE {name} USING stbread"))
+    })
+}
+
+fn fault(words: impl ToString) -> Error {
+    Error::ModuleError(words.to_string())
+}
+
+#[repr(C)]
+struct View {
+    base: ffi::sqlite3_vtab,
+    data: Arc<Data>,
+    table: &'static Table,
+    /// The id of each group's first row, and the number of rows.
+    firsts: Arc<[usize]>,
+}
+
+// SAFETY: `View` is `repr(C)`, and its first field is an `sqlite3_vtab`.
+unsafe impl VTab<'_> for View {
+    type Aux = Arc<Data>;
+    type Cursor = Cursor;
+
+    fn connect(
+        _: &mut VTabConnection,
+        data: Option<&Arc<Data>>,
+        _module: &[u8],
+        _database: &[u8],
+        name: &[u8],
+        _arguments: &[&[u8]],
+    ) -> Result<(Cow<'static, CStr>, Self)> {
+        let table = TABLES.iter().find(|table| table.name.as_bytes() == name);
+        let (table, data) = table.zip(data).ok_or_else(|| fault("no such table"))?;
+        let columns = table.columns.iter();
+        let columns: Vec<_> =
+            (columns.map(|it| format!("{} {}", it.name, it.kind.name()))).collect();
+        let schema = CString::new(format!("CREATE TABLE x({})", columns.join(", ")))?;
+        let ends = (table.sizes)(data).into_iter().scan(0, |end, size| {
+            *end += size;
+            Some(*end)
+        });
+        let view = Self {
+            base: ffi::sqlite3_vtab::default(),
+            data: data.clone(),
+            table,
+            firsts: [0].into_iter().chain(ends).collect(),
+        };
+        Ok((schema.into(), view))
+    }
+
+    fn best_index(&self, info: &mut IndexInfo) -> Result<bool> {
+        let plan = Plan::choose(info, self.table.columns, self.firsts[self.firsts.len() - 1])?;
+        info.set_idx_str(&serde_json::to_string(&plan).map_err(fault)?);
+        Ok(true)
+    }
+
+    fn open(&mut self) -> Result<Cursor> {
+        Ok(Cursor {
+            base: ffi::sqlite3_vtab_cursor::default(),
+            scan: Scan::new(self.data.clone(), self.table, self.firsts.clone()),
+        })
+    }
+}
+
+impl CreateVTab<'_> for View {
+    const KIND: VTabKind = VTabKind::Default;
+}
+
+#[repr(C)]
+struct Cursor {
+    base: ffi::sqlite3_vtab_cursor,
+    scan: Scan,
+}
+
+// SAFETY: `Cursor` is `repr(C)`, and its first field is an `sqlite3_vtab_cursor`.
+unsafe impl VTabCursor for Cursor {
+    fn filter(&mut self, _: c_int, plan: Option<&str>, values: &Filters) -> Result<()> {
+        let plan: Plan = serde_json::from_str(plan.unwrap_or_default()).map_err(fault)?;
+        let mut wanted: Vec<Wanted> = Vec::new();
+        for (place, (&(column, test), value)) in plan.tests.iter().zip(values.iter()).enumerate() {
+            let kind = self.scan.table().columns[column].kind;
+            // A list's next value takes the place of the one before.
+            let owned = |value: ValueRef| Ok(Cell::exactly(value, kind).map(Cell::into_owned));
+            wanted.push(match (test, value) {
+                (Test::IsAmong, _) => {
+                    let cells: Vec<_> = values.in_values(place)?.map(owned).collect()?;
+                    cells.into_iter().collect()
+                }
+                (_, ValueRef::Null) => Some(Vec::new()),
+                _ => Cell::exactly(value, kind).map(|cell| vec![cell]),
+            });
+        }
+        self.scan.start(plan, &wanted);
+        Ok(())
+    }
+
+    fn next(&mut self) -> Result<()> {
+        self.scan.advance();
+        Ok(())
+    }
+
+    fn eof(&self) -> bool {
+        self.scan.current().is_none()
+    }
+
+    fn column(&self, context: &mut Context, column: c_int) -> Result<()> {
+        let column = self.scan.table().columns.get(column as usize);
+        let cell = (self.scan.current().zip(column)).and_then(|(row, column)| (column.cell)(row));
+        context.set_result(&cell)
+    }
+
+    fn rowid(&self) -> Result<i64> {
+        Ok(self.scan.current().map_or(0, |row| row.id as i64))
+    }
+}
