@@ -95,9 +95,7 @@ impl Reading {
     pub fn capture(&self, inputs: &[PathBuf]) -> Result<Capture> {
         if inputs.is_empty() {
             let source = self.read.unwrap_or_default();
-            if !matches!(source, machine::Source::Mp2 | machine::Source::Gpu) {
-                machine::load_driver_if_needed();
-            }
+            machine::load_driver_for(source);
             let mut capture = machine::capture(source)?;
             baseline::add_here(&mut capture);
             return Ok(capture);

@@ -2,10 +2,12 @@
 
 //! `stbread collect` on a running machine.
 
-use crate::harness::{assert_says, on_phoenix, Steps};
+use crate::harness::{assert_says, on_new, on_phoenix, Steps};
 use anyhow::Result;
-use rig::{model::Config, vm::Image};
+use rig::model::{script::SECURITY, Config, Sleep, Smu, Soc};
+use rig::vm::Image;
 use stb::{Capture, Kind};
+use std::time::Duration;
 
 const PERSONAL: &str = "hostname walnut
 echo 'wlan0: walnut associates with 3c:a6:2f:01:02:03' >/dev/kmsg";
@@ -46,6 +48,27 @@ fn a_bundle_tells_what_the_machine_does_without_naming_it() -> Result<()> {
         let capture = open(guest.bytes("su user -c 'stbread collect -o -'")?)?;
         assert_eq!(capture.parts_of(Kind::Identity).count(), 1);
         assert_says(&capture.warnings.join("\n"), "sudo");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_bundle_made_after_a_hang_holds_both_boots() -> Result<()> {
+    on_new(Soc::PHOENIX, |guest| {
+        let load = "insmod amd_pmc.ko; insmod amd_stb.ko; s2idle";
+        guest.text(load)?;
+        guest.smu().config.sleep = Sleep::lasting(Duration::ZERO).hanging_before(SECURITY | 0x102);
+        guest.start("s2idle")?;
+        guest.await_smu(Smu::is_hung)?;
+        guest.reset()?;
+        guest.smu().config.sleep = Config::default().sleep;
+        guest.text(load)?;
+
+        let script = "stbread collect -o /tmp/b >&2; stbread diagnose --format json /tmp/b";
+        let report = guest.json(script)?;
+        let cycles = report["cycles"].as_array().unwrap().iter();
+        let outcomes: Vec<_> = cycles.map(|cycle| &cycle["outcome"]).collect();
+        assert_eq!(outcomes, ["resumed", "never_resumed", "slept"]);
         Ok(())
     })
 }

@@ -96,7 +96,8 @@ impl Destination {
 fn gather(args: &Args) -> Result<Capture> {
     if args.inputs.is_empty() {
         let source = args.reading.read.unwrap_or_default();
-        let mut capture = machine::collect::with_trace_from(source);
+        machine::load_driver_for(source);
+        let mut capture = machine::collect::everything(source);
         baseline::add_here(&mut capture);
         return Ok(capture);
     }

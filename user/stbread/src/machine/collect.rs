@@ -6,7 +6,9 @@ use std::fs;
 
 use stb::{Capture, Kind};
 
-use super::{add_firmware_figures, add_log, capture, identity, read, sleep, Facts, Source};
+use super::{
+    add_firmware_figures, add_log, capture, identity, postmortem, read, sleep, Facts, Source,
+};
 
 /// What maintainers ask for next. Reading them wakes no device.
 const ATTACHMENTS: [&str; 3] = [
@@ -16,12 +18,19 @@ const ATTACHMENTS: [&str; 3] = [
 ];
 const DEBUGFS_ATTACHMENTS: [&str; 2] = ["amd_stb/info", "wakeup_sources"];
 
-/// This boot's evidence. What cannot be read is a warning.
-pub fn everything() -> Capture {
-    with_trace_from(Source::Trace)
+/// The evidence of this boot and the one before. What cannot be read is a warning.
+pub fn everything(source: Source) -> Capture {
+    let mut all = Capture::default();
+    if matches!(source, Source::Trace) {
+        postmortem::add(&mut all, &[]);
+    }
+    let now = this_boot(source);
+    all.parts.extend(now.parts);
+    all.warnings.extend(now.warnings);
+    all
 }
 
-pub fn with_trace_from(source: Source) -> Capture {
+fn this_boot(source: Source) -> Capture {
     let facts = Facts::gather();
     let mut capture = capture(source).unwrap_or_else(|error| {
         let mut capture = Capture::default();

@@ -57,6 +57,13 @@ pub fn is_kernel_folder(folder: &Path) -> bool {
     rustix::fs::statfs(folder).is_ok_and(|fs| fs.f_type == DEBUGFS_MAGIC)
 }
 
+/// As [`load_driver_if_needed`], if `source` comes through the driver.
+pub fn load_driver_for(source: Source) {
+    if !matches!(source, Source::Mp2 | Source::Gpu) {
+        load_driver_if_needed();
+    }
+}
+
 /// Loads the installed driver for a user who asks for the trace and has no other way to it.
 pub fn load_driver_if_needed() {
     let facts = Facts::gather();
