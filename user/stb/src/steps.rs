@@ -136,14 +136,27 @@ pub(crate) fn sleeps(steps: &[Step], len: usize) -> Vec<Range<usize>> {
     use Moment::*;
     let edges = || steps.iter().map(Some);
     let gaps = (std::iter::once(None).chain(edges())).zip(edges().chain([None]));
-    gaps.filter(
-        |(before, after)| match (before.map(|s| s.moment), after.map(|s| s.moment)) {
-            (Some(Prepare), Some(Check)) | (Some(Restore), Some(SuspendEnd)) => false,
+    // A reader runs until tasks freeze, and again as soon as they thaw.
+    let is_no_read = |step: &&Step| step.moment != Snapshot;
+    let (mut earlier, mut later) = (None, steps.iter().filter(is_no_read).peekable());
+    gaps.filter(|&(before, after)| {
+        if let Some(step) = before.filter(is_no_read) {
+            (earlier, _) = (Some(step.moment), later.next());
+        }
+        match (earlier, later.peek().map(|step| step.moment)) {
+            (Some(Restore), Some(SuspendEnd)) => return false,
+            (Some(SuspendBegin), Some(SuspendEnd)) | (Some(HibernateBegin), Some(HibernateEnd)) => {
+                return true
+            }
+            _ => {}
+        }
+        match (before.map(|s| s.moment), after.map(|s| s.moment)) {
+            (Some(Prepare), Some(Check)) => false,
             (Some(Check | HibernateBegin), _) => true,
             (_, Some(Check | Restore | SuspendEnd | HibernateEnd)) => true,
             _ => false,
-        },
-    )
+        }
+    })
     .map(|(before, after)| before.map_or(0, |s| s.last + 1)..after.map_or(len, |s| s.first))
     .collect()
 }
