@@ -18,7 +18,7 @@ pub const MIB: f64 = (1 << 20) as f64;
 pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// A child's own peak counts its parent's at the fork, so a small program must start it.
-const GNU_TIME: &str = "/usr/bin/time";
+pub const GNU_TIME: &str = "/usr/bin/time";
 
 pub struct Bench {
     stbread: PathBuf,

@@ -8,6 +8,7 @@ mod decode;
 mod diagnose;
 mod harness;
 mod latency;
+mod record;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("decode", decode::run),
     ("diagnose", diagnose::run),
     ("latency", latency::run),
+    ("record", record::run),
 ];
 
 fn main() -> Result<ExitCode> {
