@@ -27,12 +27,18 @@ pub struct Args {
 
 impl Args {
     /// Reads `inputs`, or this machine if there are none, and prints the warnings.
-    pub fn analyse(&self, inputs: &[PathBuf]) -> Result<Analysis> {
+    /// `prepare` sees the capture first, and may change it.
+    pub fn analyse<T>(
+        &self,
+        inputs: &[PathBuf],
+        prepare: impl FnOnce(&mut Capture) -> T,
+    ) -> Result<(Analysis, T)> {
         let rules = self.rules.load()?;
-        let capture = gather::whole(&rules, &self.reading, inputs)?;
+        let mut capture = gather::whole(&rules, &self.reading, inputs)?;
+        let prepared = prepare(&mut capture);
         let analysis = Analysis::of(capture, &rules, &self.reading.options())?;
         analysis.diagnosis.warnings.iter().for_each(terminal::warn);
-        Ok(analysis)
+        Ok((analysis, prepared))
     }
 }
 

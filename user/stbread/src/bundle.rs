@@ -25,6 +25,16 @@ pub enum Redaction {
     Off,
 }
 
+impl Redaction {
+    /// The permissions of a file: with its personal details, only its owner may read it.
+    pub fn mode(self) -> u32 {
+        match self {
+            Self::On => 0o666,
+            Self::Off => 0o600,
+        }
+    }
+}
+
 /// The `--no-redact` flag.
 #[derive(clap::Args)]
 pub struct Privacy {
@@ -63,16 +73,12 @@ impl Draft {
         Ok(())
     }
 
-    /// Writes it atomically. With its personal details, only its owner may read it.
+    /// Writes it atomically.
     pub fn save(&self, path: &Path, redaction: Redaction) -> Result<Option<Redactor>> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let folder = name.split('.').next().unwrap_or_default();
-        let mode = match redaction {
-            Redaction::On => 0o666,
-            Redaction::Off => 0o600,
-        };
         let mut redactor = None;
-        atomic::write(path, mode, |out| {
+        atomic::write(path, redaction.mode(), |out| {
             redactor = self.write(out, folder, redaction)?;
             Ok(())
         })?;

@@ -64,6 +64,8 @@ pub enum Command {
     Soak(commands::soak::Args),
     /// Tell whether the trace can be read here; if not, why, and what to do
     Status(commands::status::Args),
+    /// Show a capture in the browser, or write it as one HTML page
+    View(commands::view::Args),
 }
 
 /// How results are written.

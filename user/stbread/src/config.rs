@@ -91,9 +91,7 @@ pub fn config_folders() -> Vec<PathBuf> {
 
 /// The trace needs root, and sudo resets `HOME`: the tables are in the home of whoever ran it.
 fn sudo_home() -> Option<PathBuf> {
-    let uid = env::var("SUDO_UID").ok()?.parse().ok()?;
-    let is_root = rustix::process::geteuid().is_root();
-    is_root.then(|| accounts::home(uid))?
+    accounts::home(accounts::sudo_id("SUDO_UID")?)
 }
 
 pub fn read(file: &Path) -> Result<Vec<u8>> {

@@ -14,6 +14,9 @@ use stb::{bundle, paste, Capture, Layout, Options, RingStart, Timeline, WordOrde
 
 use crate::{cli, machine, store::baseline, terminal, unwrapping::Unwrapping};
 
+/// What the viewer adds to a capture's name, for the file of its annotations and bookmarks.
+pub const NOTES_ENDING: &str = ".notes.json";
+
 /// How to read a trace, for every command that takes one.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
@@ -129,7 +132,7 @@ impl Reading {
     }
 }
 
-/// The names and paths of the files and folders in `folder`, without hidden ones and READMEs.
+/// The names and paths of the files and folders in `folder`, without hidden ones, READMEs and notes.
 pub fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let name = folder.display().to_string();
     if machine::is_kernel_folder(folder) {
@@ -139,6 +142,7 @@ pub fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut entries: Vec<_> = (listing.context(name)?.iter())
         .map(|file| (file.file_name().to_string_lossy().into_owned(), file.path()))
         .filter(|(name, _)| !name.starts_with('.') && !name.starts_with("README"))
+        .filter(|(name, _)| !name.ends_with(NOTES_ENDING))
         .filter(|(_, path)| path.is_file() || path.is_dir())
         .collect();
     entries.sort();

@@ -21,6 +21,7 @@ mod sql;
 mod store;
 mod terminal;
 mod unwrapping;
+mod view;
 
 use std::process::ExitCode;
 
@@ -53,6 +54,7 @@ fn main() -> ExitCode {
         Some(Command::Selftest(args)) => commands::selftest::run(args),
         Some(Command::Soak(args)) => commands::soak::run(args),
         Some(Command::Status(args)) => commands::status::run(args),
+        Some(Command::View(args)) => commands::view::run(args),
     };
     result.unwrap_or_else(|error| {
         terminal::error(&error);

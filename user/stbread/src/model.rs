@@ -8,6 +8,7 @@ use anyhow::Result;
 use stb::{
     names::{Generation, Names},
     tracks::{Sources, Tracks},
+    Capture,
 };
 
 use crate::{
@@ -29,9 +30,18 @@ pub struct Args {
 impl Args {
     /// Reads `inputs`, or this machine if there are none, and prints the warnings.
     pub fn load(&self, inputs: &[PathBuf]) -> Result<Model> {
+        Ok(self.load_with(inputs, |_| ())?.0)
+    }
+
+    /// As [`Self::load`], but `prepare` sees the capture first, and may change it.
+    pub fn load_with<T>(
+        &self,
+        inputs: &[PathBuf],
+        prepare: impl FnOnce(&mut Capture) -> T,
+    ) -> Result<(Model, T)> {
         let names = self.codes.load()?;
-        let analysis = self.analysis.analyse(inputs)?;
-        Ok(Model::new(analysis, names, self.codes.soc))
+        let (analysis, prepared) = self.analysis.analyse(inputs, prepare)?;
+        Ok((Model::new(analysis, names, self.codes.soc), prepared))
     }
 }
 

@@ -126,7 +126,7 @@ fn gather(args: &Args) -> Result<Capture> {
 }
 
 /// The folders above an input are nobody else's business, unless they tell two apart.
-fn names(inputs: &[PathBuf]) -> impl Iterator<Item = String> + '_ {
+pub fn names(inputs: &[PathBuf]) -> impl Iterator<Item = String> + '_ {
     inputs.iter().map(|path| {
         let is_twin = |other: &&PathBuf| other.file_name() == path.file_name();
         let short = (path.file_name()).filter(|_| inputs.iter().filter(is_twin).count() == 1);
@@ -141,7 +141,8 @@ pub fn unused_name(stem: &str) -> PathBuf {
     names.find(|path| is_free(path)).unwrap_or_default()
 }
 
-fn privacy(redactor: Option<&Redactor>) -> String {
+/// Says what was taken out.
+pub fn privacy(redactor: Option<&Redactor>) -> String {
     let Some(redactor) = redactor else {
         return "nothing is redacted".into();
     };

@@ -20,3 +20,4 @@ pub mod record;
 pub mod selftest;
 pub mod soak;
 pub mod status;
+pub mod view;

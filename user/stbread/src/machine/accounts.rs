@@ -3,7 +3,13 @@
 //! Looks users up without the C library, whose look-up loads shared objects and can crash a
 //! static program.
 
-use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::PathBuf, process::Command};
+use std::{env, ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::PathBuf, process::Command};
+
+/// `SUDO_UID` or `SUDO_GID`, if sudo has made this process root.
+pub fn sudo_id(name: &str) -> Option<u32> {
+    let id = env::var(name).ok()?.parse().ok()?;
+    (rustix::process::geteuid().is_root() && id != u32::MAX).then_some(id)
+}
 
 /// The home folder of the user with this id.
 pub fn home(uid: u32) -> Option<PathBuf> {

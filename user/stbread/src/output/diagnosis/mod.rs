@@ -6,7 +6,7 @@ pub mod csv;
 pub mod json;
 pub mod markdown;
 mod text;
-pub(super) mod words;
+pub mod words;
 
 use stb::diagnose::{group, Diagnosis, Group};
 

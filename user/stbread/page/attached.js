@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// Starts the page that `stbread view --html` writes, which holds its own data.
+
+/** @import { Details } from "./model/types.js" */
+import { start } from "./app.js";
+import { byId } from "./dom.js";
+import { assemble } from "./model/scene.js";
+
+/** @param {string} base64 Of gzip. */
+function unpack(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+}
+
+start(async () => {
+  const { scene, notes, columns, details } = JSON.parse(byId("data").textContent ?? "");
+  /** @type {Promise<Details[]> | undefined} */
+  let unpacked;
+  return {
+    scene: assemble(scene, await unpack(columns).arrayBuffer()),
+    details: async (event) => (await (unpacked ??= unpack(details).json()))[event],
+    notes: async (change) => {
+      if (change) throw new Error("This page is a file, and cannot change itself.");
+      return { notes, file: null, warnings: [] };
+    },
+  };
+});

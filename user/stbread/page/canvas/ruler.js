@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// Draws what the axis measures, its readings and its folds.
+
+/** @import { Fold } from "../model/folding.js" */
+/** @import { Section, Stretch } from "../model/types.js" */
+/** @import { Frame } from "./frame.js" */
+/** @import { Lens } from "./lens.js" */
+/** @import { Pen } from "./pen.js" */
+import { describeLength, sectionsIn } from "../model/axis.js";
+import { reading } from "../model/units.js";
+import { RULER, TIERS } from "./frame.js";
+
+/** A fold is marked from this width in pixels on, and a stretch has readings from that. */
+const [LEAST_FOLD, LEAST_READ, LEAST_READ_FOLD] = [3, 60, 500];
+
+/** @typedef {{x: number, text: string, room: number}} Tick */
+
+/**
+ * @param {Lens} lens
+ * @returns {{fold: Fold, left: number, right: number}[]}
+ */
+function foldsInSight(lens) {
+  const folds = lens.folding.foldsIn([lens.from, lens.to]);
+  return folds
+    .filter((fold) => fold.size * lens.scale >= LEAST_FOLD)
+    .map((fold) => ({
+      fold,
+      left: Math.round(lens.near(Math.max(fold.start, lens.from))),
+      right: Math.round(lens.near(Math.min(fold.end, lens.to))),
+    }));
+}
+
+/**
+ * Shades the folds, and hatches the gaps between clocks.
+ * @param {Pen} pen
+ * @param {Lens} lens
+ * @param {number} top
+ * @param {number} height
+ */
+export function drawFolds(pen, lens, top, height) {
+  for (const { fold, left, right } of foldsInSight(lens)) {
+    pen.box(pen.colours.fold, left, top, right - left, height);
+    if (right - left < 12) continue;
+    const edges = (/** @type {CanvasRenderingContext2D} */ path) => {
+      for (const x of [left + 0.5, right - 0.5]) {
+        path.moveTo(x, top);
+        path.lineTo(x, top + height);
+      }
+    };
+    pen.stroke(pen.colours.line, edges, { dashes: [3, 3] });
+    if (fold.kind !== "gap") continue;
+    pen.within([left, top, right - left, height], () =>
+      pen.stroke(pen.colours.line, (path) => {
+        for (let x = left - height; x < right; x += 9) {
+          path.moveTo(x, top + height);
+          path.lineTo(x + height, top);
+        }
+      }),
+    );
+  }
+}
+
+/**
+ * Round readings, on each stretch that has one scale and is wide enough.
+ * @param {Pen} pen
+ * @param {Frame} frame
+ * @returns {Tick[]}
+ */
+export function ticks(pen, { lens, scene }) {
+  const folds = lens.folding.foldsIn([lens.from, lens.to]);
+  const edges = [lens.from, ...folds.flatMap((fold) => [fold.start, fold.end]), lens.to];
+  return edges.slice(1).flatMap((end, at) => {
+    const [from, to] = [Math.max(edges[at], lens.from), Math.min(end, lens.to)];
+    if (lens.x(to) - lens.x(from) < (at % 2 ? LEAST_READ_FOLD : LEAST_READ)) return [];
+    return sectionsIn(scene, [from, to]).flatMap((section) =>
+      ticksOf(pen, lens, section, [Math.max(from, section.start), Math.min(to, section.end)]),
+    );
+  });
+}
+
+/**
+ * @param {Pen} pen
+ * @param {Lens} lens
+ * @param {Section} section
+ * @param {Stretch} stretch
+ * @returns {Tick[]}
+ */
+function ticksOf(pen, lens, { start, origin, stride, unit, resolution }, [from, to]) {
+  const right = lens.x(to);
+  const pixels = right - lens.x(from);
+  if (!(pixels >= LEAST_READ)) return [];
+  const [first, last] = [from, to].map((position) => origin + (position - start) / stride);
+  const perPixel = (last - first) / pixels;
+  const widest = pen.width(reading(unit, last, Math.max(1, perPixel * 80))) + 30;
+  const least = Math.max(resolution, perPixel * Math.max(80, widest), Math.abs(last) * 1e-15);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+  const found = [];
+  for (let value = Math.ceil(first / step) * step; value <= last; value += step) {
+    const x = Math.round(lens.x(start + (value - origin) * stride));
+    found.push({ x, text: reading(unit, value + 0, step), room: right - x - 6 });
+  }
+  return found;
+}
+
+/**
+ * @param {Pen} pen
+ * @param {Frame} frame
+ * @param {Tick[]} ticks
+ */
+export function drawRuler(pen, frame, ticks) {
+  const { lens, scene } = frame;
+  const { muted, line, text } = pen.colours;
+  drawSections(pen, frame);
+  drawFolds(pen, lens, 18, RULER - 18);
+  for (const tick of ticks) {
+    pen.box(line, tick.x, TIERS.readings - 7, 1, RULER);
+    if (pen.width(tick.text) <= tick.room) pen.write(muted, tick.text, tick.x + 4, TIERS.readings);
+  }
+  for (const { fold, left, right } of foldsInSight(lens)) {
+    if (right - left < 36) continue;
+    const length = describeLength(scene, [fold.start, fold.end]);
+    const choices =
+      fold.kind === "gap"
+        ? ["gap of unknown length", "unknown gap", "gap"]
+        : [`${length} ${fold.kind}, folded`, `${length} folded`, length, "folded"];
+    const words = choices.find((words) => pen.width(words) + 8 < right - left);
+    const y = right - left < LEAST_READ_FOLD || fold.kind === "gap" ? TIERS.readings : TIERS.flags;
+    if (words) pen.write(text, words, (left + right - pen.width(words)) / 2, y);
+  }
+}
+
+/**
+ * Says what each stretch measures. One that is not time stands out.
+ * @param {Pen} pen
+ * @param {Frame} frame
+ */
+function drawSections(pen, { lens, scene }) {
+  /** @type {Section[]} */
+  const runs = [];
+  for (const section of sectionsIn(scene, [lens.from, lens.to])) {
+    const run = runs.at(-1);
+    const isNear =
+      run && (run.end === section.start || lens.x(section.start) - lens.x(run.end) < 9);
+    if (isNear && run.label === section.label) run.end = section.end;
+    else runs.push({ ...section });
+  }
+  let done = -Infinity;
+  for (const { start, end, unit, label } of runs) {
+    const [left, right] = [Math.max(lens.left, lens.near(start)), lens.near(end)].map(Math.round);
+    if (right <= done) continue;
+    done = right;
+    const ground = unit === "time" ? pen.colours.grid : pen.tones.warning.soft;
+    pen.box(ground, left, 0, right - left, 18);
+    const ink = unit === "time" ? pen.colours.muted : pen.colours.text;
+    if (right - left > 40) pen.write(ink, label, left + 6, TIERS.section, right - left - 10);
+  }
+}

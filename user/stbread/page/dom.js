@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// Builds elements. Strings always become text, never markup.
+
+/** @typedef {Node | string | null | undefined | false} Child */
+
+/** @type {(children: Child[]) => (Node | string)[]} */
+const present = (children) => /** @type {(Node | string)[]} */ (children.filter(Boolean));
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string | number | boolean | undefined>} attributes
+ * @param {Child[]} children
+ */
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== undefined) element.setAttribute(name, String(value));
+  }
+  element.append(...present(children));
+  return element;
+}
+
+/**
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function fill(parent, ...children) {
+  parent.replaceChildren(...present(children));
+}
+
+/**
+ * @param {Child | Child[]} label
+ * @param {() => unknown} action
+ * @param {Parameters<typeof el>[1]} attributes
+ */
+export function button(label, action, attributes = {}) {
+  const element = el("button", { type: "button", ...attributes }, ...[label].flat());
+  element.addEventListener("click", action);
+  return element;
+}
+
+/** @type {(id: string) => HTMLElement} */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {(id: string) => HTMLInputElement} */
+export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+/** @type {(id: string) => HTMLDialogElement} */
+export const dialogById = (id) => /** @type {HTMLDialogElement} */ (byId(id));
+
+/** A mark whose shape, too, tells the tone. */
+export const dot = (/** @type {string} */ tone) => el("span", { class: `dot ${tone}` });
+
+/**
+ * @param {string} name
+ * @param {Blob} blob
+ */
+export function download(name, blob) {
+  const href = URL.createObjectURL(blob);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+let fading = 0;
+
+/**
+ * Says something briefly, on screen and to a screen reader.
+ * @param {string} text
+ */
+export function toast(text) {
+  byId("toast").textContent = text;
+  clearTimeout(fading);
+  fading = window.setTimeout(() => (byId("toast").textContent = ""), 4000);
+}

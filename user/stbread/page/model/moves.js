@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// Ways to move through the timeline.
+
+/** @import { Cycle, Item, Stretch, Track } from "./types.js" */
+/** @import { Viewer } from "./viewer.js" */
+import { extent } from "./axis.js";
+import { peers } from "./comparison.js";
+import { isHeading } from "./rows.js";
+import { cycleAt, cycleById, cyclesBegun, itemAt, startOf } from "./scene.js";
+import { clamp, firstAfter, firstFrom } from "./search.js";
+
+/** Room on each side of what is fitted. */
+const MARGIN = 0.05;
+/** The narrowest view, in positions. Far along the axis, a number's precision sets it. */
+const narrowest = (/** @type {number} */ position) => Math.max(200, Math.abs(position) * 1e-13);
+
+/** @type {(viewer: Viewer, stretch?: Stretch) => number[]} */
+const folded = (viewer, stretch = viewer.state.view) => stretch.map(viewer.folding().fold);
+
+/**
+ * Sets the view from folded positions, and keeps some of the axis in it.
+ * @param {Viewer} viewer
+ * @param {number} from
+ * @param {number} width
+ */
+function look(viewer, from, width) {
+  const [first, last] = folded(viewer, extent(viewer.scene));
+  const start = clamp(from, first - width * 0.9, last - width * 0.1);
+  const { unfold } = viewer.folding();
+  viewer.set({ view: [unfold(start), unfold(start + width)] });
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {number} factor Over 1 zooms out.
+ * @param {number} [pivot] The share of the width at which nothing moves.
+ */
+export function zoom(viewer, factor, pivot) {
+  const [from, to] = folded(viewer);
+  const [first, last] = folded(viewer, extent(viewer.scene));
+  const item = viewer.pickedItem();
+  const share = item ? (viewer.folding().fold(startOf(item)) - from) / (to - from) : -1;
+  pivot ??= share >= 0 && share <= 1 ? share : 0.5;
+  const widest = Math.max(to - from, (last - first) * (1 + 4 * MARGIN));
+  const width = clamp((to - from) * factor, narrowest(viewer.state.view[1]), widest);
+  look(viewer, from + (to - from - width) * pivot, width);
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {number} share Of the view's width.
+ */
+export function pan(viewer, share) {
+  const [from, to] = folded(viewer);
+  look(viewer, from + (to - from) * share, to - from);
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {Stretch} stretch
+ */
+export function fit(viewer, stretch, margin = MARGIN) {
+  const [from, to] = folded(viewer, stretch);
+  const width = Math.max(to - from > 1 ? to - from : viewer.folding().usual, narrowest(to));
+  look(viewer, (from + to) / 2 - width * (0.5 + margin), width * (1 + 2 * margin));
+}
+
+/**
+ * Picks `item`, and pans if it starts out of view.
+ * @param {Viewer} viewer
+ * @param {Item} item
+ */
+export function showItem(viewer, item) {
+  const [from, to] = folded(viewer);
+  const at = viewer.folding().fold(startOf(item));
+  if (at < from || at > to) look(viewer, at - (to - from) / 2, to - from);
+  pickItem(viewer, item);
+}
+
+/** @type {(viewer: Viewer) => number} */
+export const middle = (viewer) =>
+  viewer.folding().unfold(folded(viewer).reduce((from, to) => (from + to) / 2));
+
+/**
+ * Shows `position` with its cycle, or else with as much around it as a cycle takes.
+ * @param {Viewer} viewer
+ * @param {number} position
+ */
+export function visit(viewer, position) {
+  viewer.set({ compare: [] });
+  fit(viewer, cycleAt(viewer.scene, position)?.places[0] ?? [position, position]);
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {Item} item
+ */
+export function pickItem(viewer, { track, row }) {
+  const hidden = viewer.outline().isShown(track)
+    ? {}
+    : { hidden: viewer.outline().showing(track, true) };
+  viewer.set({ picked: { kind: "item", id: track.id, row }, ...hidden });
+}
+
+/**
+ * Picks the line or the entry that a piece of evidence quotes.
+ * @param {Viewer} viewer
+ * @param {number} position
+ */
+export function showEvidence(viewer, position) {
+  visit(viewer, position);
+  const item = itemAt(viewer.scene, position, ["log", "firmware", "device", "phase"]);
+  if (item) pickItem(viewer, item);
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {Cycle} cycle
+ */
+export function showCycle(viewer, cycle) {
+  viewer.set({ picked: { kind: "cycle", id: cycle.id }, compare: [], range: null });
+  fit(viewer, cycle.places[0]);
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {number} id
+ */
+export function showFinding(viewer, id) {
+  visit(viewer, viewer.scene.findings[id].at);
+  viewer.set({ picked: { kind: "finding", id }, range: null });
+}
+
+/**
+ * The picked cycle if it is in view, or else the last that began before the view's middle.
+ * @param {Viewer} viewer
+ * @returns {Cycle | undefined}
+ */
+export function currentCycle(viewer) {
+  const { scene, state } = viewer;
+  const picked = state.picked?.kind === "cycle" ? cycleById(scene, state.picked.id) : undefined;
+  const [from, to] = picked?.places[0] ?? [Infinity, -Infinity];
+  if (from <= state.view[1] && to >= state.view[0]) return picked;
+  const nearest = scene.cycles[Math.max(0, cyclesBegun(scene, middle(viewer)) - 1)];
+  return viewer.comparison()?.bad ?? nearest;
+}
+
+/**
+ * Lays `cycle` beside a good one, and looks at the steps around where they part.
+ * @param {Viewer} viewer
+ * @param {Cycle} cycle
+ * @param {Cycle | undefined} [good]
+ */
+export function showComparison(viewer, cycle, good = peers(viewer.scene, cycle)[0]) {
+  if (!good) return;
+  viewer.set({
+    compare: [cycle.id, good.id],
+    picked: { kind: "cycle", id: cycle.id },
+    range: null,
+  });
+  const { at = null, level = [0, 0], expected, steps = [] } = viewer.comparison() ?? {};
+  if (at === null) return fit(viewer, cycle.places[0]);
+  const { fold } = viewer.folding();
+  const earlier = steps.map(startOf).filter((start) => start < at);
+  const back = fold(at) - fold(earlier.at(-4) ?? cycle.places[0][0]);
+  const ahead = expected ? fold(startOf(expected)) - fold(level[1]) : 0;
+  const late = viewer.scene.divergences.find((it) => it.cycle === cycle.id)?.until ?? at;
+  const reach = Math.max(back * 1.15, ahead * 2, (fold(late) - fold(at)) * 1.3);
+  const half = reach || viewer.folding().usual / 2;
+  look(viewer, fold(at) - half, 2 * half);
+}
+
+/**
+ * Selects the row above or below.
+ * @param {Viewer} viewer
+ * @param {1 | -1} way
+ */
+export function stepRow(viewer, way) {
+  const rows = viewer.rows().filter((row) => !row.isTwin);
+  const id = viewer.state.picked?.kind === "item" ? viewer.state.picked.id : viewer.state.tracks[0];
+  const at = rows.findLastIndex(({ track }) => track.id <= id && id < track.after);
+  const row = rows[clamp(at < 0 ? 0 : at + way, 0, rows.length - 1)];
+  if (row) selectTrack(viewer, row.track);
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {Track} track
+ * @param {boolean} adds To the selection, or takes from it, instead of replacing it.
+ */
+export function selectTrack(viewer, { id, shape }, adds = false) {
+  const others = viewer.state.tracks.filter((other) => adds && other !== id);
+  const tracks = adds && viewer.state.tracks.includes(id) ? others : [...others, id];
+  const { table } = viewer.state;
+  const follows = !adds && shape !== "group" && ["events", "samples"].includes(table);
+  const suited = shape === "counter" ? "samples" : "events";
+  viewer.set({ tracks, picked: { kind: "track", id }, table: follows ? suited : table });
+}
+
+/**
+ * Picks the next or the previous event of the selected tracks that passes the filter.
+ * @param {Viewer} viewer
+ * @param {1 | -1} way
+ */
+export function stepItem(viewer, way) {
+  const shown = new Set(
+    viewer.rows().flatMap((r) => (isHeading(r) ? [] : [r.track, ...r.members])),
+  );
+  const tracks = viewer.selectedTracks().filter((track) => shown.has(track));
+  const current = viewer.pickedItem();
+  const from = current ? startOf(current) : viewer.state.view[way > 0 ? 0 : 1];
+  const next = tracks.flatMap((track) => {
+    // Events that start together are taken in the order of their tracks.
+    const isPast = current && track.id < current.track.id;
+    const edge = isPast ? firstAfter(track.start, from) : firstFrom(track.start, from);
+    let row = track === current?.track ? current.row + way : edge - Number(way < 0);
+    while (row >= 0 && row < track.count && !viewer.filter().passes(track, row)) row += way;
+    return row >= 0 && row < track.count ? [{ track, row }] : [];
+  });
+  next.sort((a, b) => way * (startOf(a) - startOf(b) || a.track.id - b.track.id));
+  if (next.length) showItem(viewer, next[0]);
+}
+
+/**
+ * Puts one end of the range at the picked event, or else in the middle of the view.
+ * @param {Viewer} viewer
+ * @param {"start" | "end"} which
+ */
+export function markRange(viewer, which) {
+  const item = viewer.pickedItem();
+  const at = item ? item.track[which][item.row] : middle(viewer);
+  const other = viewer.state.range?.[which === "start" ? 1 : 0] ?? at;
+  viewer.set({ range: which === "start" ? [at, Math.max(at, other)] : [Math.min(at, other), at] });
+}

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// Joins the scene with its columns, and looks things up in it.
+
+/** @import { Cycle, Item, Scene, Stretch, Track } from "./types.js" */
+import { firstAfter, firstFrom, partition } from "./search.js";
+
+/**
+ * Gives each track its columns, without copying them. `src/view/columns.rs` has the layout.
+ * @param {Scene} scene
+ * @param {ArrayBuffer} buffer
+ */
+export function assemble(scene, buffer) {
+  let offset = 0;
+  /**
+   * @template {{byteLength: number}} T
+   * @param {new (buffer: ArrayBuffer, offset: number, length: number) => T} Type
+   * @param {number} length
+   */
+  const take = (Type, length) => {
+    const column = new Type(buffer, offset, length);
+    offset += Math.ceil(column.byteLength / 8) * 8;
+    return column;
+  };
+  let events = 0;
+  for (const track of scene.tracks) {
+    const spans = track.shape === "spans" ? track.count : 0;
+    const samples = track.shape === "counter" ? track.count : 0;
+    track.start = take(Float64Array, track.count);
+    track.end = spans ? take(Float64Array, spans) : track.start;
+    track.took = take(Float64Array, spans);
+    track.lane = take(Uint32Array, spans);
+    track.value = take(Float64Array, samples);
+    track.label = take(Uint32Array, track.count - samples);
+    track.untimed = take(Uint8Array, track.count - samples);
+    track.first = events;
+    events += track.label.length;
+
+    const above = ancestors(scene, track);
+    track.depth = above.length;
+    track.path = track.depth > 1 ? `${above[0].path}/${track.name}` : track.name;
+    for (const holder of [track, ...above]) holder.after = track.id + 1;
+  }
+  return scene;
+}
+
+/**
+ * The nearest first.
+ * @param {Scene} scene
+ * @param {Track} track
+ */
+export function ancestors(scene, track) {
+  const found = [];
+  for (let id = track.parent; id !== null; id = scene.tracks[id].parent) {
+    found.push(scene.tracks[id]);
+  }
+  return found;
+}
+
+/** @type {(scene: Scene, track: Track) => Track[]} */
+export const family = (scene, track) => scene.tracks.slice(track.id, track.after);
+
+/** @type {(track: Track) => boolean} */
+export const hasChildren = (track) => track.after > track.id + 1;
+
+/** @type {(item: Item) => number} */
+export const startOf = ({ track, row }) => track.start[row];
+
+/** @type {(scene: Scene, item: Item) => string} */
+export const nameOf = (scene, { track, row }) =>
+  track.shape === "counter" ? track.name : scene.labels[track.label[row]].name;
+
+/** @type {(scene: Scene, id: number | null | undefined) => Cycle | undefined} */
+export const cycleById = (scene, id) => scene.cycles.find((cycle) => cycle.id === id);
+
+/** @type {(scene: Scene, position: number) => number} */
+export const cyclesBegun = ({ cycles }, position) =>
+  partition(0, cycles.length, (at) => cycles[at].places[0][0] <= position);
+
+/**
+ * @param {Scene} scene
+ * @param {number} position
+ */
+export function cycleAt(scene, position) {
+  const cycle = scene.cycles[cyclesBegun(scene, position) - 1];
+  return cycle && position <= cycle.places[0][1] ? cycle : undefined;
+}
+
+/**
+ * The rows that may touch `stretch`. Of spans, some at the start may end before it.
+ * @param {Track} track
+ * @param {Stretch} stretch
+ */
+export function rowsAround(track, [from, to]) {
+  const first = track.shape === "spans" ? 0 : firstFrom(track.start, from);
+  return [first, firstAfter(track.start, to)];
+}
+
+/**
+ * The event that starts at `position` in one of these categories, tried in their order.
+ * @param {Scene} scene
+ * @param {number} position
+ * @param {string[]} categories
+ * @returns {Item | undefined}
+ */
+export function itemAt(scene, position, categories) {
+  for (const category of categories) {
+    for (const track of scene.tracks.filter((track) => track.category === category)) {
+      const row = firstFrom(track.start, position);
+      if (track.start[row] === position) return { track, row };
+    }
+  }
+}

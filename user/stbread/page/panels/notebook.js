@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// Lists, writes and edits annotations and bookmarks.
+
+/** @import { Notes } from "../model/notes.js" */
+/** @import { Note, Stretch } from "../model/types.js" */
+/** @import { Viewer } from "../model/viewer.js" */
+import { button, byId, dialogById, dot, download, el, fill, inputById, toast } from "../dom.js";
+import { describeLength, describePosition, extent } from "../model/axis.js";
+import { currentCycle, fit, middle, visit } from "../model/moves.js";
+import { clamp } from "../model/search.js";
+import { count } from "../model/units.js";
+import { setBadge } from "./tabs.js";
+
+export class Notebook {
+  /** The last that was jumped to. */
+  visited = "";
+  /** @type {Note | null} The last that was deleted, which can be brought back. */
+  deleted = null;
+  /** What the list was last made from. */
+  listed = "";
+
+  /**
+   * @param {Viewer} viewer
+   * @param {Notes} notes
+   */
+  constructor(viewer, notes) {
+    this.viewer = viewer;
+    this.notes = notes;
+    notes.addEventListener("change", () => this.render());
+    byId("retry").addEventListener("click", () => notes.sync());
+    byId("undo").addEventListener("click", () => this.undo());
+    for (const id of ["rescue", "export-notes"]) {
+      const name = `${viewer.scene.title}.notes.json`;
+      byId(id).addEventListener("click", () => download(name, new Blob([notes.toFile()])));
+    }
+    byId("note-text").addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      byId("note-save").click();
+    });
+    addEventListener("focus", () => notes.sync());
+    addEventListener("beforeunload", (event) => {
+      if (notes.unsaved.length) event.preventDefault();
+    });
+    notes.sync();
+  }
+
+  bookmark() {
+    const cycle = currentCycle(this.viewer);
+    this.add("bookmark", this.viewer.state.view, null, cycle ? `Cycle ${cycle.id}` : "Bookmark");
+  }
+
+  /** On the range, or else the picked event, or else the middle of the view. */
+  annotate() {
+    const { viewer } = this;
+    const { track, row = 0 } = viewer.pickedItem() ?? {};
+    if (viewer.state.range) this.add("annotation", viewer.state.range, null, "");
+    else if (track) this.add("annotation", [track.start[row], track.end[row]], track.path, "");
+    else {
+      const [first, last] = extent(viewer.scene);
+      const at = clamp(middle(viewer), first, last - 1);
+      this.add("annotation", [at, at], null, "");
+    }
+  }
+
+  /**
+   * @param {Note["kind"]} kind
+   * @param {Stretch} stretch
+   * @param {string | null} track
+   * @param {string} text
+   */
+  add(kind, stretch, track, text) {
+    const [start, end] = stretch.map(Math.round);
+    const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
+    this.edit(null, { id, kind, text, start, end, track, axis: this.viewer.scene.axis });
+  }
+
+  /**
+   * @param {Note | null} was
+   * @param {Note} draft
+   */
+  edit(was, draft) {
+    const [dialog, text] = [dialogById("note"), inputById("note-text")];
+    byId("note-title").textContent = `${was ? "Edit" : "New"} ${draft.kind}`;
+    byId("note-place").textContent = this.place(draft);
+    text.value = draft.text;
+    dialog.onsubmit = ({ submitter }) => {
+      // Half of a surrogate pair is no text that a file can hold.
+      const now = { ...draft, text: text.value.trim().replace(/\p{Cs}/gu, "\uFFFD") };
+      if (submitter !== byId("note-save") || !now.text) return;
+      this.notes.change(was, now);
+      this.viewer.set({ side: "notes" });
+    };
+    dialog.showModal();
+    text.select();
+  }
+
+  /** @param {Note} note */
+  remove(note) {
+    this.deleted = note;
+    this.notes.change(note, null);
+    byId("undo").focus();
+  }
+
+  undo() {
+    const note = this.deleted;
+    this.deleted = null;
+    this.notes.change(null, note);
+  }
+
+  /** @param {Note} note */
+  show({ id, kind, start, end }) {
+    this.visited = id;
+    visit(this.viewer, start);
+    if (start < end) fit(this.viewer, [start, end], kind === "bookmark" ? 0 : 0.5);
+    this.viewer.set({ range: kind === "annotation" && start < end ? [start, end] : null });
+  }
+
+  /** @param {1 | -1} way */
+  step(way) {
+    const all = this.notes.all();
+    const at = all.findIndex((note) => note.id === this.visited);
+    const note = all.at(at < 0 && way < 0 ? -1 : (at + way) % all.length);
+    if (note) this.show(note);
+    toast(note?.text ?? "There are no notes yet.");
+  }
+
+  /** @param {Note} note */
+  place({ start, end, track }) {
+    const { scene } = this.viewer;
+    const length = start < end && describeLength(scene, [start, end]);
+    const at = describePosition(scene, Math.max(start, extent(scene)[0]));
+    return [at, length, track].filter(Boolean).join(" · ");
+  }
+
+  /** @param {Note} note */
+  card(note) {
+    const isAstray = note.axis !== this.viewer.scene.axis;
+    const isUnsaved = this.notes.problem && this.notes.unsaved.some(({ now }) => now === note);
+    const label = [
+      el("span", { class: "text" }, dot(note.kind), note.text),
+      el("small", {}, this.place(note)),
+      isAstray && el("small", { class: "warning" }, "May be misplaced: the input has changed"),
+      isUnsaved && el("small", { class: "error" }, "Not saved"),
+    ];
+    /** @type {(verb: string, action: () => void) => HTMLElement} */
+    const tool = (verb, action) =>
+      button(verb, action, { class: "link", id: `${verb}-${note.id}` });
+    return el(
+      "div",
+      { class: "note" },
+      button(label, () => this.show(note), { class: "card", id: `Show-${note.id}` }),
+      tool("Edit", () => this.edit(note, note)),
+      tool("Delete", () => this.remove(note)),
+    );
+  }
+
+  render() {
+    const { shelf, unsaved, problem } = this.notes;
+    const all = this.notes.all();
+    const [list, listed] = [byId("note-list"), JSON.stringify([all, problem])];
+    // A click that brings the window to the front must still find its button.
+    if (listed !== this.listed) {
+      const focused = list.contains(document.activeElement) && document.activeElement?.id;
+      fill(list, ...all.map((note) => this.card(note)));
+      if (focused) document.getElementById(focused)?.focus();
+    }
+    this.listed = listed;
+    setBadge("notes", all.length);
+    byId("no-notes").hidden = all.length > 0;
+    byId("export-notes").hidden = all.length === 0;
+    byId("undo").hidden = !this.deleted;
+    byId("note-file").textContent = shelf.file && `Kept in ${shelf.file}`;
+    const warnings = [...shelf.warnings, unsaved.length ? "" : problem].filter(Boolean);
+    fill(byId("note-warnings"), ...warnings.map((text) => el("p", { class: "notice" }, text)));
+    byId("notes-count").classList.toggle("alert", warnings.length > 0);
+    byId("unsaved").hidden = !(problem && unsaved.length);
+    byId("unsaved-why").textContent = `${count(unsaved.length, "change")} not saved. ${problem}`;
+  }
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// The top of the page: what the capture is, what went wrong, and every cycle at a glance.
+
+/** @import { Cycle, Headline } from "../model/types.js" */
+/** @import { Viewer } from "../model/viewer.js" */
+import { button, byId, dot, el, fill } from "../dom.js";
+import { showCycle } from "../model/moves.js";
+import { cycleById } from "../model/scene.js";
+import { micros } from "../model/units.js";
+
+/** With more cycles, a bar stands for several, and shows the worst. */
+const MOST_BARS = 96;
+const MOST_NUMBERED = 16;
+const GRAVITY = ["good", "warning", "error"];
+
+/** @param {Viewer} viewer */
+export function bindVerdict(viewer) {
+  const { scene } = viewer;
+  document.title = `${scene.title} · stbread`;
+  byId("title").textContent = scene.title;
+  const brief = scene.machine.filter(([label]) => ["Machine", "Kernel"].includes(label));
+  byId("machine").textContent = brief.map(([, value]) => value).join(" · ");
+  byId("tally").textContent = scene.tally;
+
+  const verdict = byId("verdict");
+  const isWell = scene.headlines.every((line) => line.severity === "info");
+  const lines = [...(isWell ? [allWell(viewer)] : []), ...scene.headlines.map(headline)];
+  verdict.className = !isWell ? scene.headlines[0].severity : scene.focus ? "good" : "info";
+  fill(byId("headlines"), ...lines);
+  byId("omission").textContent = scene.omission && `Note: ${scene.omission}.`;
+  const more = byId("more");
+  const label = () => {
+    const isOpen = more.ariaExpanded === "true";
+    const isCut = [...verdict.querySelectorAll("p")].some((p) => p.scrollWidth > p.clientWidth);
+    more.hidden = !isOpen && !isCut && lines.length < 2;
+    more.textContent = isOpen ? "Less" : lines.length > 1 ? `${lines.length - 1} more` : "More";
+  };
+  more.addEventListener("click", () => {
+    more.ariaExpanded = String(verdict.classList.toggle("open"));
+    label();
+  });
+  addEventListener("resize", label);
+  label();
+  bindCycles(viewer);
+}
+
+/** @param {Headline} line */
+function headline({ severity, lead, text, advice }) {
+  return el(
+    "div",
+    { class: "headline" },
+    el("p", {}, dot(severity), el("strong", { class: severity }, `${lead}: `), `${text}.`),
+    advice && el("p", { class: "advice" }, el("b", {}, "Try: "), advice),
+  );
+}
+
+/** @param {Viewer} viewer */
+function allWell({ scene }) {
+  /** @type {(tone: string, lead: string, text: string) => HTMLElement} */
+  const line = (tone, lead, text) =>
+    el("p", { class: "headline" }, dot(tone), el("strong", { class: tone }, `${lead} `), text);
+  const cycle = cycleById(scene, scene.focus);
+  if (!cycle) return line("info", "No sleep to judge.", "The timeline shows the whole input.");
+  const parts = [
+    cycle.suspend_us && `${micros(cycle.suspend_us)} to suspend`,
+    cycle.resume_us && `${micros(cycle.resume_us)} to resume`,
+  ].filter(Boolean);
+  const which = `Cycle ${cycle.id} ${scene.cycles.length > 1 ? "was the slowest" : cycle.outcome}`;
+  return line(
+    "good",
+    "No cycle failed.",
+    `${which}${parts.length ? ": " : ""}${parts.join(", ")}.`,
+  );
+}
+
+/** @param {Viewer} viewer */
+function bindCycles(viewer) {
+  const { cycles } = viewer.scene;
+  const each = Math.ceil(cycles.length / MOST_BARS);
+  const isNumbered = cycles.length <= MOST_NUMBERED;
+  /** @type {(a: Cycle, b: Cycle) => Cycle} */
+  const worse = (a, b) => (GRAVITY.indexOf(b.tone) >= GRAVITY.indexOf(a.tone) ? b : a);
+  const bars = Array.from({ length: each && Math.ceil(cycles.length / each) }, (_, at) => {
+    const group = cycles.slice(at * each, (at + 1) * each);
+    const cycle = group.reduce(worse);
+    const title = `Cycle ${cycle.id}: ${cycle.outcome}`;
+    // The keys and the table of cycles reach them all, without a hundred stops for Tab.
+    const attributes = { class: cycle.tone, title, "aria-label": title, tabindex: -1 };
+    const bar = button(isNumbered && String(cycle.id), () => showCycle(viewer, cycle), attributes);
+    return { bar, from: group[0].places[0][0], to: group[group.length - 1].places[0][1] };
+  });
+  byId("cycles").classList.toggle("many", !isNumbered);
+  fill(byId("cycles"), ...bars.map(({ bar }) => bar));
+  viewer.watch(["view"], () => {
+    const { view } = viewer.state;
+    for (const { bar, from, to } of bars) {
+      bar.classList.toggle("in-view", from <= view[1] && to >= view[0]);
+    }
+  });
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! `stbread view`: shows a capture in the browser, or writes it as one HTML file.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    iterator::Signals,
+};
+use stb::{redact::Redactor, Capture};
+
+use super::collect;
+use crate::{
+    atomic,
+    bundle::{self, Privacy, Redaction},
+    machine,
+    model::{self, Model},
+    terminal,
+    view::{
+        attachment::Attachment,
+        browser,
+        notes::{Shelf, Subject},
+        server::Server,
+        sudo::{self, Invoker},
+    },
+};
+
+#[derive(clap::Args)]
+#[command(
+    mut_arg("no_redact", |arg| arg.requires("html")),
+    after_help = "Examples:
+  stbread view dmesg.txt                     # in the browser; ? lists the keys
+  sudo stbread view                          # this machine
+  stbread view hang.stb.tar.zst --html hang.html   # one page, for a bug report
+  stbread view --no-open --port 8080 trace   # behind ssh -L 8080:127.0.0.1:8080"
+)]
+pub struct Args {
+    /// A bundle, log, trace or folder; - for standard input [default: this machine]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+
+    /// Write one self-contained page, without personal details, and serve nothing; - for standard output
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["port", "no_open"])]
+    html: Option<PathBuf>,
+
+    #[command(flatten)]
+    privacy: Privacy,
+
+    /// Keep annotations and bookmarks in this file [default: INPUT.notes.json]
+    #[arg(long, value_name = "FILE")]
+    notes: Option<PathBuf>,
+
+    /// Listen on this port of 127.0.0.1 [default: any that is free]
+    #[arg(long)]
+    port: Option<u16>,
+
+    /// Only print the address, and open no browser
+    #[arg(long, alias = "no-browser")]
+    no_open: bool,
+
+    #[command(flatten)]
+    model: model::Args,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let invoker = Invoker::find();
+    match &args.html {
+        Some(path) => write_page(args, path, invoker.as_ref())?,
+        None => serve(args, invoker.as_ref())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    /// Lets `prepare` change the capture before anything is made of it.
+    fn load(
+        &self,
+        invoker: Option<&Invoker>,
+        prepare: impl FnOnce(&mut Capture),
+    ) -> Result<(Model, Shelf)> {
+        self.model.load_with(&self.inputs, |capture| {
+            let subject = match (&self.notes, self.inputs.iter().find(|path| is_stored(path))) {
+                (Some(file), _) => Subject::Chosen(file),
+                (None, Some(input)) => Subject::Stored(input),
+                (None, None) => Subject::Passing(capture),
+            };
+            let shelf = Shelf::new(subject, sudo::state_folder(invoker));
+            prepare(capture);
+            shelf
+        })
+    }
+
+    fn title(&self) -> String {
+        let name = |name: String| {
+            if name == "-" {
+                "standard input".into()
+            } else {
+                name
+            }
+        };
+        let names: Vec<_> = collect::names(&self.inputs).map(name).collect();
+        match names.is_empty() {
+            true => "this machine".into(),
+            false => names.join(", "),
+        }
+    }
+}
+
+/// Whether it will be the same tomorrow, and has a folder that notes belong in.
+fn is_stored(input: &Path) -> bool {
+    let folder = input.canonicalize().ok();
+    let folder = folder.as_deref().and_then(Path::parent);
+    input.as_os_str() != "-"
+        && (input.is_file() || input.is_dir())
+        && !folder.is_none_or(machine::is_kernel_folder)
+}
+
+fn serve(args: &Args, invoker: Option<&Invoker>) -> Result<()> {
+    let (model, shelf) = args.load(invoker, |_| ())?;
+    if let Some(invoker) = invoker {
+        invoker.assume().context("cannot give up root")?;
+    }
+    shelf.read().warnings.iter().for_each(terminal::warn);
+    let server = Server::bind(args.port.unwrap_or(0), args.title(), model, shelf)?;
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    terminal::print(|out| writeln!(out, "{}", server.address()))?;
+    terminal::note("serving at that address, to this machine only; Ctrl-C stops");
+    let (port, ticket) = (server.port(), server.ticket());
+    server.start();
+    if !args.no_open {
+        browser::open(&ticket, invoker).unwrap_or_else(|why| {
+            terminal::note(format_args!(
+                "no browser was opened: {why:#}\n\
+                 from another machine, use ssh -L {port}:127.0.0.1:{port}"
+            ));
+        });
+    }
+    signals.forever().next();
+    Ok(())
+}
+
+fn write_page(args: &Args, path: &Path, invoker: Option<&Invoker>) -> Result<()> {
+    let is_stdout = path.as_os_str() == "-";
+    if !is_stdout {
+        atomic::check(path, &[&args.inputs, args.notes.as_slice()].concat())?;
+    }
+    let mut redactor = None;
+    let (model, shelf) = args.load(invoker, |capture| {
+        let is_on = args.privacy.redaction() == Redaction::On;
+        redactor = is_on.then(|| redact(capture, &args.inputs));
+    })?;
+    let mut listing = shelf.read();
+    listing.warnings.iter().for_each(terminal::warn);
+    let mut title = args.title();
+    if let Some(redactor) = &mut redactor {
+        let notes = listing.notes.iter_mut();
+        let texts = notes.flat_map(|note| [&mut note.text].into_iter().chain(&mut note.track));
+        (texts.chain([&mut title])).for_each(|text| *text = redactor.text(text));
+    }
+
+    let Attachment { html, omission } = Attachment::new(&model, &title, &listing.notes)?;
+    if is_stdout {
+        terminal::print(|out| out.write_all(html.as_bytes()))?;
+    } else {
+        atomic::write(path, args.privacy.redaction().mode(), |out| {
+            invoker.inspect(|invoker| invoker.give(out.get_ref()));
+            Ok(out.write_all(html.as_bytes())?)
+        })?;
+        terminal::print(|out| writeln!(out, "{}", terminal::plain(&path.to_string_lossy())))?;
+    }
+    omission.iter().for_each(terminal::note);
+    terminal::note(collect::privacy(redactor.as_ref()));
+    Ok(())
+}
+
+/// Leaves what a bundle of the same inputs would hold.
+fn redact(capture: &mut Capture, inputs: &[PathBuf]) -> Redactor {
+    let mut redactor = bundle::survey(capture).finish();
+    for part in capture
+        .parts
+        .iter_mut()
+        .filter(|it| it.kind.is_text(&it.bytes))
+    {
+        part.bytes = redactor.bytes(&part.bytes);
+    }
+    let names = capture.parts.iter_mut().map(|part| &mut part.name);
+    for text in names.chain(&mut capture.warnings) {
+        for (input, short) in inputs.iter().zip(collect::names(inputs)) {
+            *text = text.replace(&*input.components().as_path().to_string_lossy(), &short);
+        }
+        *text = redactor.text(text);
+    }
+    redactor
+}

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! The one HTML file that holds the page, its data and the notes.
+
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Result;
+use base64::{engine::general_purpose::STANDARD, Engine};
+use flate2::{write::GzEncoder, Compression};
+use serde::Serialize;
+use stb::tracks::{Position, Shape};
+
+use super::{
+    columns,
+    notes::Note,
+    page::Page,
+    scene::{self, Scene},
+    trim::Kept,
+};
+use crate::model::Model;
+
+/// For the events. Bug trackers take 5 to 25 MB.
+const BUDGET: usize = 4 << 20;
+/// Beside the cycle that the page opens on, events are kept around this many other places.
+const MOST_ANCHORS: usize = 16;
+
+#[derive(Serialize)]
+struct Data<'a> {
+    scene: Scene<'a>,
+    notes: &'a [Note],
+    columns: String,
+    details: String,
+}
+
+pub struct Attachment {
+    pub html: String,
+    /// Says what had no room, if anything.
+    pub omission: Option<String>,
+}
+
+impl Attachment {
+    pub fn new(model: &Model, title: &str, notes: &[Note]) -> Result<Self> {
+        let tracks = &model.tracks;
+        let kept = Kept::near(tracks, &anchors(model, notes), BUDGET);
+        let (count, total) = (kept.count(), Kept::all(tracks).count());
+        let omission = (count < total).then(|| {
+            format!(
+                "this page holds {count} of {total} events: in large tracks, those nearest to the \
+                 failures and the notes"
+            )
+        });
+        let mut scene = Scene::new(model, title, &kept);
+        scene.omission.clone_from(&omission);
+
+        let with_events = tracks.tracks.iter().filter(|it| it.shape != Shape::Counter);
+        let details: Vec<_> = with_events
+            .flat_map(|track| kept.rows(track).map(|row| track.first_event + row))
+            .filter_map(|id| Some(tracks.event(id)?.details(model.sources())))
+            .collect();
+        let summary = summary(&scene, notes);
+        let data = Data {
+            scene,
+            notes,
+            columns: packed(|out| out.write_all(&columns::pack(tracks, &kept)))?,
+            details: packed(|out| Ok(serde_json::to_writer(out, &details)?))?,
+        };
+        let html = Page::attached(title, &summary, &data)?.html;
+        Ok(Self { html, omission })
+    }
+}
+
+/// The places that matter, the most first.
+fn anchors(model: &Model, notes: &[Note]) -> Vec<Position> {
+    let tracks = &model.tracks;
+    let focus = scene::focus(model).map(|place| place.start.midpoint(place.end));
+    let noted = notes.iter().map(|note| note.start.max(0.0) as Position);
+    let stalls = tracks
+        .divergences
+        .iter()
+        .rev()
+        .filter(|it| it.until.is_none());
+    let good = stalls.filter_map(|it| Some(it.good_step?[0])).take(1);
+    let failed = tracks
+        .cycles
+        .iter()
+        .rev()
+        .filter(|it| it.outcome.is_failure());
+    let others = (good.chain(noted))
+        .chain(failed.map(|place| place.end))
+        .chain(tracks.findings.iter().map(|place| place.at));
+    focus.into_iter().chain(others.take(MOST_ANCHORS)).collect()
+}
+
+/// The verdict and the notes, for a reader whose viewer runs no scripts.
+fn summary(scene: &Scene, notes: &[Note]) -> String {
+    let mut lines = vec![scene.tally.clone()];
+    for line in &scene.headlines {
+        lines.push(format!("{}: {}.", line.lead, line.text));
+        lines.extend(line.advice.iter().map(|advice| format!("Try: {advice}")));
+    }
+    lines.extend(notes.iter().map(|note| format!("Note: {}", note.text)));
+    lines.push("The timeline needs JavaScript.".into());
+    lines.join("\n\n")
+}
+
+/// Base64 of gzip.
+fn packed(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<String> {
+    let mut out = BufWriter::new(GzEncoder::new(Vec::new(), Compression::default()));
+    write(&mut out)?;
+    Ok(STANDARD.encode(out.into_inner()?.finish()?))
+}

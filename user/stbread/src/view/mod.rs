@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! The viewer's side in Rust: what the page is sent, the server, the notes and the HTML file.
+
+pub mod attachment;
+pub mod browser;
+mod columns;
+mod http;
+pub mod notes;
+mod page;
+mod query;
+mod scene;
+pub mod server;
+pub mod sudo;
+mod token;
+mod trim;

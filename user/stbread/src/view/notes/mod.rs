@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Annotations and bookmarks: their file, and how a change to them is made.
+
+mod shelf;
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use anyhow::{bail, ensure, Context, Result};
+use serde::{Deserialize, Serialize};
+
+pub use shelf::{Shelf, Subject};
+
+use crate::atomic;
+
+const FORMAT: &str = "stbread-notes";
+const VERSION: u64 = 1;
+const MOST_MIB: u64 = 16;
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Note {
+    id: String,
+    kind: Kind,
+    pub text: String,
+    /// Positions on the axis, as the page counts them. A bookmark's view may begin before it.
+    pub start: f64,
+    end: f64,
+    /// The path of the track that it is about.
+    pub track: Option<String>,
+    /// The fingerprint of the axis that it was placed on.
+    axis: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Annotation,
+    Bookmark,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Contents<Notes> {
+    format: String,
+    version: u64,
+    notes: Notes,
+}
+
+/// A new note has no `was`, and a deleted one no `now`.
+#[derive(Deserialize)]
+pub struct Change {
+    was: Option<Note>,
+    now: Option<Note>,
+}
+
+impl Change {
+    /// Never overwrites or deletes what its maker has not seen. Says so if that came up.
+    fn apply(self, notes: &mut Vec<Note>) -> Option<&'static str> {
+        let id = &self.now.as_ref().or(self.was.as_ref())?.id;
+        let Some(at) = notes.iter().position(|note| note.id == *id) else {
+            notes.extend(self.now);
+            return None;
+        };
+        let is_seen = [&self.was, &self.now].contains(&&Some(notes[at].clone()));
+        match self.now {
+            Some(now) if is_seen => notes[at] = now,
+            None if is_seen => drop(notes.remove(at)),
+            Some(mut now) => {
+                while notes.iter().any(|note| note.id == now.id) {
+                    now.id.push('+');
+                }
+                notes.push(now);
+                return Some("That note was changed elsewhere meanwhile, so both are kept.");
+            }
+            None => return Some("That note was changed elsewhere meanwhile, so it is kept."),
+        }
+        None
+    }
+}
+
+/// A file that is not there holds no notes.
+fn load(path: &Path) -> Result<Vec<Note>> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        found => ensure!(found?.is_file(), "it is not a file"),
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?
+        .take((MOST_MIB << 20) + 1)
+        .read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= MOST_MIB << 20,
+        "it has over {MOST_MIB} MiB"
+    );
+    parse(&bytes)
+}
+
+fn parse(bytes: &[u8]) -> Result<Vec<Note>> {
+    // Some editors start a file with a byte order mark.
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let head: Contents<Option<serde::de::IgnoredAny>> =
+        serde_json::from_slice(bytes).context("it is damaged")?;
+    ensure!(head.format == FORMAT, "it is not a file of notes");
+    if head.version != VERSION {
+        bail!(
+            "it has version {}, and this stbread reads {VERSION}",
+            head.version
+        );
+    }
+    let contents: Contents<_> = serde_json::from_slice(bytes).context("it is damaged")?;
+    Ok(contents.notes)
+}
+
+fn store(path: &Path, notes: &[Note]) -> Result<()> {
+    let mut text = serde_json::to_vec_pretty(&Contents {
+        format: FORMAT.into(),
+        version: VERSION,
+        notes,
+    })?;
+    text.push(b'\n');
+    ensure!(
+        text.len() as u64 <= MOST_MIB << 20,
+        "notes may have {MOST_MIB} MiB at most"
+    );
+    atomic::write(path, 0o666, |out| Ok(out.write_all(&text)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FIXTURE: &str = include_str!("../../../tests/view/v1.notes.json");
+
+    fn texts(notes: &[Note]) -> Vec<&str> {
+        notes.iter().map(|note| note.text.as_str()).collect()
+    }
+
+    #[test]
+    fn version_1_is_read() {
+        let notes = parse(format!("\u{feff}{FIXTURE}").as_bytes()).unwrap();
+        assert_eq!(texts(&notes), ["The last code before the reset", "Cycle 4"]);
+        assert_eq!(
+            (notes[0].kind, notes[1].kind),
+            (Kind::Annotation, Kind::Bookmark)
+        );
+    }
+
+    #[test]
+    fn any_other_file_is_refused_with_the_reason() {
+        let why = |text: &str| parse(text.as_bytes()).unwrap_err().to_string();
+        assert_eq!(why(&FIXTURE[..200]), "it is damaged");
+        assert_eq!(why(&FIXTURE.replace("bookmark", "flag")), "it is damaged");
+        assert_eq!(
+            why(&FIXTURE.replace(FORMAT, "x")),
+            "it is not a file of notes"
+        );
+        let newer = r#"{"format": "stbread-notes", "version": 2, "pages": {}}"#;
+        assert_eq!(why(newer), "it has version 2, and this stbread reads 1");
+    }
+
+    #[test]
+    fn a_change_loses_nothing_that_its_maker_has_not_seen() {
+        let mut notes = parse(FIXTURE.as_bytes()).unwrap();
+        let seen = notes[1].clone();
+        let edit = |text: Option<&str>| Change {
+            was: Some(seen.clone()),
+            now: text.map(|text| Note {
+                text: text.into(),
+                ..seen.clone()
+            }),
+        };
+        assert_eq!(edit(Some("mine")).apply(&mut notes), None);
+        // The answer was lost, and the page asks again.
+        assert_eq!(edit(Some("mine")).apply(&mut notes), None);
+        assert!(edit(Some("yours")).apply(&mut notes).is_some());
+        assert!(edit(None).apply(&mut notes).is_some());
+        assert_eq!(texts(&notes[1..]), ["mine", "yours"]);
+        assert_ne!(notes[1].id, notes[2].id);
+
+        notes.clear();
+        assert_eq!(edit(Some("late")).apply(&mut notes), None);
+        assert_eq!(texts(&notes), ["late"]);
+    }
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! All that the page shows, but for the columns. `page/model/types.js` describes each field.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use stb::{
+    cycles::{Cycle, Outcome},
+    diagnose::{Evidence, Finding, Severity, Verdict},
+    tracks::{
+        Category, CyclePlace, DivergencePlace, FindingPlace, Label, Position, Section, Shape, Tone,
+        Tracks,
+    },
+};
+
+use super::trim::Kept;
+use crate::{
+    model::Model,
+    output::{diagnosis::words, latency},
+};
+
+#[derive(Serialize)]
+pub struct Scene<'a> {
+    title: &'a str,
+    machine: Vec<(&'static str, String)>,
+    pub tally: String,
+    pub headlines: Vec<Headline>,
+    warnings: &'a [String],
+    pub omission: Option<String>,
+    axis: String,
+    sections: &'a [Section],
+    asleep: Vec<[Position; 2]>,
+    cycles: Vec<CycleView<'a>>,
+    focus: Option<usize>,
+    findings: Vec<FindingView<'a>>,
+    divergences: &'a [DivergencePlace],
+    labels: Vec<&'a Label>,
+    tracks: Vec<TrackView<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Headline {
+    pub severity: Severity,
+    pub lead: String,
+    pub text: String,
+    pub advice: Option<String>,
+}
+
+#[derive(Serialize)]
+struct TrackView<'a> {
+    id: usize,
+    parent: Option<usize>,
+    name: &'a str,
+    description: &'a str,
+    category: Category,
+    shape: Shape,
+    unit: Option<&'a str>,
+    count: usize,
+    total: usize,
+}
+
+#[derive(Serialize)]
+struct CycleView<'a> {
+    id: usize,
+    kind: &'static str,
+    outcome: &'static str,
+    tone: Tone,
+    places: Vec<[Position; 2]>,
+    summary: Option<&'a str>,
+    advice: Option<&'a str>,
+    wake: Option<&'a str>,
+    cause: Option<String>,
+    suspend_us: Option<f64>,
+    resume_us: Option<f64>,
+    asleep_us: Option<u64>,
+    hw_sleep_us: Option<u64>,
+    evidence: Vec<Quote<'a>>,
+}
+
+#[derive(Serialize)]
+struct FindingView<'a> {
+    severity: Severity,
+    message: &'a str,
+    particulars: String,
+    explanation: &'a str,
+    advice: Option<&'a str>,
+    at: Position,
+    evidence: Vec<Quote<'a>>,
+}
+
+#[derive(Serialize)]
+struct Quote<'a> {
+    place: String,
+    text: &'a str,
+    at: Option<Position>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(model: &'a Model, title: &'a str, kept: &Kept) -> Self {
+        let (tracks, diagnosis) = (&model.tracks, &model.analysis.diagnosis);
+        let identity = model.analysis.timeline.identity.as_ref();
+        let track_views = tracks.tracks.iter().map(|track| TrackView {
+            id: track.id,
+            parent: track.parent,
+            name: &track.name,
+            description: &track.description,
+            category: track.category,
+            shape: track.shape,
+            unit: track.unit.as_deref(),
+            count: kept.count_of(track),
+            total: track.start.len(),
+        });
+        let findings = diagnosis.findings.iter().zip(&tracks.findings);
+        Self {
+            title,
+            machine: identity.map(|it| it.summary()).unwrap_or_default(),
+            tally: words::tally(&diagnosis.cycles),
+            headlines: headlines(model),
+            warnings: &diagnosis.warnings,
+            omission: None,
+            axis: fingerprint(tracks),
+            sections: &tracks.axis.sections,
+            asleep: tracks.asleep.iter().map(|it| [it.start, it.end]).collect(),
+            cycles: cycles(model),
+            focus: focus(model).map(|place| place.id),
+            findings: findings.map(FindingView::new).collect(),
+            divergences: &tracks.divergences,
+            labels: kept.labels(tracks),
+            tracks: track_views.collect(),
+        }
+    }
+}
+
+fn headlines(model: &Model) -> Vec<Headline> {
+    let own = |line: words::Headline| Headline {
+        severity: line.severity,
+        lead: line.lead,
+        text: line.text.into(),
+        advice: line.advice.map(String::from),
+    };
+    let previous_boot = model.analysis.timeline.previous_boot.as_ref();
+    let recovered = previous_boot.map(|boot| Headline {
+        severity: Severity::Info,
+        lead: "Previous boot".into(),
+        text: boot.to_string(),
+        advice: None,
+    });
+    let verdict = words::headlines(&model.analysis.diagnosis).into_iter();
+    verdict.map(own).chain(recovered).collect()
+}
+
+/// Changes when positions come to mean something else, and not when a log merely grows.
+fn fingerprint(tracks: &Tracks) -> String {
+    let mut sum = flate2::Crc::new();
+    for section in tracks.axis.sections.iter().take(1) {
+        sum.update(&section.start.to_le_bytes());
+        sum.update(&section.origin.to_le_bytes());
+        sum.update(&section.stride.to_le_bytes());
+        sum.update(&[section.ground as u8]);
+    }
+    format!("{:08x}", sum.sum())
+}
+
+/// The last cycle that failed, or else the last that is unfinished, or else the slowest.
+pub fn focus(model: &Model) -> Option<&CyclePlace> {
+    let places = || model.tracks.cycles.iter().filter(|place| place.is_main);
+    let cycles = by_id(&model.analysis.cycles, |cycle| cycle.id);
+    let slowness = |place: &&CyclePlace| {
+        let durations = cycles.get(&place.id).map(|cycle| &cycle.durations);
+        let us = |name| durations.and_then(|it| it.us(name)).unwrap_or(0.0);
+        let asleep = place.asleep.map_or(0, |[down, up]| up.saturating_sub(down));
+        let awake = (place.end - place.start).saturating_sub(asleep);
+        ((us("suspend") + us("resume")) as u64, awake)
+    };
+    let last =
+        |is: fn(Outcome) -> bool| places().filter(|it| is(it.outcome)).max_by_key(|it| it.id);
+    last(Outcome::is_failure)
+        .or_else(|| last(|outcome| outcome == Outcome::Incomplete))
+        .or_else(|| places().max_by_key(slowness))
+}
+
+fn by_id<T>(items: &[T], id: fn(&T) -> usize) -> HashMap<usize, &T> {
+    items.iter().map(|item| (id(item), item)).collect()
+}
+
+fn cycles(model: &Model) -> Vec<CycleView<'_>> {
+    let tracks = &model.tracks;
+    let cycles = by_id(&model.analysis.cycles, |cycle| cycle.id);
+    let verdicts = by_id(&model.analysis.diagnosis.cycles, |verdict| verdict.id);
+    let mut elsewhere: HashMap<_, Vec<_>> = HashMap::new();
+    for place in tracks.cycles.iter().filter(|place| !place.is_main) {
+        (elsewhere.entry(place.id).or_default()).push([place.start, place.end]);
+    }
+    let locator = Locator::new(tracks);
+    let view = |place: &CyclePlace| {
+        let mut places = vec![[place.start, place.end]];
+        places.extend(elsewhere.get(&place.id).into_iter().flatten());
+        let (cycle, verdict) = (cycles.get(&place.id)?, verdicts.get(&place.id)?);
+        Some(CycleView::new(cycle, verdict, places, &locator))
+    };
+    let main = tracks.cycles.iter().filter(|place| place.is_main);
+    main.filter_map(view).collect()
+}
+
+/// Finds evidence on the axis.
+struct Locator<'a> {
+    tracks: &'a Tracks,
+    lines: HashMap<(&'a str, u64), Position>,
+}
+
+impl<'a> Locator<'a> {
+    fn new(tracks: &'a Tracks) -> Self {
+        let logs = tracks
+            .tracks
+            .iter()
+            .filter(|it| it.category == Category::Log);
+        let lines = (logs.flat_map(|track| tracks.events(track)))
+            .filter_map(|event| Some(((event.part()?, event.line()?), event.start())));
+        let lines = lines.collect();
+        Self { tracks, lines }
+    }
+
+    fn find(&self, evidence: &Evidence) -> Option<Position> {
+        use stb::diagnose::Position::{Index, Line};
+        match evidence.position {
+            Line(line) => self.lines.get(&(evidence.part.as_str(), line)).copied(),
+            Index(index) => self.tracks.entry(index).map(|event| event.start()),
+        }
+    }
+}
+
+impl<'a> CycleView<'a> {
+    fn new(cycle: &Cycle, verdict: &'a Verdict, places: Vec<[Position; 2]>, at: &Locator) -> Self {
+        let quote = |evidence| Quote::new(evidence, at.find(evidence));
+        Self {
+            id: cycle.id,
+            kind: latency::kind(verdict.kind),
+            outcome: words::outcome(verdict.outcome),
+            tone: match verdict.outcome {
+                Outcome::Incomplete => Tone::Warning,
+                outcome if outcome.is_failure() => Tone::Error,
+                _ => Tone::Good,
+            },
+            places,
+            summary: verdict.summary.as_deref(),
+            advice: verdict.advice.as_deref(),
+            wake: verdict.wake.as_deref(),
+            cause: (verdict.culprit.clone())
+                .or_else(|| Some(format!("perhaps {}", verdict.suspect.as_ref()?))),
+            suspend_us: cycle.durations.us("suspend"),
+            resume_us: cycle.durations.us("resume"),
+            asleep_us: verdict.asleep_us,
+            hw_sleep_us: verdict.hw_sleep_us,
+            evidence: verdict.evidence.iter().map(quote).collect(),
+        }
+    }
+}
+
+impl<'a> FindingView<'a> {
+    fn new((finding, place): (&'a Finding, &FindingPlace)) -> Self {
+        let evidence = finding.evidence.iter().zip(&place.evidence);
+        Self {
+            severity: finding.severity,
+            message: &finding.message,
+            particulars: words::particulars(finding),
+            explanation: &finding.explanation,
+            advice: finding.advice.as_deref(),
+            at: place.at,
+            evidence: evidence.map(|(it, &at)| Quote::new(it, at)).collect(),
+        }
+    }
+}
+
+impl<'a> Quote<'a> {
+    fn new(evidence: &'a Evidence, at: Option<Position>) -> Self {
+        let (place, text) = (words::place(evidence), &*evidence.text);
+        Self { place, text, at }
+    }
+}

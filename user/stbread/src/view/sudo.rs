@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! The user who ran sudo. Only reading the machine needs root: the rest is done as them.
+
+use std::{env, fs::File, io, path::PathBuf};
+
+use rustix::{
+    fs::fchown,
+    process::{Gid, Uid},
+    thread::{set_thread_groups, set_thread_res_gid, set_thread_res_uid},
+};
+
+use crate::machine::accounts;
+
+pub struct Invoker {
+    pub uid: Uid,
+    gid: Gid,
+    pub home: Option<PathBuf>,
+}
+
+impl Invoker {
+    /// `None` without sudo, and if root ran it.
+    pub fn find() -> Option<Self> {
+        let uid = accounts::sudo_id("SUDO_UID").filter(|&uid| uid != 0)?;
+        Some(Self {
+            uid: Uid::from_raw(uid),
+            gid: Gid::from_raw(accounts::sudo_id("SUDO_GID")?),
+            home: accounts::home(uid),
+        })
+    }
+
+    /// Gives up root for good. No other thread may be running, since it would keep it.
+    pub fn assume(&self) -> io::Result<()> {
+        set_thread_groups(&[])?;
+        set_thread_res_gid(self.gid, self.gid, self.gid)?;
+        Ok(set_thread_res_uid(self.uid, self.uid, self.uid)?)
+    }
+
+    /// Makes a new file theirs. A device stays as it is, and so does a file on FAT.
+    pub fn give(&self, file: &File) {
+        if file.metadata().is_ok_and(|file| file.is_file()) {
+            let _ = fchown(file, Some(self.uid), Some(self.gid));
+        }
+    }
+}
+
+/// The user's folder for the state of programs.
+pub fn state_folder(invoker: Option<&Invoker>) -> Option<PathBuf> {
+    let named = |name| {
+        env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|it| it.is_absolute())
+    };
+    let home = invoker.map_or_else(|| named("HOME"), |invoker| invoker.home.clone());
+    named("XDG_STATE_HOME").or(home.map(|home| home.join(".local/state")))
+}
