@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! `rig sample`: a capture of good sleeps around one that never ended.
+//! `rig sample`: captures of a sleep that never ended, and of a panic.
 
 use anyhow::Result;
 use rig::model::script::SECURITY;
-use rig::model::{Config, Sleep, Smu, Soc};
+use rig::model::{Config, Damage, Sleep, Smu, Soc};
 use rig::vm::{repository, Guest};
 use std::fs;
 use std::process::ExitCode;
@@ -17,6 +17,12 @@ const AFTER_MS: [u64; 6] = [900, 3100, 1500, 700, 2200, 1800];
 const NEVER_WRITTEN: u32 = SECURITY | 0x102;
 
 pub fn run() -> Result<ExitCode> {
+    hang()?;
+    reset_and_panic()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn hang() -> Result<()> {
     let config = Config {
         trace_survives_reset: true,
         ..Config::default()
@@ -24,9 +30,7 @@ pub fn run() -> Result<ExitCode> {
     let mut guest = Guest::boot(Soc::PHOENIX, config)?;
     boot_and_sleep(&mut guest, &BEFORE_MS)?;
 
-    guest.smu().config.sleep = Sleep::lasting(Duration::ZERO).hanging_before(NEVER_WRITTEN);
-    guest.start("s2idle")?;
-    guest.await_smu(Smu::is_hung)?;
+    sleep_for_good(&mut guest)?;
     guest.reset()?;
     boot_and_sleep(&mut guest, &AFTER_MS)?;
 
@@ -39,7 +43,36 @@ pub fn run() -> Result<ExitCode> {
     )?;
     fs::write(folder.join("README.md"), readme())?;
     eprintln!("Wrote {}", folder.display());
-    Ok(ExitCode::SUCCESS)
+    Ok(())
+}
+
+/// These two folders keep their READMEs.
+fn reset_and_panic() -> Result<()> {
+    let samples = repository().join("samples");
+    let mut guest = Guest::boot(Soc::PHOENIX, Config::default())?;
+    guest.smu().burst(60);
+    boot_and_sleep(&mut guest, &BEFORE_MS)?;
+    sleep_for_good(&mut guest)?;
+    guest.smu().spill();
+    guest.smu().damage_at_reset = vec![Damage::Boot(40)];
+    guest.reset()?;
+    let file = guest.bytes(&format!("{LOAD} panic_tail=1; cat $STB/previous_boot"))?;
+    fs::write(samples.join("rig-reset/previous_boot"), file)?;
+
+    guest.smu().config.sleep = Config::default().sleep;
+    guest.start("keep_panics; s2idle; echo c >/proc/sysrq-trigger")?;
+    guest.await_boot()?;
+    let record = guest.bytes("keep_panics; cat /sys/fs/pstore/dmesg-ramoops-0")?;
+    Ok(fs::write(
+        samples.join("rig-panic/dmesg-ramoops-0"),
+        record,
+    )?)
+}
+
+fn sleep_for_good(guest: &mut Guest) -> Result<()> {
+    guest.smu().config.sleep = Sleep::lasting(Duration::ZERO).hanging_before(NEVER_WRITTEN);
+    guest.start("s2idle")?;
+    guest.await_smu(Smu::is_hung)
 }
 
 fn boot_and_sleep(guest: &mut Guest, lengths_ms: &[u64]) -> Result<()> {

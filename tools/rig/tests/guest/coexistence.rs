@@ -74,7 +74,11 @@ fn amd_pmc_sleeps_in_either_load_order() -> Result<()> {
 fn sleeps_are_anchored_without_amd_pmc() -> Result<()> {
     on_phoenix(|guest| {
         guest.text("insmod amd_stb.ko")?;
-        assert_eq!(anchored_sleep(guest)?.len(), SLEEP_MOMENTS.len());
+        let tag_words = 4;
+        assert_eq!(
+            anchored_sleep(guest)?.len(),
+            tag_words + SLEEP_MOMENTS.len()
+        );
         Ok(())
     })
 }

@@ -45,7 +45,10 @@ fn info_and_the_header_describe_the_machine() -> Result<()> {
     on_phoenix(|guest| {
         guest.text("insmod amd_stb.ko")?;
         let listing = guest.text("cd $STB; stat -c '%n %a' *")?;
-        assert_eq!(listing, "efr 400\ninfo 400\nsnapshot 400\nstb_read 400\n");
+        assert_eq!(
+            listing,
+            "efr 400\ninfo 400\nprevious_boot 400\nsnapshot 400\nstb_read 400\n"
+        );
         assert_eq!(
             guest.smu_mappings()?.len(),
             2,

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! What is left after a hang or a panic, and what keeping it costs a sleep.
+
+use crate::abi::{DriverCode, Moment, SLEEP_UNFLUSHED};
+use crate::harness::{assert_says, on_phoenix, Steps};
+use crate::trace::{codes, moment};
+use anyhow::{ensure, Result};
+use rig::model::script::SECURITY;
+use rig::model::{Config, Damage, Entry, Fault, Reply, Request, Sleep, Smu, RING_ENTRIES};
+use rig::vm::{build_stbread, Guest};
+use serde_json::{json, Value};
+use std::process::Command;
+use std::time::Duration;
+
+const LOAD: &str = "insmod amd_pmc.ko; insmod amd_stb.ko";
+const RELOAD: &str = "rmmod amd_stb; insmod amd_stb.ko";
+const READ: &str = "stbread --decode --read previous-boot --format json";
+const LAST: u32 = SECURITY | 0x101;
+const NEVER_WRITTEN: u32 = SECURITY | 0x102;
+/// What the firmware writes before Linux starts.
+const BOOT_ENTRIES: usize = 100;
+
+fn hex(code: u32) -> String {
+    format!("{code:#010x}")
+}
+
+fn column(list: &Value, field: &str) -> Vec<Value> {
+    let items = list.as_array().unwrap().iter();
+    items.map(|item| item[field].clone()).collect()
+}
+
+/// Asserts that the report's entries are the newest of `truth`, and returns how many they are.
+#[track_caller]
+fn assert_ends(report: &Value, truth: &[Entry]) -> usize {
+    let entries = &report["entries"];
+    let (codes, ticks) = (column(entries, "code"), column(entries, "ticks"));
+    let found: Vec<_> = codes.into_iter().zip(ticks).collect();
+    let truth = truth[truth.len() - found.len()..].iter();
+    let truth = truth.map(|entry| (json!(hex(entry.code)), json!(entry.ticks)));
+    assert_eq!(found, truth.collect::<Vec<_>>());
+    found.len()
+}
+
+fn flushes(guest: &Guest) -> usize {
+    let smu = guest.smu();
+    smu.log
+        .requests
+        .iter()
+        .filter(|it| **it == Request::Flush)
+        .count()
+}
+
+/// Three good sleeps, a hang, and a new boot. Returns what the dead boot wrote.
+fn hang_and_reset(guest: &mut Guest) -> Result<Vec<Entry>> {
+    guest.smu().burst(2 * BOOT_ENTRIES);
+    guest.text(&format!("{LOAD}; s2idle; s2idle; s2idle"))?;
+    guest.smu().config.sleep = Sleep::lasting(Duration::ZERO).hanging_before(NEVER_WRITTEN);
+    guest.start("s2idle")?;
+    guest.await_smu(Smu::is_hung)?;
+    let truth = {
+        let mut smu = guest.smu();
+        let flushed = smu.last_in_dram().and_then(|entry| moment(entry.code));
+        assert_eq!(flushed, Some(Moment::SuspendBegin));
+        // The watermark comes while the firmware is stuck, and what follows dies in SRAM.
+        smu.spill();
+        let truth = smu.log.entries.clone();
+        smu.burst(3);
+        smu.config.sleep = Config::default().sleep;
+        smu.damage_at_reset = vec![Damage::Boot(BOOT_ENTRIES)];
+        truth
+    };
+    guest.reset()?;
+    guest.text(LOAD)?;
+    Ok(truth)
+}
+
+#[test]
+fn a_hang_outlives_the_reset_and_harmed_dram_claims_no_more_than_it_proves() -> Result<()> {
+    on_phoenix(|guest| {
+        let truth = hang_and_reset(guest)?;
+        let report = guest.json(READ)?;
+        let whole = assert_ends(&report, &truth);
+        assert!(whole >= truth.len() - 2 * BOOT_ENTRIES, "{whole}");
+        let boot = &report["previous_boot"];
+        assert_eq!(boot["last_code"], hex(LAST));
+        assert_eq!(boot["write_position"], truth.len() * 8);
+        assert_eq!(boot["overwritten"], BOOT_ENTRIES);
+        let hung = ["resumed", "resumed", "resumed", "never_resumed"];
+        assert_eq!(column(&report["cycles"], "outcome"), hung);
+        let lead = &report["cycles"][3]["divergence"];
+        assert_eq!(lead["expected_code"], hex(NEVER_WRITTEN));
+
+        // This boot's flushes go on to overwrite DRAM, but not the driver's copy.
+        guest.text("s2idle; cat $STB/snapshot >snapshot; cat $STB/previous_boot >previous_boot")?;
+        let both = [&hung[..], &["slept"]].concat();
+        let live = guest.json("stbread diagnose --format json")?;
+        assert_eq!(column(&live["cycles"], "outcome"), both);
+        assert_eq!(&live["previous_boot"], boot);
+        let files = "stbread diagnose --format json snapshot previous_boot $PMC/smu_fw_info";
+        assert_eq!(column(&guest.json(files)?["cycles"], "outcome"), both);
+        assert_says(
+            &guest.run("stbread --decode")?.stderr,
+            "--read previous-boot",
+        );
+        let text = guest.text("stbread --decode previous_boot; rm snapshot previous_boot")?;
+        assert_says(&text, &format!("{whole} entries proven"));
+        assert_says(&text, "missing");
+
+        let after = |guest: &mut Guest, damage| {
+            guest.smu().damage(damage);
+            guest.text(RELOAD)?;
+            guest.json(READ)
+        };
+        let report = after(guest, Damage::Noise(0..truth.len() - 30))?;
+        assert!((15..=30).contains(&assert_ends(&report, &truth)));
+        assert_eq!(report["previous_boot"]["never_resumed"], true);
+        for damage in [
+            Damage::Noise(0..RING_ENTRIES),
+            Damage::Wipe(0..RING_ENTRIES),
+        ] {
+            let report = after(guest, damage)?;
+            assert_eq!(report["previous_boot"]["status"], "unproven");
+            assert_eq!([&report["entries"], &report["cycles"]], [&json!([]); 2]);
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_reload_is_no_crash_and_without_dram_the_file_says_why() -> Result<()> {
+    on_phoenix(|guest| {
+        guest.text(&format!("{LOAD}; s2idle"))?;
+        let (info, written) = (guest.info()?, codes(guest));
+        let is_tag =
+            |&&code: &&u32| matches!(DriverCode::decode(code), Some(DriverCode::BootTag(_)));
+        let words = written.iter().rev().filter(is_tag);
+        let words: Vec<_> = words.map(|word| format!("{word:08x}")).collect();
+        assert_eq!(words.concat(), info["boot_tag"].repeat(2));
+        assert_says(
+            &guest.text("dmesg")?,
+            &format!("{}, anchor 0xc6a2", info["boot_tag"]),
+        );
+        assert_eq!(flushes(guest), 2);
+        assert_eq!(guest.smu().queued(), 0);
+
+        let report = guest.json(&format!("{RELOAD}; {READ} --check"))?;
+        assert_eq!(report["previous_boot"]["status"], "reload");
+        assert_eq!(report["cycles"], json!([]));
+
+        let fifo = Config {
+            region: None,
+            ..Config::default()
+        };
+        for (config, load) in [
+            (fifo, LOAD),
+            (
+                Config::default(),
+                "insmod amd_pmc.ko enable_stb=1; insmod amd_stb.ko",
+            ),
+        ] {
+            guest.restart(config, load)?;
+            assert_eq!(guest.json(READ)?["previous_boot"]["status"], "no_dram");
+        }
+        guest.text("rmmod amd_pmc")?;
+        assert_eq!(guest.json(READ)?["previous_boot"]["status"], "unproven");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_sleep_that_cannot_be_flushed_goes_ahead_and_says_so() -> Result<()> {
+    on_phoenix(|guest| {
+        let on_flush = |reply| vec![Fault::on(Request::Flush, reply)];
+        for (faults, load, sent, why) in [
+            (on_flush(Reply::Silent), "", 1, "no, the SMU did not answer"),
+            (
+                on_flush(Reply::Collision),
+                "",
+                1,
+                "no, something else sent message 0x14",
+            ),
+            (Vec::new(), "; insmod ryzen_smu.ko", 0, "no, ryzen_smu"),
+            (Vec::new(), " flush_on_sleep=0", 0, "off"),
+        ] {
+            let config = Config {
+                faults,
+                ..Config::default()
+            };
+            guest.restart(config, &format!("{LOAD}{load}; s2idle"))?;
+            assert_says(&guest.info()?["sleep_flush"], why);
+            assert_eq!(flushes(guest), sent, "{why}");
+            let written = codes(guest);
+            let after = |it: &[u32]| moment(it[0]).filter(|_| it[1] == SLEEP_UNFLUSHED);
+            let noted: Vec<_> = written.windows(2).filter_map(after).collect();
+            assert_eq!(noted, [Moment::SuspendBegin], "{why}");
+        }
+        Ok(())
+    })
+}
+
+fn panic(guest: &mut Guest) -> Result<()> {
+    guest.start("echo c >/proc/sysrq-trigger")?;
+    guest.await_boot()
+}
+
+const DROP_PANICS: &str = "rm /sys/fs/pstore/*; umount /sys/fs/pstore; rmmod ramoops reed_solomon";
+
+#[test]
+fn a_panics_tail_is_read_from_pstore_and_from_the_console() -> Result<()> {
+    on_phoenix(|guest| {
+        guest.text(&format!("keep_panics; {LOAD} panic_tail=1; s2idle"))?;
+        assert_eq!(guest.info()?["panic_tail"], "yes");
+        guest.smu().burst(200);
+        let truth = guest.smu().log.entries.clone();
+        panic(guest)?;
+        assert_eq!(codes(guest).len(), truth.len(), "the SMN was used");
+
+        let console = tempfile::NamedTempFile::new()?;
+        std::fs::write(&console, guest.console())?;
+        let mut decode = Command::new(build_stbread()?);
+        let output = decode
+            .args(["--decode", "--format", "json"])
+            .arg(console.path())
+            .output()?;
+        ensure!(output.status.success(), "{output:?}");
+        let serial: Value = serde_json::from_slice(&output.stdout)?;
+        let pstore = guest.json("keep_panics; stbread --decode --format json /sys/fs/pstore")?;
+        for report in [serial, pstore] {
+            assert_eq!(assert_ends(&report, &truth), 126);
+            let boot = &report["previous_boot"];
+            assert_eq!(boot["panic_tail"]["lost"], 0);
+            assert_says(
+                boot["panic"]["message"].as_str().unwrap(),
+                "sysrq triggered crash",
+            );
+        }
+        let record = guest.text("cat /sys/fs/pstore/dmesg-ramoops-0")?;
+        for line in ["sysrq: Trigger a crash", "sysrq_handle_crash", "</TASK>"] {
+            assert_says(&record, line);
+        }
+
+        // The tag in DRAM shows that the record is the last boot's.
+        let diagnosis = guest.json(&format!("{LOAD}; stbread diagnose --format json"))?;
+        let rules = column(&diagnosis["findings"], "rule");
+        assert!(
+            rules
+                .iter()
+                .any(|it| it.as_str().unwrap().starts_with("crash")),
+            "{rules:?}"
+        );
+        assert_eq!(
+            diagnosis["previous_boot"]["last_code"],
+            hex(truth.last().unwrap().code)
+        );
+        assert_eq!(column(&diagnosis["cycles"], "outcome"), ["resumed"]);
+
+        guest.text(&format!("rm /sys/fs/pstore/*; {RELOAD} panic_tail=1"))?;
+        guest.smu().config.faults = vec![Fault::on_any(Reply::Silent)];
+        panic(guest)?;
+        let record = guest.text("keep_panics; cat /sys/fs/pstore/dmesg-ramoops-*")?;
+        assert_says(&record, "no tail of the trace: the SMU did not answer");
+        assert_says(&record, "sysrq_handle_crash");
+        guest.text(DROP_PANICS).map(drop)
+    })
+}

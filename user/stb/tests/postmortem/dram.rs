@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! What a lone `previous_boot` proves.
+
+use rand::{rngs::SmallRng, RngCore, SeedableRng};
+use stb::{
+    abi::{PreviousHeader, SLEEP_UNFLUSHED},
+    cycles::Outcome::*,
+    postmortem::{Doubt, Status},
+    Error,
+};
+
+use crate::*;
+
+#[test]
+fn a_hang_is_found_with_its_last_code_and_a_lead() {
+    let (capture, written) = die(hang(sleep(&mut booted(), 3)));
+    let (timeline, boot) = decode(&capture);
+    // Seconds of silence part the firmware's first entries from the tag.
+    assert_eq!(entries(&timeline), written[20..]);
+    assert_eq!((boot.unverified, boot.last_code), (20, Some(LAST)));
+    assert_eq!(boot.write_position, Some(written.len() * ENTRY_LEN));
+    assert_eq!(
+        outcomes(&timeline),
+        [Resumed, Resumed, Resumed, NeverResumed]
+    );
+
+    let lead = stb::cycles::find(&timeline)
+        .pop()
+        .unwrap()
+        .divergence
+        .unwrap();
+    assert_eq!((lead.last_code, lead.expected_code), (LAST, NEVER_WRITTEN));
+    assert!(
+        boot.to_string().contains("The tail may be missing"),
+        "{boot}"
+    );
+    let rest = stb::postmortem::unverified(&capture, None)
+        .unwrap()
+        .unwrap();
+    assert_eq!(
+        stb::Entries::new(&rest, ORDER).collect::<Vec<_>>(),
+        written[..20]
+    );
+}
+
+#[test]
+fn a_boot_that_ended_awake_has_no_failed_sleep() {
+    let (timeline, boot) = decode(&die(sleep(&mut booted(), 2)).0);
+    assert!(!boot.ends_in_sleep);
+    assert_eq!(outcomes(&timeline), [Resumed, Resumed]);
+}
+
+#[test]
+fn a_hang_before_any_code_of_the_firmware_or_in_the_resume_is_one_too() {
+    let mut early = booted();
+    let (timeline, _) = decode(&die(early.wait(ms(100)).begin_sleep()).0);
+    assert_eq!(outcomes(&timeline), [NeverResumed]);
+
+    let mut late = booted();
+    let (timeline, _) = decode(&die(hang(&mut late).sleep(ms(5000)).restore()).0);
+    assert_eq!(outcomes(&timeline), [NeverResumed]);
+}
+
+#[test]
+fn the_write_position_of_a_wrapped_ring_is_found_wherever_it_lies() {
+    for padding in 0..18 {
+        let mut machine = booted();
+        for _ in 0..padding {
+            machine.wait(ms(1)).post(0x7200_0000);
+        }
+        // So many that the hang falls on the ring's end, for some of the paddings.
+        let (capture, written) = die(hang(sleep(&mut machine, 125)));
+        let (timeline, boot) = decode(&capture);
+        assert_eq!(boot.write_position, Some(written.len() % SLOTS * ENTRY_LEN));
+        assert!(written.ends_with(&entries(&timeline)), "{padding}");
+        assert!(boot.proven > SLOTS - 16 && boot.never_resumed(), "{boot}");
+    }
+}
+
+#[test]
+fn wiped_dram_and_noise_prove_nothing() {
+    let mut noise = vec![0; 1 << 20];
+    SmallRng::seed_from_u64(1).fill_bytes(&mut noise);
+    for dram in [Vec::new(), vec![0xFF; 1 << 20], vec![0xC6; 1 << 20], noise] {
+        let mut capture = Capture::default();
+        let file = booted().previous_boot(&dram, 1 << 17, 0);
+        capture.add("previous_boot", file).unwrap();
+        let (timeline, boot) = decode(&capture);
+        assert_eq!((boot.status, boot.last_code), (Status::Unproven, None));
+        assert_eq!(timeline.codes, []);
+    }
+}
+
+#[test]
+fn a_reload_is_no_previous_boot() {
+    let mut machine = booted();
+    let dram = sleep(&mut machine, 2).dump(ORDER);
+    // The count starts again in a hibernation, which is no new boot either.
+    for pushed in [machine.entries.len(), 0] {
+        let mut capture = Capture::default();
+        let file = machine.load(7, 7).previous_boot(&dram, SLOTS, pushed);
+        capture.add("previous_boot", file).unwrap();
+        let (timeline, boot) = decode(&capture);
+        assert_eq!((boot.status, timeline.codes.len()), (Status::Reload, 0));
+    }
+}
+
+#[test]
+fn without_a_key_only_a_count_that_started_again_shows_a_reset() {
+    let mut machine = booted();
+    let dram = sleep(&mut machine, 2).dump(ORDER);
+    for (pushed, status) in [
+        (dram.len() / ENTRY_LEN, Status::Reload),
+        (0, Status::Proven),
+    ] {
+        let mut file = machine
+            .reboot()
+            .load(7, 7)
+            .previous_boot(&dram, SLOTS, pushed);
+        let mut header = PreviousHeader::from_bytes(&file).unwrap();
+        header.flags = PreviousHeader::NO_BOOT_KEY;
+        file[..PreviousHeader::LEN].copy_from_slice(&header.to_bytes());
+        let mut capture = Capture::default();
+        capture.add("previous_boot", file).unwrap();
+        assert_eq!(decode(&capture).1.status, status);
+    }
+}
+
+#[test]
+fn every_load_of_the_dead_boot_is_recovered() {
+    let mut machine = booted();
+    sleep(&mut machine, 1).wait(ms(2000)).load(2, 5);
+    let (timeline, boot) = decode(&die(hang(sleep(&mut machine, 1))).0);
+    assert_eq!(outcomes(&timeline), [Resumed, Resumed, NeverResumed]);
+    assert_eq!(boot.gaps.len(), 1);
+}
+
+#[test]
+fn an_older_and_longer_boot_behind_the_dead_one_is_left_out() {
+    let (mut machine, mut dram) = (booted(), Vec::new());
+    reset(sleep(&mut machine, 9), &mut dram);
+    // The two boots are alike to the tick, so the clock runs on across the seam.
+    let written = reset(hang(sleep(boot(&mut machine, 2), 3)), &mut dram);
+    let (timeline, boot) = decode(&next_boot(&mut machine, &dram));
+    assert!(written[20..].starts_with(&entries(&timeline)));
+    assert!(boot.never_resumed() && boot.proven > 3 * 16, "{boot}");
+}
+
+#[test]
+fn a_sleep_whose_end_may_be_lost_is_only_incomplete() {
+    let doubted = |capture: Capture, doubt| {
+        let (timeline, boot) = decode(&capture);
+        assert_eq!(boot.doubt, Some(doubt));
+        assert!(!outcomes(&timeline).contains(&NeverResumed));
+        assert!(outcomes(&timeline).contains(&Incomplete));
+    };
+    let mut machine = booted();
+    machine.begin_sleep().post(SLEEP_UNFLUSHED).prepare();
+    doubted(die(&mut machine).0, Doubt::Unflushed);
+
+    let mut machine = booted();
+    doubted(
+        die(machine.anchor(Moment::HibernateBegin)).0,
+        Doubt::Hibernated,
+    );
+
+    let (mut machine, mut dram) = (booted(), Vec::new());
+    let len = reset(sleep(&mut machine, 2), &mut dram).len();
+    dram.resize(SLOTS * ENTRY_LEN, 0);
+    SmallRng::seed_from_u64(1).fill_bytes(slots(&mut dram, len - 5..len + 3));
+    doubted(next_boot(&mut machine, &dram), Doubt::Overwritten);
+
+    let (mut machine, mut dram) = (booted(), Vec::new());
+    let len = reset(sleep(&mut machine, 2), &mut dram).len();
+    slots(&mut dram, len - 8..len - 2).fill(0);
+    slots(&mut dram, len - 9..len - 8).fill(0);
+    doubted(next_boot(&mut machine, &dram), Doubt::Overwritten);
+}
+
+#[test]
+fn a_cut_file_gives_what_it_holds_and_a_bad_header_an_error() {
+    let (mut capture, _) = die(sleep(&mut booted(), 2));
+    let whole = capture.parts[0].bytes.clone();
+    capture.parts[0].bytes.truncate(whole.len() - 44);
+    let (timeline, _) = decode(&capture);
+    assert_eq!(outcomes(&timeline), [Resumed, Incomplete]);
+    assert_eq!(timeline.warnings, ["previous_boot: the file is cut"]);
+
+    capture.parts[0].bytes[8] = 2;
+    let error = stb::decode(&capture, &Options::default()).unwrap_err();
+    assert!(matches!(error, Error::InPart { error, .. } if *error == Error::SnapshotVersion(2)));
+}
