@@ -174,6 +174,11 @@ impl Clock {
         (self.fixes.iter()).map(|fix| (fix.first, fix.error_ns.ceil() as u64))
     }
 
+    /// Each pin, and the time at which the kernel's clocks were read for it. None without a rate.
+    pub(crate) fn noted_ns(&self) -> impl Iterator<Item = (Pin, f64)> + '_ {
+        (self.pins.iter().copied()).zip(self.fixes.iter().map(|fix| fix.noted_ns))
+    }
+
     /// Whether the machine may have slept between two entries.
     pub fn may_sleep(&self, from: usize, to: usize) -> bool {
         let next = self.sleeps.partition_point(|sleep| sleep.end <= from);

@@ -22,6 +22,8 @@ pub(super) struct Fix {
     pub first: usize,
     /// How far its times may be from the kernel's clock.
     pub error_ns: f64,
+    /// The time at which the kernel's clocks were read for its pin.
+    pub noted_ns: f64,
     /// Set if the trace's clock ran all the way from the previous fix: its unseen wraps.
     pub unseen_wraps: Option<u64>,
     /// Set if the kernel's clocks stood since the previous fix: the error that this adds.
@@ -48,6 +50,7 @@ impl Placer<'_> {
         let mut at = self.ns(self.stamps.least(fixes[0].first..=first.index));
         // What turns the monotonic clock into time on the timeline.
         let mut shift = at - window(first) / 2.0;
+        fixes[0].noted_ns = shift;
         let mut last = first;
         for link in links {
             let (from, to) = (link.from, link.to);
@@ -74,6 +77,7 @@ impl Placer<'_> {
                 self.lead_out(from, at, &mut fixes[previous]);
                 self.lead_in(to, next)
             };
+            fix.noted_ns = opens;
             fix.unseen_wraps = unseen_wraps;
             fix.sleep_error_ns = sleep_error_ns;
             fixes.push(fix);
@@ -98,6 +102,7 @@ impl Placer<'_> {
             first,
             error_ns: f64::from(pin.kernel.window_ns)
                 + self.error(self.stamps.least(first..=pin.index)),
+            noted_ns: 0.0,
             unseen_wraps: None,
             sleep_error_ns: None,
         }

@@ -253,7 +253,9 @@ fn annotations(event: Event) -> Vec<DebugAnnotation> {
     let us = |ns: u64| Value::Double(ns as f64 / 1e3);
     let drawn = event.end().map(|end| end - event.start());
     let duration = event.duration_ns();
-    let duration = (duration != drawn).then(|| duration.map_or(text("unknown"), us));
+    let is_misdrawn =
+        (duration.zip(drawn)).map_or(duration != drawn, |(a, b)| a.abs_diff(b) >= 1000);
+    let duration = is_misdrawn.then(|| duration.map_or(text("unknown"), us));
     let fields = event.fields().iter().map(|(key, value)| match value {
         tracks::Value::Integer(number) => (*key, Some(Value::Signed(*number))),
         tracks::Value::Text(words) => (*key, Some(text(words))),

@@ -107,6 +107,13 @@ pub(super) struct Notes {
     pub entry_errors: Vec<(usize, u64)>,
 }
 
+impl Notes {
+    pub fn entry_error(&self, index: usize) -> Option<u64> {
+        let begun = (self.entry_errors).partition_point(|&(first, _)| first <= index);
+        self.entry_errors[..begun].last().map(|&(_, error)| error)
+    }
+}
+
 /// One instant or span. Each of its facts is looked up when it is asked for.
 #[derive(Clone, Copy)]
 pub struct Event<'a> {
@@ -216,10 +223,7 @@ impl<'a> Event<'a> {
         self.time_ns()?;
         let Tracks { axis, notes, .. } = self.tracks;
         let own = match self.entry() {
-            Some(index) => {
-                let begun = (notes.entry_errors).partition_point(|&(first, _)| first <= index);
-                notes.entry_errors[..begun].last().map(|&(_, error)| error)
-            }
+            Some(index) => notes.entry_error(index),
             None => self.note()?.uncertainty_ns,
         };
         let first = axis.section(self.start())?;

@@ -15,6 +15,8 @@ worded! {
         Machine "machine",
         /// What each stretch of the axis measures.
         Axis "axis",
+        /// The time for which a recording ran.
+        Recording "recording",
         /// Sleep cycles.
         Cycle "cycle",
         /// Each cycle's way down, its sleep and its way up.

@@ -35,6 +35,8 @@ pub(crate) struct Landmark {
     pub is_exit: bool,
     /// Its name in [`marked_phases`].
     pub mark: &'static str,
+    /// How long the kernel's timekeeping has just been suspended.
+    pub asleep_us: Option<u64>,
     pub stated: Option<Stated>,
     pub calling: Option<Calling>,
     pub callback: Option<Callback>,
@@ -62,7 +64,8 @@ impl Landmark {
         };
         let pattern = event.pattern;
         let of_callback = (event.callback.as_ref()).and_then(|it| Some(it.phase?.side()));
-        let tells_of_wake = pattern.states.as_deref() == Some("asleep")
+        let asleep_us = (event.us).filter(|_| pattern.states.as_deref() == Some("asleep"));
+        let tells_of_wake = asleep_us.is_some()
             || matches!(pattern.cue, Some(Cue::Absorbed | Cue::Woke | Cue::Irq));
         let is_up = pattern.stage >= Some(Stage::Up);
         let side = match pattern.stage {
@@ -79,6 +82,7 @@ impl Landmark {
             is_entry: pattern.stage == Some(Stage::Entry),
             is_exit: pattern.stage == Some(Stage::Exit),
             mark: &pattern.mark,
+            asleep_us,
             stated: phase.zip(event.us).map(|(phase, us)| Stated {
                 phase,
                 us,

@@ -2,8 +2,9 @@
 
 //! The clock that the trace's anchors and a recording's readings tie the kernel's clocks to.
 
-use super::frames::{reading, Break, Frame};
+use super::frames::{reading, Break, Frame, FARTHEST};
 use super::ruler::Knot;
+use crate::abi::Anchor;
 use crate::clock::{Pin, RTC_UNDER_NS, SKEW_NS};
 use crate::tracks::Ground;
 use crate::Timeline;
@@ -19,7 +20,7 @@ struct Moment {
     monotonic: i64,
     log: Option<i64>,
     error_ns: u64,
-    /// Its entry, if that has a time.
+    /// Its entry, if that has a time. It was written up to `error_ns` later.
     entry: Option<usize>,
 }
 
@@ -30,25 +31,20 @@ pub struct Anchored {
 
 impl Anchored {
     pub fn new(timeline: &Timeline) -> Self {
-        let anchor = |anchor: crate::abi::Anchor| {
-            let middle = |ns: u64| reading(ns.saturating_add(u64::from(anchor.window_ns) / 2));
-            Moment {
-                time: 0,
-                boottime: middle(anchor.boottime_ns),
-                monotonic: middle(anchor.monotonic_ns),
-                log: Some(middle(anchor.log_ns)),
-                error_ns: anchor.window_ns.into(),
-                entry: None,
-            }
+        let anchor = |anchor: Anchor| Moment {
+            time: 0,
+            boottime: reading(anchor.boottime_ns),
+            monotonic: reading(anchor.monotonic_ns),
+            log: Some(reading(anchor.log_ns)),
+            error_ns: anchor.window_ns.into(),
+            entry: None,
         };
-        let pinned = |pin: &Pin| {
-            Some(Moment {
-                time: reading(timeline.clock.time(pin.index).known()?),
-                entry: Some(pin.index),
-                ..anchor(pin.kernel)
-            })
+        let pinned = |(pin, ns): (Pin, f64)| Moment {
+            time: (ns.round() as i64).clamp(-FARTHEST, FARTHEST),
+            entry: Some(pin.index),
+            ..anchor(pin.kernel)
         };
-        let mut moments: Vec<_> = timeline.clock.pins.iter().filter_map(pinned).collect();
+        let mut moments: Vec<_> = timeline.clock.noted_ns().map(pinned).collect();
 
         let recorded = timeline.recording.iter().flat_map(|it| &it.clocks);
         let recorded = recorded.map(|clocks| Moment {
@@ -94,23 +90,24 @@ impl Anchored {
             .iter()
             .take_while(|&&it| it != first)
             .last()?;
-        let knots = self.on_boottime();
-        let at = knots.partition_point(|knot| knot.reading < reading(lost.boottime_ns));
-        knots.get(at).map(|knot| knot.time)
+        let is_it = |moment: &&Moment| moment.boottime == reading(lost.boottime_ns);
+        self.moments.iter().find(is_it).map(|moment| moment.time)
     }
 
+    /// While the machine is awake, boottime and the monotonic clock differ by a constant.
     pub fn on_boottime(&self) -> Vec<Knot> {
-        self.knots(|moment| Some(moment.boottime))
+        let knot = |moment: &Moment| Knot {
+            reading: moment.boottime,
+            time: moment.time,
+            error_ns: 0,
+        };
+        self.moments.iter().map(knot).collect()
     }
 
     pub fn on_log_clock(&self) -> Vec<Knot> {
-        self.knots(|moment| moment.log)
-    }
-
-    fn knots(&self, clock: impl Fn(&Moment) -> Option<i64>) -> Vec<Knot> {
         let knot = |moment: &Moment| {
             Some(Knot {
-                reading: clock(moment)?,
+                reading: moment.log?,
                 time: moment.time,
                 error_ns: moment.error_ns,
             })
@@ -136,10 +133,10 @@ impl Anchored {
                     (stood as f64 > SKEW_NS).then_some(RTC_UNDER_NS as u64)?
                 }
             };
-            (ns as f64 > SKEW_NS).then_some((a.time + (b.time - a.time) / 2, Break::Slip(ns)))
+            Some((a.time + (b.time - a.time) / 2, Break::Slip(ns)))
         };
         Frame {
-            uncertainty_ns: self.moments.iter().map(|moment| moment.error_ns).max(),
+            errors: (self.moments.iter().map(|it| (it.time, it.error_ns))).collect(),
             breaks: self.moments.windows(2).filter_map(slip).collect(),
             ..Frame::new(Ground::Anchors, subject)
         }

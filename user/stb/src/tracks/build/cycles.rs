@@ -210,8 +210,15 @@ impl<'a> Builder<'a> {
             }
             _ => None,
         };
+        let error = |spot| match spot {
+            Spot::Entry(index) => self.draft.notes.entry_error(index),
+            _ => sighting.note.uncertainty_ns,
+        };
         Note {
             cycle: Some(sighting.cycle.id),
+            uncertainty_ns: error(at[0])
+                .zip(error(at[1]))
+                .map(|(a, b)| a.saturating_add(b)),
             lasted: counted.map_or(Lasted::AsShown, |us| {
                 Lasted::Stated((us * 1e3).round() as u64)
             }),
@@ -245,6 +252,12 @@ fn merge<'a>(sightings: Vec<Sighting<'a>>, placed: &Placed) -> Vec<Sighting<'a>>
         (known.down, known.up) = (known.down.or(new.down), known.up.or(new.up));
     }
     merged
+}
+
+/// Whether a cycle went all the way down, and came up again.
+pub fn came_back(outcome: Outcome) -> bool {
+    use Outcome::*;
+    !matches!(outcome, Aborted | NeverResumed | Incomplete)
 }
 
 fn tone(outcome: Outcome) -> Tone {

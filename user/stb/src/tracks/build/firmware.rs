@@ -83,8 +83,8 @@ impl Builder<'_> {
             .iter()
             .filter(|it| !pinned.contains(&key(it)))
         {
-            let middle = (anchor.boottime_ns).saturating_add(u64::from(anchor.window_ns) / 2);
-            let at = self.frames.spot(self.main, ruler.time(reading(middle)).0);
+            let time = ruler.time(reading(anchor.boottime_ns)).0;
+            let at = self.frames.spot(self.main, time);
             let note = Note {
                 uncertainty_ns: Some(anchor.window_ns.into()),
                 ..self.note_on_entry(timeline.dead_entries())

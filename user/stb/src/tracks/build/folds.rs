@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
+use super::cycles::came_back;
 use super::ruler::SHORTEST_SLEEP_NS;
 use super::Placed;
-use crate::cycles::Outcome;
 use crate::tracks::{CyclePlace, Position, Unit};
 
 /// A stretch is worth folding if it is this long, or this share of its sleep.
@@ -19,14 +19,8 @@ pub fn find(cycles: &[CyclePlace], placed: &Placed, edges: &[Position]) -> Vec<R
     let mut folds: Vec<Range<Position>> = Vec::new();
     let mut inside = Vec::new();
     for cycle in cycles {
-        let came_back = !matches!(
-            cycle.outcome,
-            Outcome::Aborted | Outcome::NeverResumed | Outcome::Incomplete
-        );
-        let Some([from, to]) = cycle
-            .asleep
-            .or(came_back.then_some([cycle.start, cycle.end]))
-        else {
+        let whole = came_back(cycle.outcome).then_some([cycle.start, cycle.end]);
+        let Some([from, to]) = cycle.asleep.or(whole) else {
             continue;
         };
         inside.clear();

@@ -49,6 +49,8 @@ pub struct Frame {
     pub resolution: u64,
     pub tick_ns: Option<f64>,
     pub uncertainty_ns: Option<u64>,
+    /// Where the uncertainty varies: readings in order, each with its own.
+    pub errors: Vec<(i64, u64)>,
     pub within: Option<Within>,
     /// Each takes effect from its reading on.
     pub breaks: Vec<(i64, Break)>,
@@ -66,6 +68,7 @@ impl Frame {
             resolution: 1,
             tick_ns: None,
             uncertainty_ns: None,
+            errors: Vec::new(),
             within: None,
             breaks: Vec::new(),
             extent: None,
@@ -102,6 +105,19 @@ impl Frame {
             Ground::Firmware => "time, by the firmware's figures",
         };
         format!("{what}: {}", self.subject)
+    }
+
+    /// The greatest uncertainty between two readings.
+    pub fn uncertainty_between(&self, from: i64, to: i64) -> Option<u64> {
+        let first = self
+            .errors
+            .partition_point(|it| it.0 <= from)
+            .saturating_sub(1);
+        let later = &self.errors[first..];
+        let near = later
+            .iter()
+            .take(later.partition_point(|it| it.0 < to).max(1));
+        near.map(|&(_, error)| error).max().or(self.uncertainty_ns)
     }
 
     pub fn reach(&mut self, reading: i64) {

@@ -131,7 +131,7 @@ impl Layout {
         };
         self.pieces[id].push(piece);
         let last = piece.position(readings.end - 1);
-        let mut section = self.section(frame, piece, last);
+        let (mut section, first) = (self.section(frame, piece, last), self.axis.sections.len());
         for (at, interruption) in inside {
             let from = piece.position(*at).max(section.start);
             let mut rest = Section {
@@ -165,6 +165,10 @@ impl Layout {
         self.stretches
             .push(([piece.start, last], section.unit, section.label.clone()));
         self.axis.sections.push(section);
+        for section in (self.axis.sections[first..].iter_mut()).filter(|it| it.unit == Unit::Time) {
+            let to = section.reading(section.end);
+            section.uncertainty_ns = frame.uncertainty_between(section.origin, to);
+        }
     }
 
     fn section(&mut self, frame: &Frame, piece: Piece, last: Position) -> Section {
@@ -179,7 +183,7 @@ impl Layout {
             stride: piece.stride,
             resolution: frame.resolution,
             tick_ns: frame.tick_ns,
-            uncertainty_ns: frame.uncertainty_ns,
+            uncertainty_ns: None,
             slip_ns: 0,
             label: frame.label(),
         }

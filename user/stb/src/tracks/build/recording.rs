@@ -69,7 +69,10 @@ impl Builder<'_> {
             true => "recording".into(),
             false => recording.command.join(" "),
         };
-        let node = self.markers("recording", "From the recording's start to its end");
+        let about = "From the recording's start to its end";
+        let node = self
+            .draft
+            .track(MACHINE, Category::Recording, "Recording", about);
         self.draft.span(node, at, (&name, tone), own);
 
         let unshown = recording.ftrace_lost * u64::from(!self.shows_ftrace_loss);

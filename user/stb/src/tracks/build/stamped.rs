@@ -5,12 +5,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
-use super::cycles::Sighting;
+use super::cycles::{came_back, Sighting};
 use super::frames::{reading_of_us, Break, Frame, FrameId, Frames, Spot};
 use super::ruler::{Hint, Knot, Ruler, SHORTEST_SLEEP_NS};
 use super::Builder;
 use crate::clock::RTC_UNDER_NS;
-use crate::cycles::{Cycle, Outcome};
+use crate::cycles::Cycle;
 use crate::join::Evidence;
 use crate::kernel::{Account, Clock, KernelCycle, Side};
 use crate::tracks::event::Note;
@@ -31,6 +31,8 @@ pub struct Told<'a> {
     pub up: Option<usize>,
     /// The rows between which the sleep lies, if there was one.
     pub around_sleep: RangeInclusive<usize>,
+    /// The rows that say that the kernel's timekeeping has resumed, with the time that it missed.
+    pub wakes: Vec<(usize, Option<u64>)>,
     /// The rows of the cycle's entry and of the start of its thaw, which a log and ftrace both show.
     pub ties: [Option<usize>; 2],
 }
@@ -103,7 +105,7 @@ pub struct Shared<'a> {
     cycles: HashMap<(&'a str, u64), &'a Cycle>,
     seen: HashMap<usize, Seen>,
     /// By frame and cycle, where its clock stood.
-    stood: BTreeMap<(FrameId, usize), i64>,
+    stood: BTreeMap<(FrameId, usize), Vec<i64>>,
 }
 
 impl<'a> Shared<'a> {
@@ -129,8 +131,9 @@ impl<'a> Shared<'a> {
     }
 
     pub fn mark_where_clocks_stood(&self, frames: &mut Frames) {
-        for (&(frame, _), &at) in &self.stood {
-            frames.list[frame].breaks.push((at, Break::Stood));
+        for (&(frame, _), wakes) in &self.stood {
+            let breaks = wakes.iter().map(|&at| (at, Break::Stood));
+            frames.list[frame].breaks.extend(breaks);
         }
     }
 }
@@ -232,6 +235,7 @@ impl<'a> Builder<'a> {
             note: Note {
                 part: stretch.part,
                 line: Some(stretch.rows[first].0),
+                uncertainty_ns: scale.uncertainty_ns(reading(first)),
                 ..Note::default()
             },
         };
@@ -249,10 +253,11 @@ impl<'a> Builder<'a> {
         let (from, to) = (*told.around_sleep.start(), *told.around_sleep.end());
         let is_measured = matches!(clock, Clock::Wall | Clock::WallNoYear)
             || scale.ruler.covers(reading(from), reading(to));
-        if let Some(wake) = stood(stretch, told).filter(|_| !is_measured) {
+        if let Some(wakes) = stood(stretch, told).filter(|_| !is_measured) {
             // ftrace comes last, and knows best.
             let key = (scale.frame, told.cycle.id);
-            self.shared.stood.insert(key, scale.time(reading(wake)));
+            let times = wakes.into_iter().map(|row| scale.time(reading(row)));
+            self.shared.stood.insert(key, times.collect());
         }
     }
 }
@@ -265,21 +270,27 @@ fn agrees_with_anchors(cycle: &Cycle, timeline: &Timeline) -> bool {
         && (sources.next()).is_some_and(|it| it.joined_by == Some(Evidence::Clock))
 }
 
-/// The first row after the sleep, if the stretch's clock does not show that sleep.
-fn stood(stretch: &Stretch, told: &Told) -> Option<usize> {
+/// The first row after each stop of the stretch's clock, if that does not show the sleep.
+fn stood(stretch: &Stretch, told: &Told) -> Option<Vec<usize>> {
     let cycle = told.cycle;
-    let came_back = !matches!(
-        cycle.outcome,
-        Outcome::Aborted | Outcome::NeverResumed | Outcome::Incomplete
-    );
     let (from, to) = (*told.around_sleep.start(), *told.around_sleep.end());
     let gap = |row: usize| stretch.rows[row].1 - stretch.rows[row - 1].1;
-    let wake = (from + 1..=to).max_by_key(|&row| gap(row))?;
-    let stated = ["asleep", "hw_sleep"].map(|name| cycle.durations.us(name));
-    let shown = (stretch.rows[to].1 - stretch.rows[from].1) as f64;
-    let is_short = gap(wake) < SHORTEST_SLEEP_NS + stretch.own.resolution as i64
-        || (stated.into_iter().flatten()).any(|us| us * 1e3 > shown + RTC_UNDER_NS);
-    (came_back && !cycle.is_dry_run && is_short).then_some(wake)
+    let hides = |shown: i64, us: f64| us * 1e3 > shown as f64 + RTC_UNDER_NS;
+    let is_brief = |row: usize| gap(row) < SHORTEST_SLEEP_NS + stretch.own.resolution as i64;
+    let longest = (from + 1..=to).max_by_key(|&row| gap(row))?;
+    let mut stated = ["asleep", "hw_sleep"]
+        .into_iter()
+        .filter_map(|it| cycle.durations.us(it));
+    let shown = stretch.rows[to].1 - stretch.rows[from].1;
+    let has_slept = !told.wakes.is_empty() || (came_back(cycle.outcome) && !cycle.is_dry_run);
+    if !has_slept || !(is_brief(longest) || stated.any(|us| hides(shown, us))) {
+        return None;
+    }
+    let wakes = told.wakes.iter().filter(|&&(row, us)| {
+        row > 0 && (is_brief(row) || us.is_some_and(|us| hides(gap(row), us as f64)))
+    });
+    let rows: Vec<_> = wakes.map(|&(row, _)| row).collect();
+    Some(if rows.is_empty() { vec![longest] } else { rows })
 }
 
 /// The last row on the way down and the first on the way up, or else the ends of `rows`.

@@ -17,6 +17,9 @@ use crate::Kind;
 /// No real device has more ancestors. Names are not unique, so a chain of parents can be a ring.
 const DEEPEST: usize = 24;
 
+/// Hundreds of devices have no parent and take less than this.
+const QUICK_NS: u64 = 1_000_000;
+
 /// A span of the kernel's work.
 pub struct Work {
     pub at: [Spot; 2],
@@ -120,7 +123,10 @@ impl Builder<'_> {
             drivers.extend(callback.driver.as_deref().map(|driver| (device, driver)));
         }
         let mut slowest: Vec<_> = calls.iter().collect();
-        slowest.sort_by_key(|call| (call.callback.error >= 0, Reverse(call.work.ns)));
+        let is_fine =
+            |call: &Call| call.callback.error >= 0 && call.work.note.lasted != Lasted::Unknown;
+        let is_quick = |call: &Call| is_fine(call) && call.work.ns < QUICK_NS;
+        slowest.sort_by_key(|call| (is_fine(call), Reverse(call.work.ns)));
 
         let about = "Each device's callbacks, under its parent; failed and slow ones first";
         let group = (self.draft).track(MACHINE, Category::Device, "Devices", about);
@@ -139,6 +145,12 @@ impl Builder<'_> {
                         break;
                     }
                 }
+            }
+            if node == group && !new.is_empty() && is_quick(call) {
+                let about = "Devices with no parent, in whose trees no callback took a millisecond";
+                node = self
+                    .draft
+                    .track(group, Category::Device, "quick devices", about);
             }
             for device in new.into_iter().rev() {
                 let name = match drivers.get(device) {

@@ -190,6 +190,11 @@ fn stretch<'a>(
             down: own.clone().find(is(("machine_suspend", true))),
             up: own.clone().rfind(is(("machine_suspend", false))),
             around_sleep: around_sleep(&own, |row| side(&rows[row])),
+            wakes: (own
+                .clone()
+                .filter(is(("timekeeping_freeze", false)))
+                .map(|row| (row, None)))
+            .collect(),
             ties: ["suspend_enter", "thaw_processes"].map(|it| own.clone().find(is((it, true)))),
             rows: own,
         })

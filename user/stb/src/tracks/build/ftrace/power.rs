@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::Run;
+use super::{side, Run};
 use crate::kernel::ftrace::meaning::Meaning;
 use crate::kernel::{Callback, Phase};
 use crate::tracks::build::stamped::Told;
@@ -102,11 +102,19 @@ fn work(builder: &mut Builder, run: &Run, start: usize, end: Option<usize>) -> W
     let last = end.or(told.map(|it| *it.rows.end())).unwrap_or(start);
     let mut note = run.note(start);
     note.cycle = told.map(|told| told.cycle.id);
-    note.lasted = end.map_or(Lasted::Unknown, |_| Lasted::AsShown);
     let reading = |row: usize| run.stretch.rows[row].1;
+    let ns = reading(last).abs_diff(reading(start));
+    note.lasted = match end {
+        None => Lasted::Unknown,
+        // The trace's own clock is the best measure of anything but the sleep.
+        Some(_) if run.stretch.clock.is_some() && side(&run.rows[start]).is_none() => {
+            Lasted::Stated(ns)
+        }
+        Some(_) => Lasted::AsShown,
+    };
     Work {
         at: [start, last].map(|row| run.spot(builder, row)),
-        ns: reading(last).abs_diff(reading(start)),
+        ns,
         kind: run.stretch.kind,
         frame: run.scale.frame,
         note,

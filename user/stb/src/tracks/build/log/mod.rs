@@ -162,6 +162,10 @@ impl Run<'_> {
             down: before_up.rfind(|&row| at(row).is_some_and(|it| it.edge == Some(Side::Suspend))),
             up,
             around_sleep: around_sleep(&rows, side),
+            wakes: (rows
+                .clone()
+                .filter_map(|row| Some((row, Some(at(row)?.asleep_us?)))))
+            .collect(),
             ties: [
                 find(&|it| it.is_entry),
                 find(&|it| it.mark == Landmark::THAW),
