@@ -16,8 +16,10 @@
 //! mark(&root, "decode")?;
 //! let reading = session.stop().read()?;
 //!
-//! let labels: Vec<_> = reading.recording().marks.iter().map(|mark| &mark.label).collect();
-//! assert_eq!(labels, ["decode"]);
+//! for event in reading.events() {
+//!     println!("{:?} ns: {}", event.time_ns(), event.label().name);
+//! }
+//! assert!(reading.events().any(|event| &*event.label().name == "decode"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -12,8 +12,8 @@ use std::{
 };
 
 use stb::{
-    abi::{Header, Mode, ENTRY_LEN},
-    recording::drains::{self, Drainer, FIFO_ENTRIES},
+    abi::{Mode, ENTRY_LEN},
+    recording::drains::{self, Drain, Drainer, FIFO_ENTRIES},
 };
 
 use super::Source;
@@ -25,8 +25,7 @@ use crate::{
 
 pub(crate) const NAME: &str = "stb";
 
-/// Each drain of the ring is a few messages to the SMU. Its anchors must still lie less than one
-/// wrap apart, which this allows for any clock below 1 GHz.
+/// Each drain of the ring is a few messages to the SMU.
 const RING_PERIOD: Duration = Duration::from_secs(4);
 /// The FIFO is 64 times smaller, and costs no message.
 const FIFO_PERIOD: Duration = Duration::from_millis(500);
@@ -134,7 +133,7 @@ impl Trace {
         }
         let elapsed = (self.drained.replace(Instant::now())).map(|then| then.elapsed());
         self.period = elapsed.map_or(FIRST_PERIOD, |elapsed| {
-            next_period(&drain.header, drain.written, elapsed, self.period)
+            next_period(&drain, elapsed, self.period)
         });
         Ok(Ok(()))
     }
@@ -150,13 +149,15 @@ fn read(mut file: &File, range: Range<usize>) -> io::Result<Vec<u8>> {
 }
 
 /// It shortens at once and lengthens by degrees, since one burst is often followed by another.
-fn next_period(header: &Header, written: u64, elapsed: Duration, last: Duration) -> Duration {
-    let (slots, longest) = match header.driver_mode() {
+fn next_period(drain: &Drain, elapsed: Duration, last: Duration) -> Duration {
+    let (slots, longest) = match drain.header.driver_mode() {
         Some(Mode::Fifo) => (FIFO_ENTRIES, FIFO_PERIOD),
-        _ => (header.ring_len as usize / ENTRY_LEN, RING_PERIOD),
+        _ => (drain.header.ring_len as usize / ENTRY_LEN, RING_PERIOD),
     };
-    let fitting = elapsed.as_secs_f64() * SHARE * slots.max(1) as f64 / written.max(1) as f64;
-    let longest = longest.min(2 * last).as_secs_f64();
+    // An entry has a time only if no wrap can hide between the anchors around it.
+    let unwrapped = (drain.wrap).map_or(longest, |wrap| FIFO_PERIOD.max(wrap / 2));
+    let longest = longest.min(unwrapped).min(2 * last).as_secs_f64();
+    let fitting = elapsed.as_secs_f64() * SHARE * slots as f64 / drain.written.max(1) as f64;
     Duration::from_secs_f64(fitting.min(longest)).max(SHORTEST_PERIOD)
 }
 
@@ -191,21 +192,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_period_follows_the_rate_and_the_size_of_the_buffer() {
-        let period_ms = |mode: Mode, per_second, last_ms| {
-            let header = Header {
-                mode: mode as u8,
-                ring_len: 1 << 20,
-                ..Header::default()
+    fn the_period_follows_the_rate_the_buffer_and_the_clock() {
+        let period_ms = |mode: Mode, per_second, wrap_s, last_ms| {
+            let drain = Drain {
+                frame: Vec::new(),
+                header: stb::abi::Header {
+                    mode: mode as u8,
+                    ring_len: 1 << 20,
+                    ..Default::default()
+                },
+                written: per_second,
+                missed: 0,
+                wrap: Some(Duration::from_secs(wrap_s)),
             };
-            let last = Duration::from_millis(last_ms);
-            next_period(&header, per_second, Duration::from_secs(1), last).as_millis()
+            next_period(&drain, Duration::from_secs(1), Duration::from_millis(last_ms)).as_millis()
         };
-        assert_eq!(period_ms(Mode::S2d, 3, 250), 500);
-        assert_eq!(period_ms(Mode::S2d, 3, 4000), 4000);
-        assert_eq!(period_ms(Mode::S2d, 1 << 17, 4000), 250);
-        assert_eq!(period_ms(Mode::Fifo, 3, 4000), 500);
-        assert_eq!(period_ms(Mode::Fifo, 2048, 500), 250);
-        assert_eq!(period_ms(Mode::Fifo, u64::MAX, 500), 20);
+        assert_eq!(period_ms(Mode::S2d, 3, 43, 250), 500);
+        assert_eq!(period_ms(Mode::S2d, 3, 43, 4000), 4000);
+        assert_eq!(period_ms(Mode::S2d, 3, 2, 4000), 1000);
+        assert_eq!(period_ms(Mode::S2d, 1 << 17, 43, 4000), 250);
+        assert_eq!(period_ms(Mode::Fifo, 3, 43, 4000), 500);
+        assert_eq!(period_ms(Mode::Fifo, 2048, 43, 500), 250);
+        assert_eq!(period_ms(Mode::Fifo, u64::MAX, 43, 500), 20);
     }
 }

@@ -11,7 +11,7 @@
 //! | 4 | the size of the rest |
 //! | the rest | a snapshot with only the new anchors, and the new entries, oldest first |
 
-use std::ops::Range;
+use std::{ops::Range, time::Duration};
 
 use super::{Cause, Loss};
 use crate::{
@@ -62,6 +62,8 @@ pub struct Drain {
     pub written: u64,
     /// How many of them were overwritten, unread.
     pub missed: u64,
+    /// The least time in which the trace's clock may wrap, by this drain's close pair of anchors.
+    pub wrap: Option<Duration>,
 }
 
 impl Drainer {
@@ -111,6 +113,7 @@ impl Drainer {
             frame,
             header,
             missed,
+            wrap: least_wrap(&anchors, &entries),
             written: missed.saturating_add((entries.len() / ENTRY_LEN) as u64),
         })
     }
@@ -121,6 +124,19 @@ fn last_slot(entries: &[u8], code: u32) -> Option<usize> {
     let mut words = entries.chunks_exact(size_of::<u32>());
     let offset = words.rposition(|word| word == code.to_le_bytes())? * size_of::<u32>();
     Some(offset - offset % ENTRY_LEN)
+}
+
+fn least_wrap(anchors: &[Anchor], entries: &[u8]) -> Option<Duration> {
+    let [first, second] = anchors.last_chunk()?;
+    let stamp = |anchor: &Anchor| {
+        let slot = &entries[last_slot(entries, anchor.code)?..];
+        let words = Entries::new(slot, WordOrder::CodeFirst).next()?;
+        Some(words.code ^ words.ticks ^ anchor.code)
+    };
+    let ticks = f64::from(stamp(second)?.wrapping_sub(stamp(first)?)) + 1.0;
+    let apart_ns = second.monotonic_ns.checked_sub(first.monotonic_ns)?;
+    let least_ns = apart_ns.checked_sub(first.window_ns.into())?;
+    Duration::try_from_secs_f64(least_ns as f64 / 1e9 / ticks * 2f64.powi(32)).ok()
 }
 
 struct Frame<'a> {

@@ -44,7 +44,9 @@ impl Rig {
     fn drain_from(&mut self, slots: usize) {
         let snapshot = self.machine.snapshot(self.order, slots);
         let read = |range: std::ops::Range<usize>| Ok::<_, Error>(snapshot[range].to_vec());
-        self.file.extend(self.drainer.drain(read).unwrap().frame);
+        let drain = self.drainer.drain(read).unwrap();
+        assert_eq!(drain.wrap.map(|it| it.as_secs()), (slots > 0).then_some(42));
+        self.file.extend(drain.frame);
     }
 
     fn drain(&mut self) {

@@ -70,7 +70,7 @@ pub struct Choices {
         value_delimiter = ':',
         env = "STBREAD_DOMAIN_FILES"
     )]
-    pub domain_files: Option<Vec<String>>,
+    domain_files: Option<Vec<String>>,
 
     /// More folders in which the domains' libraries may be
     #[arg(
@@ -177,10 +177,14 @@ impl Choices {
         }
     }
 
+    pub fn domain_files(&self) -> Vec<PathBuf> {
+        paths(&self.domain_files)
+    }
+
     /// The built-in domains, with the user's.
     pub fn known_domains(&self) -> Result<Domains> {
         let mut domains = Domains::builtin();
-        DOMAIN_FILES.each(&paths(&self.domain_files), |path, bytes| {
+        DOMAIN_FILES.each(&self.domain_files(), |path, bytes| {
             let added = domains.add(&String::from_utf8_lossy(bytes));
             added.with_context(|| path.display().to_string())
         })?;

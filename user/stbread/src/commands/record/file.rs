@@ -2,7 +2,7 @@
 
 //! `record.toml`: each key is one of the settings' flags, and is read by that flag's parser.
 
-use std::{error::Error, fmt::Write, path::Path, time::Duration};
+use std::{error::Error, fmt::Write, path::{Path, PathBuf}, time::Duration};
 
 use anyhow::{anyhow, bail, Context, Result};
 use clap::{Args, Command, FromArgMatches};
@@ -72,6 +72,7 @@ fn parse(text: &str) -> Result<Choices> {
 /// A file that gives these settings. One that is left to its default rule is a comment.
 pub fn text(choices: &Choices, settings: &Settings) -> String {
     let path = |path: &Path| json!(path.to_string_lossy());
+    let paths = |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|it| path(it)));
     let time = |time: Duration| json!(format!("{}ms", time.as_micros() as f64 / 1e3));
     let is_on = [settings.stb, settings.ftrace, settings.log];
     let sources = SOURCES.iter().zip(is_on).filter(|(_, is_on)| *is_on);
@@ -83,8 +84,8 @@ pub fn text(choices: &Choices, settings: &Settings) -> String {
         "metrics": Vec::from_iter(settings.metrics.iter().map(|metric| metric.name())),
         "interval": time(settings.interval),
         "domains": Vec::from_iter(settings.domains.iter().map(|(name, _)| name)),
-        "domain_files": choices.domain_files.as_deref().unwrap_or_default(),
-        "library_path": Vec::from_iter(settings.library_path.iter().map(|it| path(it))),
+        "domain_files": paths(&choices.domain_files()),
+        "library_path": paths(&settings.library_path),
         "buffer_size": format!("{}KiB", settings.buffer_kib),
         "drain_interval": settings.drain_interval.map(time),
         "spool": settings.spool.as_deref().map(path),
