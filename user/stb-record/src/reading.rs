@@ -48,7 +48,11 @@ impl Reading {
             names: &Names::builtin(),
             soc: timeline.soc().map(Generation::from),
         });
-        Ok(Self { capture, timeline, tracks })
+        Ok(Self {
+            capture,
+            timeline,
+            tracks,
+        })
     }
 
     /// Every entry, mark, log line, callback and call, in the order of their starts.

@@ -34,6 +34,12 @@ pub fn on_new(
     checked(&mut Guest::boot(machine, Config::default())?, test)
 }
 
+/// Runs `test` on a Phoenix of its own that has libva.
+pub fn on_libva(test: impl FnOnce(&mut Guest) -> Result<()>) -> Result<()> {
+    let mut guest = Guest::boot_with_libva(Soc::PHOENIX, Config::default())?;
+    checked(&mut guest, test)
+}
+
 fn checked(guest: &mut Guest, test: impl FnOnce(&mut Guest) -> Result<()>) -> Result<()> {
     let result = test(guest);
     // A warning explains a failure better than its symptom does.

@@ -20,6 +20,7 @@ mod hibernation;
 mod no_module;
 mod postmortem;
 mod reader;
+mod record;
 mod ring;
 mod safeguards;
 mod selftest;

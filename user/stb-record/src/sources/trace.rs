@@ -205,7 +205,12 @@ mod tests {
                 missed: 0,
                 wrap: Some(Duration::from_secs(wrap_s)),
             };
-            next_period(&drain, Duration::from_secs(1), Duration::from_millis(last_ms)).as_millis()
+            next_period(
+                &drain,
+                Duration::from_secs(1),
+                Duration::from_millis(last_ms),
+            )
+            .as_millis()
         };
         assert_eq!(period_ms(Mode::S2d, 3, 43, 250), 500);
         assert_eq!(period_ms(Mode::S2d, 3, 43, 4000), 4000);

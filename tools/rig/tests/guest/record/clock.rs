@@ -50,11 +50,18 @@ fn agree(config: Config, asleep: Duration) -> Result<()> {
         assert!(closest_ns < 50_000_000, "{closest_ns}");
 
         let [_, (before, then), (after, now), _] = marks;
-        let across = reading.tracks.axis.between(before.start(), after.start()).unwrap();
+        let across = reading
+            .tracks
+            .axis
+            .between(before.start(), after.start())
+            .unwrap();
         let own = [before, after].map(|it| it.uncertainty_ns().unwrap());
         let stated_ns = across.uncertainty_ns.unwrap() + own[0] + own[1];
         let true_ns = (now - then).as_nanos() as u64;
-        assert!(across.amount.abs_diff(true_ns) <= stated_ns, "{across:?}, not {true_ns}");
+        assert!(
+            across.amount.abs_diff(true_ns) <= stated_ns,
+            "{across:?}, not {true_ns}"
+        );
 
         let cycles = stb::join::join(&reading.timeline).cycles;
         assert_eq!((cycles.len(), cycles[0].outcome), (1, Outcome::Slept));

@@ -36,7 +36,13 @@ fn burst_and_drain(guest: &mut Guest, count: usize) -> Result<()> {
     };
     // Whatever drain may be under way writes at most two of these, as does each after it.
     let is_anchor = |code| matches!(DriverCode::decode(code), Some(DriverCode::Anchor { .. }));
-    guest.await_smu(|smu| (smu.log.entries[start..].iter().filter(|it| is_anchor(it.code))).count() > 2)
+    guest.await_smu(|smu| {
+        (smu.log.entries[start..]
+            .iter()
+            .filter(|it| is_anchor(it.code)))
+        .count()
+            > 2
+    })
 }
 
 /// What the model wrote from the recording's first entry on.
@@ -77,9 +83,9 @@ fn what_is_overwritten_is_counted_in_its_place() -> Result<()> {
     on_phoenix(|guest| {
         guest.restart(Config::default(), LOAD)?;
         let overrun = |guest: &mut Guest| {
- guest.smu().burst(RING_ENTRIES + 5000);
- Ok(())
-};
+            guest.smu().burst(RING_ENTRIES + 5000);
+            Ok(())
+        };
         let (reading, said) = during(guest, "--drain-interval 1h", overrun)?;
         let [loss] = reading.recording().losses[..] else {
             panic!("{:?}", reading.recording().losses);

@@ -27,7 +27,9 @@ fn calls(reading: &Reading) -> Vec<String> {
     let mut threads = BTreeMap::<_, Vec<_>>::new();
     for call in (reading.events()).filter(|event| event.track.category == Category::Call) {
         assert!(call.duration_ns().is_some());
-        assert!(call.fields().contains(&("status", Value::Integer(NO_DISPLAY))));
+        assert!(call
+            .fields()
+            .contains(&("status", Value::Integer(NO_DISPLAY))));
         let names = threads.entry(call.track.id).or_default();
         names.push(&*call.label().name);
     }
@@ -38,9 +40,14 @@ fn calls(reading: &Reading) -> Vec<String> {
 
 fn two_recordings_see_each_threads_calls(guest: &mut Guest) -> Result<()> {
     // The inner one asks for the outer one's probes too, which it must not hold on to.
-    let inner = format!("{RECORD} -o /tmp/inner --domains all --events sched_process_exec,nope,stbread_call");
+    let inner = format!(
+        "{RECORD} -o /tmp/inner --domains all --events sched_process_exec,nope,stbread_call"
+    );
     let script = "va_calls; stbread mark \"a: b\"; echo hello >/dev/kmsg";
-    let outer = record(guest, &format!("--domains va_api -- {inner} -- sh -c '{script}'"))?;
+    let outer = record(
+        guest,
+        &format!("--domains va_api -- {inner} -- sh -c '{script}'"),
+    )?;
     let inner = read(guest.bytes("cat /tmp/inner")?)?;
     let expected = [
         ["vaBeginPicture vaEndPicture"; 5].join(" "),
@@ -67,7 +74,9 @@ fn ftraces_loss_is_counted(guest: &mut Guest) -> Result<()> {
     let script = format!("exec 3>$(echo {marker}); {flood}");
     let reading = record(guest, &format!("--buffer-size 4KiB -- sh -c '{script}'"))?;
     let markers = reading.events().filter(|it| it.track.name == "ftrace");
-    let kept = markers.filter(|it| it.track.category == Category::Marker).count() as u64;
+    let kept = markers
+        .filter(|it| it.track.category == Category::Marker)
+        .count() as u64;
     assert!(kept < 500);
     assert_eq!(kept + reading.recording().ftrace_lost, 500);
     Ok(())
@@ -92,15 +101,20 @@ fn the_kernel_is_traced_and_left_as_it_was() -> Result<()> {
         assert_eq!(guest.text(STATE)?, before);
 
         let start = format!("{RECORD} --domains va_api -o /tmp/b");
-        for (signal, command, status) in [("INT", "", 0), ("TERM", "sleep 99", 143), ("HUP", "", 0)] {
+        for (signal, command, status) in [("INT", "", 0), ("TERM", "sleep 99", 143), ("HUP", "", 0)]
+        {
             let running = "grep -q command /tmp/stbread-record-*/recording.jsonl";
             let wait = match command {
                 "" => AWAIT.into(),
                 _ => format!("{AWAIT}; until {running}; do :; done"),
             };
-            let script = format!("rm -f /tmp/b; {start} {command} & {wait}; kill -{signal} $!; wait $!");
+            let script =
+                format!("rm -f /tmp/b; {start} {command} & {wait}; kill -{signal} $!; wait $!");
             assert_eq!(guest.run(&script)?.status, status, "{signal}");
-            assert!(read(guest.bytes("cat /tmp/b")?)?.recording().end_ns.is_some());
+            assert!(read(guest.bytes("cat /tmp/b")?)?
+                .recording()
+                .end_ns
+                .is_some());
             assert_eq!(guest.text(STATE)?, before, "{signal}");
         }
 

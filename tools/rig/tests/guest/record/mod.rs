@@ -27,5 +27,7 @@ fn read(bundle: Vec<u8>) -> Result<Reading> {
 
 /// Records with these arguments.
 fn record(guest: &mut Guest, arguments: &str) -> Result<Reading> {
-    read(guest.bytes(&format!("{RECORD} -o /tmp/b {arguments} >&2; cat /tmp/b; rm /tmp/b"))?)
+    read(guest.bytes(&format!(
+        "{RECORD} -o /tmp/b {arguments} >&2; cat /tmp/b; rm /tmp/b"
+    ))?)
 }

@@ -2,7 +2,12 @@
 
 //! `record.toml`: each key is one of the settings' flags, and is read by that flag's parser.
 
-use std::{error::Error, fmt::Write, path::{Path, PathBuf}, time::Duration};
+use std::{
+    error::Error,
+    fmt::Write,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{anyhow, bail, Context, Result};
 use clap::{Args, Command, FromArgMatches};
