@@ -86,9 +86,18 @@ stored_record! {
         family: u8,
         /// [`super::SocId::model`].
         model: u8,
-        /// [`super::Header::NOT_FLUSHED`].
+        /// [`TailHeader::NOT_FLUSHED`], and the word order if the driver could tell it.
         flags: u16,
     }
+}
+
+impl TailHeader {
+    /// The newest entries are still in SRAM.
+    pub const NOT_FLUSHED: u16 = 1 << 0;
+    /// An entry's postcode comes before its stamp.
+    pub const CODE_FIRST: u16 = 1 << 1;
+    /// It comes after it.
+    pub const TIME_FIRST: u16 = 1 << 2;
 }
 
 /// One line of a panic's tail: `tail1 ID NUMBER/LAST CHECKSUM BASE64.`

@@ -14,7 +14,7 @@ use super::{
     regs::{self, response, Port, Selector},
     ring,
 };
-use crate::abi::{Header, TailHeader, TailLine, ENTRY_LEN};
+use crate::abi::{self, TailHeader, TailLine, ENTRY_LEN};
 
 /// For each of three responses. pstore comes after us, and a watchdog may not wait for long.
 const RESPONSE_TIMEOUT: Duration = Duration::from_millis(50);
@@ -38,14 +38,14 @@ impl<P: Page, R: Region> Tail<P, R> {
         self.wait_for_response(&spin)?;
         let flags = match self.send(regs::MESSAGE_FLUSH, 0, &spin)? {
             response::OK => 0,
-            _ => Header::NOT_FLUSHED,
+            _ => TailHeader::NOT_FLUSHED,
         };
         let end = u64::from(self.bytes_pushed(&spin)?);
         let start = end.saturating_sub((TailLine::MOST * TailLine::LEN) as u64);
         let starts = (start..end).step_by(TailLine::LEN);
 
         let header = TailHeader {
-            flags,
+            flags: flags | self.word_order(end)?,
             ..self.header
         };
         let first = TailLine {
@@ -69,6 +69,23 @@ impl<P: Page, R: Region> Tail<P, R> {
             });
         }
         Ok(())
+    }
+
+    /// The flag for the newest known code's place in its entry. So few entries may show no order.
+    fn word_order(&self, end: u64) -> Result<u16> {
+        let known = [abi::tag_words(self.header.boot_tag)[0], abi::LINUX_READ];
+        let known = known.map(u32::to_le_bytes);
+        let slots = ring::offsets(0..end).map(|span| span.step_by(ENTRY_LEN));
+        for offset in slots.into_iter().flatten().rev() {
+            let mut entry = [0; ENTRY_LEN];
+            self.ring.copy(offset, &mut entry)?;
+            if known.iter().any(|code| entry.starts_with(code)) {
+                return Ok(TailHeader::CODE_FIRST);
+            } else if known.iter().any(|code| entry.ends_with(code)) {
+                return Ok(TailHeader::TIME_FIRST);
+            }
+        }
+        Ok(0)
     }
 
     fn bytes_pushed(&self, spin: &impl Fn(Duration)) -> Result<u32> {

@@ -5,12 +5,13 @@
 use std::time::Duration;
 
 use crate::{
-    abi::{Header, Reason, Soc, TailHeader},
+    abi::{Reason, Soc, TailHeader},
     fake::{parse, Fake, Fault, FLUSH, MIB},
     smu::{hardware::Hardware, Error, Source},
 };
 
 const MS: Duration = Duration::from_millis(1);
+const TAG_WORD: u32 = 0xC6B0_0001;
 const NEVER: Fault = Fault::RespondAfter(Duration::from_secs(3600));
 
 fn previous(source: &Source<Fake>) -> (&[u8], Result<u32, Error>) {
@@ -95,7 +96,10 @@ fn a_sleeps_flush_keeps_off_a_port_that_others_use() {
 
 fn watching(fake: &Fake) -> Source<Fake> {
     let mut source = fake.source_on(Soc::Phoenix);
-    source.log_tail_in_panic(TailHeader::default());
+    source.log_tail_in_panic(TailHeader {
+        boot_tag: TAG_WORD.into(),
+        ..TailHeader::default()
+    });
     source.prepare().unwrap();
     source
 }
@@ -116,8 +120,14 @@ fn a_panic_logs_the_newest_entries() {
         let fake = Fake::new();
         let _source = watching(&fake);
         fake.state().spill(spilled);
-        fake.state().queue(0x5500_0000);
-        assert_eq!(panic(&fake), Ok((0, fake.newest(126))), "{spilled}");
+        fake.state().queue(TAG_WORD);
+        (0..spilled % 200).for_each(|_| fake.state().queue(0x5500_0000));
+        let logged = panic(&fake);
+        assert_eq!(
+            logged,
+            Ok((TailHeader::CODE_FIRST, fake.newest(126))),
+            "{spilled}"
+        );
     }
 }
 
@@ -129,7 +139,7 @@ fn a_panic_says_if_it_could_not_flush() {
     let spilled = fake.newest(4);
     fake.state().queue(0x5500_0000);
     fake.state().can_flush = false;
-    assert_eq!(panic(&fake), Ok((Header::NOT_FLUSHED, spilled)));
+    assert_eq!(panic(&fake), Ok((TailHeader::NOT_FLUSHED, spilled)));
 }
 
 #[test]

@@ -20,6 +20,7 @@ impl Smu {
     /// Reads an SMN register. `base` is the address of the SMU's memory window.
     pub(crate) fn read_smn(&mut self, address: u32, base: u32) -> u32 {
         self.log.accesses += 1;
+        self.do_damage_of_reset();
         match address {
             SMN_TRACE => self.read_fifo(),
             SMN_BASE_LOW if self.config.has_register_page => base | BASE_LOW_FLAGS,
@@ -32,6 +33,7 @@ impl Smu {
 
     pub(crate) fn write_smn(&mut self, address: u32, value: u32) {
         self.log.accesses += 1;
+        self.do_damage_of_reset();
         if address == SMN_TRACE {
             self.post(value);
             self.watch_os_code(value);

@@ -34,6 +34,13 @@ impl Smu {
         }
     }
 
+    /// Waits for the OS's first access, since QEMU resets a device more than once on its way up.
+    pub(super) fn do_damage_of_reset(&mut self) {
+        for damage in std::mem::take(&mut self.damage_due) {
+            self.damage(damage);
+        }
+    }
+
     fn fill(&mut self, slots: Range<usize>, value: impl Fn(u64) -> u32) {
         let Some(region) = self.config.region else {
             return;

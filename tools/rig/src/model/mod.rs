@@ -58,6 +58,7 @@ pub struct Smu {
     pub region_after_reset: Option<Region>,
     /// What the next reset does to the ring, in order.
     pub damage_at_reset: Vec<Damage>,
+    damage_due: Vec<Damage>,
     soc: Soc,
     now: Duration,
     clock: Clock,
@@ -80,6 +81,7 @@ impl Smu {
             dram,
             region_after_reset: None,
             damage_at_reset: Vec::new(),
+            damage_due: Vec::new(),
             soc,
             now: Duration::ZERO,
             buffer: Buffer::default(),
@@ -95,6 +97,7 @@ impl Smu {
     pub fn power_on(&mut self, config: Config) {
         self.config = config;
         self.reset();
+        self.damage_due.clear();
         self.buffer = Buffer::default();
         let violations = std::mem::take(&mut self.log.violations);
         self.log = Log {
@@ -116,9 +119,7 @@ impl Smu {
         self.s2d = self.soc.s2d.map(|(port, _)| Mailbox::new(port));
         self.power = Power::default();
         self.chatter = None;
-        for damage in std::mem::take(&mut self.damage_at_reset) {
-            self.damage(damage);
-        }
+        self.damage_due.append(&mut self.damage_at_reset);
     }
 
     /// Does everything that is due by `now`.

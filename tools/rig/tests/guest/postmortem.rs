@@ -81,7 +81,7 @@ fn a_hang_outlives_the_reset_and_harmed_dram_claims_no_more_than_it_proves() -> 
         let truth = hang_and_reset(guest)?;
         let report = guest.json(READ)?;
         let whole = assert_ends(&report, &truth);
-        assert!(whole >= truth.len() - 2 * BOOT_ENTRIES, "{whole}");
+        assert_eq!(whole, truth.len() - 2 * BOOT_ENTRIES);
         let boot = &report["previous_boot"];
         assert_eq!(boot["last_code"], hex(LAST));
         assert_eq!(boot["write_position"], truth.len() * 8);

@@ -22,12 +22,14 @@ pub enum Encoding {
 /// can start with one.
 pub fn detect(bytes: &[u8]) -> Option<Encoding> {
     let sample = &bytes[..bytes.len().min(SAMPLE_LEN)];
-    if is_utf16(sample, u16::from_le_bytes) {
+    if evidence::has_magic(sample) {
+        None
+    } else if is_utf16(sample, u16::from_le_bytes) {
         Some(Encoding::Utf16(UTF_16LE))
     } else if is_utf16(sample, u16::from_be_bytes) {
         Some(Encoding::Utf16(UTF_16BE))
     } else {
-        (is_text(sample) && !evidence::has_magic(sample)).then_some(Encoding::Bytes)
+        is_text(sample).then_some(Encoding::Bytes)
     }
 }
 

@@ -4,7 +4,7 @@
 //! decoder has the last word.
 
 use super::compressed;
-use crate::abi::{self, Header, ENTRY_LEN};
+use crate::abi::{self, Header, PreviousHeader, ENTRY_LEN};
 
 const SAMPLE_ENTRIES: usize = 2048;
 
@@ -13,7 +13,8 @@ const MAX_STEP: u32 = 1 << 29;
 
 /// Whether `bytes` start as a snapshot, a tar archive or a compressed file does.
 pub fn has_magic(bytes: &[u8]) -> bool {
-    bytes.starts_with(&Header::MAGIC.to_le_bytes())
+    let magics = [Header::MAGIC, PreviousHeader::MAGIC];
+    (magics.iter()).any(|magic| bytes.starts_with(&magic.to_le_bytes()))
         || bytes.get(257..262) == Some(b"ustar")
         || compressed::detect(bytes).is_some()
 }

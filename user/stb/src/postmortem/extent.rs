@@ -24,31 +24,27 @@ const STRETCH: usize = 8;
 type Pauses = FxHashSet<(u32, u32)>;
 
 /// The slots that `chain` proves, in order.
+///
+/// None lies before its first tag or anchor. Boots overwrite the ring from its start, and their
+/// early stamps are too much alike for the clock to show a seam there.
 pub(super) fn proven(slots: &[Slot], chain: &Chain) -> Vec<usize> {
     let (first, last) = (chain.first(), chain.last());
-    let mut inner: Vec<_> = (first.first..=first.slot).collect();
+    let mut proven: Vec<_> = (first.first..=first.slot).collect();
     for pair in chain.links.windows(2) {
-        inner.extend(between(slots, pair[0].slot, pair[1].first));
-        inner.extend(pair[1].first..=pair[1].slot);
+        proven.extend(between(slots, pair[0].slot, pair[1].first));
+        proven.extend(pair[1].first..=pair[1].slot);
     }
-    let pauses = (inner.windows(2).filter(|pair| pair[0] + 1 == pair[1]))
+    let pauses = (proven.windows(2).filter(|pair| pair[0] + 1 == pair[1]))
         .filter_map(|pair| slots[pair[0]].entry().zip(slots[pair[1]].entry()))
         .filter(|&(earlier, later)| !is_near(earlier, later))
         .map(|(earlier, later)| (earlier.code, later.code))
         .collect();
 
+    let tail = walk(slots, last.slot, last.slot + 1..slots.len(), &pauses);
     // A clock that runs into another chain crossed the seam by chance, at a place that is unknown.
-    let unless_foreign = |mut walked: Vec<usize>| {
-        if walked.iter().any(|&at| is_marker(slots[at])) {
-            walked.clear();
-        }
-        walked
-    };
-    let mut proven = unless_foreign(walk(slots, first.first, (0..first.first).rev(), &pauses));
-    proven.reverse();
-    proven.extend(inner);
-    let later = last.slot + 1..slots.len();
-    proven.extend(unless_foreign(walk(slots, last.slot, later, &pauses)));
+    if !tail.iter().any(|&at| is_marker(slots[at])) {
+        proven.extend(tail);
+    }
     proven
 }
 

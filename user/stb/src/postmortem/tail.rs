@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::{Doubt, Run, Tag};
 use crate::{
-    abi::{Header, Soc, SocId, TailHeader, TailLine, ENTRY_LEN},
+    abi::{Soc, SocId, TailHeader, TailLine, ENTRY_LEN},
     dump::Columns,
     Entries, WordOrder,
 };
@@ -132,7 +132,7 @@ impl Tail {
             part: part.to_owned(),
             lines,
             lost: lines - self.lines.len(),
-            flushed: (self.header()).map(|header| header.flags & Header::NOT_FLUSHED == 0),
+            flushed: (self.header()).map(|header| header.flags & TailHeader::NOT_FLUSHED == 0),
         }
     }
 
@@ -140,6 +140,10 @@ impl Tail {
     pub fn run(&self, order: Option<WordOrder>) -> Option<Run> {
         let lines = || self.lines.range(1..);
         let bytes: Vec<u8> = lines().flat_map(|(_, bytes)| bytes).copied().collect();
+        let flags = self.header().map_or(0, |header| header.flags);
+        let order = (order
+            .or((flags & TailHeader::CODE_FIRST != 0).then_some(WordOrder::CodeFirst)))
+        .or((flags & TailHeader::TIME_FIRST != 0).then_some(WordOrder::TimeFirst));
         let order = order.or_else(|| Columns::of(&bytes).word_order().ok())?;
         let (mut entries, mut gaps, mut before) = (Vec::new(), Vec::new(), 0);
         for (&number, bytes) in lines() {

@@ -16,7 +16,7 @@ use crate::*;
 fn a_hang_is_found_with_its_last_code_and_a_lead() {
     let (capture, written) = die(hang(sleep(&mut booted(), 3)));
     let (timeline, boot) = decode(&capture);
-    // Seconds of silence part the firmware's first entries from the tag.
+    // What the firmware wrote before the first tag could be any boot's.
     assert_eq!(entries(&timeline), written[20..]);
     assert_eq!((boot.unverified, boot.last_code), (20, Some(LAST)));
     assert_eq!(boot.write_position, Some(written.len() * ENTRY_LEN));
@@ -88,7 +88,7 @@ fn wiped_dram_and_noise_prove_nothing() {
         capture.add("previous_boot", file).unwrap();
         let (timeline, boot) = decode(&capture);
         assert_eq!((boot.status, boot.last_code), (Status::Unproven, None));
-        assert_eq!(timeline.codes, []);
+        assert!(timeline.codes.is_empty());
     }
 }
 
@@ -173,8 +173,7 @@ fn a_sleep_whose_end_may_be_lost_is_only_incomplete() {
 
     let (mut machine, mut dram) = (booted(), Vec::new());
     let len = reset(sleep(&mut machine, 2), &mut dram).len();
-    slots(&mut dram, len - 8..len - 2).fill(0);
-    slots(&mut dram, len - 9..len - 8).fill(0);
+    slots(&mut dram, len - 9..len - 2).fill(0);
     doubted(next_boot(&mut machine, &dram), Doubt::Overwritten);
 }
 

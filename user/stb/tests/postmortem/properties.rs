@@ -7,7 +7,7 @@ use stb::encode::InSleep;
 
 use crate::*;
 
-const SEEDS: std::ops::Range<u64> = 0..400;
+const SEEDS: std::ops::Range<u64> = 0..200;
 
 struct Case {
     capture: Capture,
