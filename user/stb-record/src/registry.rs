@@ -126,7 +126,12 @@ impl Registry {
             file.read_to_end(&mut json).ok()?;
             let is_free = flock(&file, FlockOperation::NonBlockingLockExclusive).is_ok();
             let claim = is_free.then_some(Claim { file, path });
-            Some((serde_json::from_slice(&json).ok()?, claim))
+            let Ok(entry) = serde_json::from_slice(&json) else {
+                // Its recorder got no further than this file.
+                claim?.release();
+                return None;
+            };
+            Some((entry, claim))
         })
     }
 

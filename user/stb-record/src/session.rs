@@ -2,7 +2,7 @@
 
 //! A recording, from its start to its stop.
 
-use std::{ffi::OsStr, path::PathBuf, process, sync::Arc};
+use std::{ffi::OsStr, path::{Path, PathBuf}, process, sync::Arc};
 
 use rustix::rand::{getrandom, GetRandomFlags};
 use stb::{
@@ -200,7 +200,12 @@ impl Recorded {
         Reading::of(&self.0)
     }
 
-    /// Leaves the folder on disk, where every `stbread` command takes it as an input.
+    /// Its folder, which every `stbread` command takes as an input.
+    pub fn folder(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// Leaves the folder on disk.
     pub fn keep(self) -> PathBuf {
         self.0.keep()
     }

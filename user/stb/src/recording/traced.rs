@@ -42,7 +42,9 @@ pub fn is_on_boottime(text: &[u8]) -> bool {
 pub fn marker_text(number: u32, label: &str) -> String {
     let mut text = format!("{MARK}number={number} label=\"");
     for c in label.chars().take(LABEL_CHARS) {
-        if c.is_alphanumeric() || " _.,+-/".contains(c) {
+        // Events end their names with ": ". Addresses stay whole, so that redaction finds them.
+        let is_plain = c.is_alphanumeric() || " _.,+-/:=@".contains(c);
+        if is_plain && !(c == ' ' && text.ends_with(':')) {
             text.push(c);
         } else {
             for byte in c.encode_utf8(&mut [0; 4]).bytes() {

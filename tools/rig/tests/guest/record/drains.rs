@@ -53,14 +53,14 @@ fn truth(guest: &Guest, reading: &Reading) -> Vec<u32> {
 }
 
 #[test]
-fn a_recording_outlives_the_ring_and_a_silent_smu() -> Result<()> {
+fn a_recording_outlives_the_ring_and_a_failed_drain() -> Result<()> {
     on_phoenix(|guest| {
         guest.restart(Config::default(), LOAD)?;
         let (reading, _) = during(guest, "", |guest| {
             for _ in 0..4 {
                 burst_and_drain(guest, RING_ENTRIES * 2 / 5)?;
             }
-            (guest.smu().config.faults).push(Fault::on_any(Reply::Status(0xFC)).times(1));
+            (guest.smu().config.faults).push(Fault::on_any(Reply::Collision).times(1));
             burst_and_drain(guest, 100)
         })?;
         assert!(reading.timeline.codes.len() > RING_ENTRIES * 3 / 2);

@@ -2,8 +2,8 @@
 
 //! Lets a GPU fall asleep, and stay so.
 //!
-//! Older kernels wake a GPU for a read of its sensors. All of them then restart its autosuspend
-//! timer, so sampling an idle GPU would keep it awake for good.
+//! amdgpu ends each read of a sensor with `pm_runtime_put_autosuspend`, which restarts the GPU's
+//! timer. Sampling an idle GPU would so keep it awake for good.
 
 use std::{
     path::Path,

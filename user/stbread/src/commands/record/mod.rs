@@ -141,6 +141,8 @@ fn tell(skipped: &Skipped) {
 }
 
 fn save(recorded: &Recorded, root: &Root, output: &Path, redaction: Redaction) -> Result<()> {
+    // Redaction copies each part, and `/tmp` is often in memory.
+    let _ = tempfile::env::override_temp_dir(recorded.folder());
     let mut capture = Capture::default();
     if root.is_real() {
         machine::identity::add(&mut capture);
