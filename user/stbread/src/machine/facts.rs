@@ -65,7 +65,7 @@ impl Facts {
     pub fn gather() -> Self {
         let text = |path: &str| fs::read_to_string(path).unwrap_or_default();
         let bridge = |file: &str| text(&format!("{HOST_BRIDGE}/{file}"));
-        let debugfs = debugfs_mount(&fs::read("/proc/self/mounts").unwrap_or_default());
+        let debugfs = stb_record::Root::default().mount("debugfs");
         let in_debugfs = |file: &str| debugfs.as_ref().map(|root| root.join(file));
         let info = in_debugfs("amd_stb/info").map(fs::read_to_string);
         let lockdown = text("/sys/kernel/security/lockdown");
@@ -122,33 +122,9 @@ fn parse_soc(vendor: &str, device: &str, cpuinfo: &str) -> Option<SocId> {
     })
 }
 
-/// The first mount of debugfs in a mount table.
-fn debugfs_mount(table: &[u8]) -> Option<PathBuf> {
-    String::from_utf8_lossy(table).lines().find_map(|line| {
-        let [_, path, "debugfs", ..] = line.split(' ').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let escapes = [
-            (r"\040", " "),
-            (r"\011", "\t"),
-            (r"\012", "\n"),
-            (r"\134", r"\"),
-        ];
-        let unescape = |path: String, (escape, plain)| path.replace(escape, plain);
-        Some(escapes.into_iter().fold(path.to_owned(), unescape).into())
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn debugfs_is_found_by_its_type() {
-        let table = b"debugfs /decoy tmpfs rw 0 0\nnone /mnt/my\\040debug debugfs rw 0 0\n";
-        assert_eq!(debugfs_mount(table), Some("/mnt/my debug".into()));
-        assert_eq!(debugfs_mount(b"proc /proc proc rw 0 0\n"), None);
-    }
 
     #[test]
     fn the_soc_comes_from_the_host_bridge_and_the_first_cpu() {
