@@ -38,11 +38,15 @@ unpack_source() {
 # this takes the kernel's own version from apt's archive, without installing it.
 download_source() {
 	local package=$1 version=$2 folder=$work/download
+	# The apt that may be running this has the package cache open.
+	local no_cache=(-o Dir::Cache::pkgcache=)
+	[[ $(apt-cache "${no_cache[@]}" madison "$package" 2>/dev/null) = *" $version "* ]] ||
+		missing source "The source of kernel $release is not installed, and apt knows no $package $version." \
+			"Run 'sudo apt update'. If the archive has dropped that version, upgrade the kernel."
 	echo "amd_stb: downloading $package $version" >&2
 	mkdir "$folder"
 	[ "$(id -u)" != 0 ] || chown _apt "$folder"
-	# The apt that may be running this has the package cache open.
-	(cd "$folder" && apt-get -q -o Dir::Cache::pkgcache= download "$package=$version") >>"$log" 2>&1 ||
+	(cd "$folder" && apt-get -q "${no_cache[@]}" download "$package=$version") >>"$log" 2>&1 ||
 		missing source "The source of kernel $release is not installed, and could not be downloaded." \
 			"sudo apt update && sudo apt install $package=$version"
 	dpkg-deb -x "$folder"/*.deb "$work/package" 2>>"$log"
@@ -52,10 +56,11 @@ download_source() {
 
 # Sets `tree` to the kernel's source.
 find_source() {
-	local wanted package version archive found
+	local wanted package version='' archive found
 	wanted=$(tree_version "$kdir")
 	package=linux-source-$(cut -d. -f1,2 <<<"$wanted")
-	version=$(package_version "linux-headers-$release")
+	# Only Debian's own kernels have their source in its archive.
+	[[ $release != *+deb* ]] || version=$(package_version "linux-headers-$release")
 	archive=$(compgen -G "/usr/src/$package.tar.*" | head -n 1) || true
 	if [ -d "${KSRC:-}" ]; then
 		tree=$(realpath "$KSRC")
