@@ -45,7 +45,7 @@ first_boot() {
 	expect "loaded amd_stb" stbread --decode
 	s2idle
 	expect "1 sleep cycle: 1 " stbread --decode
-	expect '"outcome": "slept"' stbread diagnose --format json
+	expect '"outcome":"slept"' stbread diagnose --format json
 	expect "DKMS module signing key" modinfo -F signer amd_stb
 }
 
@@ -61,6 +61,8 @@ not_switched_on() {
 switched_on() {
 	is_loaded || fail "the module does not load at boot"
 	s2idle
+	# The record is saved after the resume has finished.
+	while [ -n "$(systemctl list-jobs --no-legend)" ]; do sleep 1; done
 	expect slept stbread history
 	dpkg --purge stbread amd-stb-dkms
 	list_files | diff files.before - || fail "the purge left these files, or took them"

@@ -11,14 +11,20 @@ need_stock() {
 	cached stock "$release" make_stock "$release"
 }
 
+need_debs() {
+	[ ! -e "$scratch/debs" ] || return 0
+	make --no-print-directory program
+	dist/deb/build.sh "$scratch/debs"
+}
+
 copy_debs() {
-	[ -e "$scratch/debs" ] || make --no-print-directory program >&2
-	[ -e "$scratch/debs" ] || dist/deb/build.sh "$scratch/debs"
+	need_debs
 	cp "$scratch"/debs/*.deb "$root/root/"
 }
 
 # The user's first command. It is the slow one, and is repeated only when the way to the metadata changes.
 first_install() {
+	rm -f "$layers/current.done"
 	stack installed stock
 	laptop apt-get update
 	copy_debs
@@ -26,14 +32,19 @@ first_install() {
 	laptop apt-get clean
 }
 
+upgrade_packages() {
+	stack current installed stock
+	copy_debs
+	expect "/updates/dkms/amd_stb.ko" laptop dpkg --install "${debs[@]}"
+}
+
 # Mounts the laptop with the present packages installed.
 with_packages() {
 	need_stock
 	cached installed "$(cat dist/dkms/{metadata,tools}.sh dist/deb/*/control | cksum)" first_install
-	stack step installed stock
-	laptop apt-get update
-	copy_debs
-	expect "/updates/dkms/amd_stb.ko" laptop dpkg --install "${debs[@]}"
+	need_debs
+	cached current "$(cat "$scratch"/debs/*.deb | cksum)" upgrade_packages
+	stack step current installed stock
 }
 
 has_module() {
@@ -111,6 +122,7 @@ step_package() {
 step_upgrade() {
 	local newer
 	with_packages
+	laptop apt-get update
 	newer=$(newest_release linux-image 7.3)
 	expect "succeeded for module(s) amd-stb" install_kernel "$newer"
 	has_module "$newer"
@@ -123,6 +135,7 @@ step_upgrade() {
 step_refusals() {
 	local newer older
 	with_packages
+	laptop apt-get update
 	newer=$(newest_release linux-image 7.3) older=$(newest_release linux-image 6.12)
 
 	expect "older than 7.2" install_kernel "$older"
