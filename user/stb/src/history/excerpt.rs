@@ -104,9 +104,9 @@ fn entries_at(timeline: &Timeline, anchors: &[Anchor]) -> Range<usize> {
     let pins = &timeline.clock.pins;
     let from = pins.partition_point(|pin| pin.kernel.boottime_ns < first.boottime_ns);
     let to = pins.partition_point(|pin| pin.kernel.boottime_ns <= last.boottime_ns);
-    let start = match pins.get(from) {
+    let start = match pins.get(from..to).and_then(<[_]>::first) {
         Some(pin) if pin.kernel == *first => pin.index,
-        // The firmware cannot flush, and the sleep is still in SRAM.
+        // The sleep is overwritten, or still in the SRAM of a firmware that cannot flush.
         None => return 0..0,
         // Its first entries were overwritten.
         Some(_) => pins[..from].last().map_or(0, |pin| pin.index + 1),

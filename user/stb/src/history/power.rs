@@ -142,8 +142,12 @@ impl Power {
     /// reading at the next boot, the time between them and the machine's usual drain.
     pub fn may_have_run_out(&self, at_boot: &Self, elapsed: Duration, watts: Option<f64>) -> bool {
         let needed = watts.unwrap_or(Self::ASSUMED_WATTS) * elapsed.as_secs_f64() / HOUR_S;
-        let is_too_little = self.watt_hours().is_some_and(|(held, _)| held <= needed);
-        let stayed_on_ac = self.on_ac && at_boot.on_ac;
-        at_boot.is_empty() || (!stayed_on_ac && (is_too_little || self.is_empty()))
+        let held = |power: &Self| power.watt_hours().map(|(held, _)| held);
+        let was_too_little = self.is_empty() || held(self).is_some_and(|held| held <= needed);
+        let was_charged_since = match at_boot.on_ac {
+            true => !self.on_ac,
+            false => held(at_boot) > held(self),
+        };
+        at_boot.is_empty() || (was_too_little && was_charged_since)
     }
 }

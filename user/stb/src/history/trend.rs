@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::{changes, changes::advance, Change, Record};
+use super::{changes::advance, Change, Record};
 use crate::identity::Identity;
 
 /// How many sleeps failed, out of those whose outcome is known.
@@ -116,21 +116,24 @@ fn periods(sleeps: &[&Record]) -> Vec<Period> {
 }
 
 /// Of the steps from good to bad since the last period without a failure, the latest at which
-/// something changed, or else the first.
+/// something changed, or else the latest of all.
 fn onset(sleeps: &[&Record], periods: &[Period]) -> Option<Onset> {
     let has_failure = |period: &&Period| period.tally.failed > 0;
     let newest_first = periods.iter().rev().skip_while(|it| !has_failure(it));
     let since = newest_first.take_while(has_failure).last()?.first;
     let steps: Vec<_> = (sleeps.windows(2))
         .filter(|pair| pair[0].is_good() && pair[1].is_failed_sleep() && pair[1].id >= since)
-        .map(|pair| Onset {
-            last_good: pair[0].id,
-            first_bad: pair[1].id,
-            changes: changes(&pair[0].identity, &pair[1].identity),
+        .map(|pair| {
+            let begun = periods.iter().find(|period| period.first == pair[1].id);
+            Onset {
+                last_good: pair[0].id,
+                first_bad: pair[1].id,
+                changes: begun.map_or(Vec::new(), |period| period.changes.clone()),
+            }
         })
         .collect();
     let telling = steps.iter().rfind(|step| !step.changes.is_empty());
-    telling.or(steps.first()).cloned()
+    telling.or(steps.last()).cloned()
 }
 
 fn usual_watts(records: &[Record]) -> Option<f64> {

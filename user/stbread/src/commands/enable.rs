@@ -2,12 +2,13 @@
 
 //! `stbread enable` and `stbread disable`: the switch of the hooks.
 
-use std::{io::Write, path::Path, process::ExitCode};
+use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
 
 use crate::{
     hooks::switch,
+    machine::module,
     output::history::words,
     store::{self, Location},
     terminal,
@@ -34,7 +35,7 @@ pub struct On {
 pub struct Off {}
 
 pub fn on(args: &On) -> Result<ExitCode> {
-    let was_loaded = Path::new("/sys/module/amd_stb").exists();
+    let was_loaded = module::is_loaded();
     let before = switch::state();
     let copy = switch::on(&args.store.folder, args.panic_notifier)?;
     let state = switch::state();

@@ -105,7 +105,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 fn open_copy(folder: &Path) -> Result<Store> {
     let name = folder.display();
     folder.metadata().with_context(|| name.to_string())?;
-    Store::open(folder)?.with_context(|| format!("{name}: this folder is empty"))
+    let store = Store::open(folder)?.with_context(|| format!("{name}: this folder is empty"))?;
+    if (Notes { store: &store }).tell_of_a_sleep()? {
+        terminal::warn(format_args!(
+            "{name}: a sleep had begun, and had no record yet when this was copied"
+        ));
+    }
+    Ok(store)
 }
 
 fn open_here(folder: &Path) -> Result<Store> {
@@ -122,7 +128,8 @@ fn open_here(folder: &Path) -> Result<Store> {
         return Ok(Store::unchecked(folder));
     };
     // With the hooks off, nothing else looks at what a soak left when the machine hung.
-    if let Err(error) = hooks::settle(&Notes { store: &store }, |_| {}) {
+    let settle = || hooks::settle(&Notes { store: &store }, |_| {});
+    if let Some(Err(error)) = store.is_ours().then(settle) {
         terminal::warn(format_args!("{error:#}"));
     }
     Ok(store)

@@ -138,6 +138,8 @@ fn gather(
 ) -> (Capture, Option<Analysis>) {
     let mut evidence = Capture::default();
     let tags: Vec<_> = left.iter().filter_map(|note| note.tag.clone()).collect();
+    // After a soak with the hooks off, nothing has loaded it.
+    machine::load_driver_if_needed();
     postmortem::add(&mut evidence, &tags);
     evidence.add_as(Identity::PART, Kind::Identity, identity.to_bytes());
     baseline::add(&mut evidence, writer.store, identity);

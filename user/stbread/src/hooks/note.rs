@@ -19,6 +19,7 @@ use crate::machine::{
 const VERSION: u32 = 1;
 pub const BOOT: &str = "boot";
 pub const SOAK: &str = "run";
+pub const SLEEP: &str = "sleep";
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Note {
@@ -138,7 +139,7 @@ impl Note {
         match self.subject {
             Subject::Boot(_) => BOOT.into(),
             Subject::Soak(..) => SOAK.into(),
-            Subject::Sleep(_) => format!("sleep-{:020}", self.start.boottime_ns),
+            Subject::Sleep(_) => format!("{SLEEP}-{:020}", self.start.boottime_ns),
         }
     }
 }

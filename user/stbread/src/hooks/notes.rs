@@ -13,7 +13,7 @@ use anyhow::{bail, Context, Result};
 use rustix::fs::{flock, FlockOperation};
 use stb::history::{Operation, Round};
 
-use super::note::{Begun, End, Note, Subject, BOOT, SOAK};
+use super::note::{Begun, End, Note, Subject, BOOT, SLEEP, SOAK};
 use crate::{
     atomic,
     machine::{
@@ -139,6 +139,12 @@ impl Notes<'_> {
 
     pub fn drop_soak(&self) -> Result<()> {
         store::remove(&self.path(&moment::boot_id()?, SOAK))
+    }
+
+    /// Whether any is of a sleep, on whatever machine.
+    pub fn tell_of_a_sleep(&self) -> Result<bool> {
+        let names = store::names_in(&self.store.notes())?;
+        Ok(names.iter().any(|name| name.contains(SLEEP)))
     }
 
     /// This machine's notes, by boot; within one, the sleeps come last and in order.

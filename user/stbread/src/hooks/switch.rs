@@ -7,7 +7,6 @@ use std::{
     io::Write,
     os::unix::fs::{symlink, DirBuilderExt},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
 };
 
 use anyhow::{ensure, Context, Result};
@@ -16,7 +15,10 @@ use stb::history::Operation;
 use super::program::{self, Program};
 use crate::{
     atomic,
-    machine::suspend::{has_systemd, need_root, systemctl},
+    machine::{
+        module::{self, Installation},
+        suspend::{has_systemd, need_root, systemctl},
+    },
     store::{self, Store},
     terminal,
 };
@@ -75,7 +77,7 @@ pub fn on(folder: &Path, panic_notifier: bool) -> Result<Option<PathBuf>> {
         has_systemd(),
         "the hooks need systemd, which is not running here"
     );
-    let has_module = modprobe(&["--dry-run"]).is_ok();
+    let has_module = Installation::gather().installed;
     ensure!(
         has_module || !panic_notifier,
         "--panic-notifier needs the module amd_stb, which is not installed for this kernel"
@@ -107,7 +109,7 @@ pub fn on(folder: &Path, panic_notifier: bool) -> Result<Option<PathBuf>> {
         panic_notifier.then_some("options amd_stb panic_tail=1\n"),
     )?;
 
-    if let Some(Err(error)) = has_module.then(|| modprobe(&[])) {
+    if let Some(Err(error)) = has_module.then(module::load) {
         terminal::warn(format_args!("{error:#}"));
     }
     systemctl(&["daemon-reload"])?;
@@ -210,19 +212,4 @@ fn make_room(file: &Path) -> Result<()> {
     let folder = file.parent().unwrap_or(file);
     let made = DirBuilder::new().recursive(true).mode(0o755).create(folder);
     made.with_context(|| format!("cannot make {}", folder.display()))
-}
-
-fn modprobe(flags: &[&str]) -> Result<()> {
-    let mut command = Command::new("modprobe");
-    // `su` without a dash leaves the folders of root's programs out.
-    let path = std::env::var("PATH").unwrap_or_default();
-    command.env("PATH", format!("/usr/sbin:/sbin:{path}"));
-    let output = command
-        .args(flags)
-        .arg("amd_stb")
-        .stdin(Stdio::null())
-        .output()?;
-    let words = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{}", words.trim());
-    Ok(())
 }

@@ -8,7 +8,7 @@ mod facts;
 pub mod identity;
 pub mod journal;
 pub mod kmsg;
-mod module;
+pub mod module;
 pub mod moment;
 pub mod personal;
 pub mod postmortem;

@@ -100,13 +100,8 @@ impl Store {
     fn make(&self, is_new: bool) -> Result<()> {
         let private = |folder| DirBuilder::new().recursive(true).mode(0o700).create(folder);
         private(self.folder.clone())?;
-        let found = fs::metadata(&self.folder)?;
-        // Its owner could point the files that root writes at anything.
-        ensure!(
-            found.uid() == rustix::process::geteuid().as_raw(),
-            "it belongs to another user"
-        );
-        if found.mode() & 0o077 != 0 {
+        ensure!(self.is_ours(), "it belongs to another user");
+        if fs::metadata(&self.folder)?.mode() & 0o077 != 0 {
             fs::set_permissions(&self.folder, Permissions::from_mode(0o700))?;
         }
         if is_new {
@@ -117,6 +112,12 @@ impl Store {
         }
         private(self.folder.join(RECORDS))?;
         Ok(private(self.notes())?)
+    }
+
+    /// Only its owner writes to a store: another could be made to write anywhere, by links in it.
+    pub fn is_ours(&self) -> bool {
+        let user = rustix::process::geteuid().as_raw();
+        fs::metadata(&self.folder).is_ok_and(|folder| folder.uid() == user)
     }
 
     /// The store that the bundle at `path` lies in, and the id of its record.
