@@ -16,6 +16,8 @@ enum Command {
     Demo,
     /// Measure the driver against the kernel's amd_pmc; fails if it misses a target
     Bench,
+    /// Measure how long a sleep waits for the systemd hook
+    BenchHook,
     /// Take the capture in samples/rig-hang again
     Sample,
     /// Take the recording in samples/rig-record again
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Demo => commands::demo::run(),
         Command::Bench => commands::bench::run(),
+        Command::BenchHook => commands::bench_hook::run(),
         Command::Sample => commands::sample::run(),
         Command::SampleRecord => commands::sample_record::run(),
     };

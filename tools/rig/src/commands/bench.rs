@@ -47,8 +47,8 @@ fn report(met: bool, figures: &str, target: &str) -> bool {
     met
 }
 
-/// The medians of what `round` measures without and with the driver.
-fn medians(mut round: impl FnMut() -> Result<[f64; 2]>) -> Result<[f64; 2]> {
+/// The medians of what `round` measures of a peer and of ours.
+pub fn medians(mut round: impl FnMut() -> Result<[f64; 2]>) -> Result<[f64; 2]> {
     let rounds = (0..ROUNDS).map(|_| round()).collect::<Result<Vec<_>>>()?;
     Ok([0, 1].map(|side| {
         let mut times: Vec<_> = rounds.iter().map(|round| round[side]).collect();

@@ -3,6 +3,7 @@
 //! One module for each command.
 
 pub mod bench;
+pub mod bench_hook;
 pub mod demo;
 pub mod run;
 pub mod sample;

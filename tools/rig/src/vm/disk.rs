@@ -55,7 +55,13 @@ const MASKED: &str = "apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.tim
     systemd-sysusers.service systemd-tmpfiles-clean.timer systemd-tmpfiles-setup-dev.service
     systemd-tmpfiles-setup-dev-early.service systemd-udev-load-credentials.service
     systemd-udev-trigger.service systemd-udevd.service systemd-udevd-control.socket
-    systemd-udevd-kernel.socket systemd-update-done.service systemd-user-sessions.service";
+    systemd-udevd-kernel.socket systemd-update-done.service systemd-user-sessions.service
+    run-lock.mount systemd-remount-fs.service systemd-machine-id-commit.service";
+
+/// The same goes for these, at each boot and each reload.
+const GENERATORS: &str =
+    "debug fstab getty gpt-auto hibernate-resume rc-local run ssh system-update
+    sysv tpm2";
 
 /// Where a disk's Debian comes from.
 #[derive(Clone, Debug)]
@@ -176,6 +182,11 @@ fn put_in(disk: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<()> {
     }
     for unit in MASKED.split_whitespace() {
         writeln!(script, "symlink /etc/systemd/system/{unit} /dev/null")?;
+    }
+    writeln!(script, "mkdir /etc/systemd/system-generators")?;
+    for name in GENERATORS.split_whitespace() {
+        let link = format!("/etc/systemd/system-generators/systemd-{name}-generator");
+        writeln!(script, "symlink {link} /dev/null")?;
     }
     let commands = staging.path().join("commands");
     fs::write(&commands, script)?;

@@ -133,11 +133,22 @@ pub(super) fn text(command: &mut Command) -> Result<String> {
 
 /// Builds `stbread`, and returns its path.
 pub fn build_stbread() -> Result<PathBuf> {
+    build_in_profile("dev")
+}
+
+/// The same, as it is installed.
+pub fn build_release_stbread() -> Result<PathBuf> {
+    build_in_profile("release")
+}
+
+fn build_in_profile(profile: &str) -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args([
         "build",
         "--quiet",
         "--package=stbread",
+        "--profile",
+        profile,
         "--message-format=json-render-diagnostics",
     ]);
     text(cargo.current_dir(repository()))?

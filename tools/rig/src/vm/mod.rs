@@ -12,7 +12,7 @@ mod qemu;
 mod shell;
 
 pub use disk::{Disk, Root};
-pub use image::{build_stbread, repository, Image};
+pub use image::{build_release_stbread, build_stbread, repository, Image};
 pub use shell::Output;
 
 use crate::model::{Config, Dram, Smu, Soc};

@@ -12,6 +12,7 @@ mod coexistence;
 mod collect;
 mod diagnose;
 mod efr;
+mod evidence;
 mod faults;
 mod fifo;
 mod files;
