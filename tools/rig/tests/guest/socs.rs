@@ -17,7 +17,10 @@ fn on(name: &str, test: impl FnOnce(&mut Guest) -> Result<()>) -> Result<()> {
 /// The firmware spills and our driver reads, by the given port and message.
 fn assert_s2d(guest: &mut Guest, load: &str, name: &str, port: &str, message: &str) -> Result<()> {
     guest.restart(Config::default(), load)?;
-    assert_eq!(guest.smu().log.requests, [1, 5, 2, 3].map(Request::Query));
+    assert_eq!(
+        guest.smu().log.requests,
+        [1, 5, 2, 3, 4].map(Request::Query)
+    );
     let info = guest.info()?;
     let found = ["soc", "mode", "port", "message"].map(|key| &info[key]);
     assert_eq!(found, [name, "s2d", port, message]);
