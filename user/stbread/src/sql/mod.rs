@@ -65,37 +65,6 @@ pub trait Sink {
     fn end(&mut self) -> io::Result<()>;
 }
 
-/// A whole result.
-#[derive(Debug, Default)]
-pub struct Table {
-    pub columns: Vec<String>,
-    pub rows: Vec<Vec<Value>>,
-}
-
-/// Fills a [`Table`] while there is room.
-struct Collector {
-    table: Table,
-    room: usize,
-}
-
-impl Sink for Collector {
-    fn begin(&mut self, columns: Vec<String>) -> io::Result<()> {
-        self.table.columns = columns;
-        Ok(())
-    }
-
-    fn row(&mut self, row: Vec<Value>) -> io::Result<()> {
-        let left = self.room.checked_sub(sandbox::size(&row));
-        self.room = left.ok_or(io::ErrorKind::OutOfMemory)?;
-        self.table.rows.push(row);
-        Ok(())
-    }
-
-    fn end(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 /// The tables `events`, `samples`, `tracks` and `cycles`.
 #[derive(Clone)]
 pub struct Database(Arc<Data>);
@@ -103,16 +72,6 @@ pub struct Database(Arc<Data>);
 impl Database {
     pub fn open(model: Arc<Model>) -> Self {
         Self(Arc::new(Data::new(model)))
-    }
-
-    /// The whole result of one statement. That too must fit the limit on memory.
-    pub fn query(&self, sql: &str, parameters: &[Value], limits: Limits) -> Result<Table, Error> {
-        let (table, room) = (Table::default(), limits.memory);
-        let mut collector = Collector { table, room };
-        match self.each(sql, parameters, limits, &mut collector) {
-            Err(Error::Output(_)) => Err(Error::Memory(limits.memory)),
-            result => result.map(|()| collector.table),
-        }
     }
 
     /// Gives the result of one statement to `sink`.

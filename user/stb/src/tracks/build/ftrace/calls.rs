@@ -16,8 +16,10 @@ use crate::tracks::{Category, Tone};
 /// A return is matched no further down a stack, so that lost ones cannot make this quadratic.
 const DEEPEST: usize = 256;
 
-/// What people add to a function's name to name the probe at its entry.
-const ENTRY_ENDINGS: [&str; 4] = ["__entry", "_entry", "_enter", "_cal"];
+/// What people add to a function's name to name the probes at its entry and its return.
+const ENDINGS: [&str; 8] = [
+    "__entry", "_entry", "_enter", "_cal", "__return", "_return", "_ret", "_exit",
+];
 
 /// A probed function.
 #[derive(Clone, Copy)]
@@ -31,9 +33,7 @@ pub struct Probed<'r> {
 impl<'r> Probed<'r> {
     /// A uprobe shows only an address, and so goes by the name of its event.
     pub fn of(symbol: &'r str, row: &'r Row) -> Self {
-        let mut stems = ENTRY_ENDINGS
-            .iter()
-            .filter_map(|it| row.name.strip_suffix(it));
+        let mut stems = ENDINGS.iter().filter_map(|it| row.name.strip_suffix(it));
         Self {
             key: symbol,
             name: match symbol.starts_with("0x") {
@@ -65,7 +65,7 @@ pub struct Open<'r> {
     stacks: BTreeMap<Option<u64>, Vec<(usize, Probed<'r>)>>,
 }
 
-/// What a call lacks.
+/// How a call ended, or what it lacks.
 #[derive(Clone, Copy)]
 enum Ending {
     Returned(Option<i32>),

@@ -184,12 +184,16 @@ fn stretch<'a>(
         let own = first..=end.checked_sub(1).filter(|&last| last >= first)?;
         let is =
             |wanted: (&'static str, bool)| move |&row: &usize| step(&rows[row]) == Some(wanted);
+        // With several wakes, the sleep lasts until the last.
+        let first_sleep = around_sleep(&own, |row| side(&rows[row]));
+        let is_up = |&row: &usize| side(&rows[row]) == Some(Side::Resume);
+        let last_wake = own.clone().rfind(is_up).unwrap_or(*first_sleep.end());
         Some(Told {
             cycle,
             kernel,
             down: own.clone().find(is(("machine_suspend", true))),
             up: own.clone().rfind(is(("machine_suspend", false))),
-            around_sleep: around_sleep(&own, |row| side(&rows[row])),
+            around_sleep: *first_sleep.start()..=last_wake,
             wakes: (own
                 .clone()
                 .filter(is(("timekeeping_freeze", false)))
