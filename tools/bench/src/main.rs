@@ -6,6 +6,7 @@
 
 mod decode;
 mod diagnose;
+mod export;
 mod harness;
 mod latency;
 mod record;
@@ -22,6 +23,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     // One file each.
     ("decode", decode::run),
     ("diagnose", diagnose::run),
+    ("export", export::run),
     ("latency", latency::run),
     ("record", record::run),
 ];

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Whatever decodes gives sound tracks: real captures, and damaged ones.
+
+use rand::{rngs::SmallRng, seq::IndexedRandom, Rng, SeedableRng};
+use stb::tracks::Category;
+use stb::{Kind, Part};
+
+use super::*;
+
+fn count(built: &Built, category: Category) -> usize {
+    let tracks = built
+        .tracks
+        .tracks
+        .iter()
+        .filter(|it| it.category == category);
+    tracks.map(|track| track.label.len()).sum()
+}
+
+#[test]
+fn real_captures_show_every_callback_and_all_evidence() {
+    for folder in ["whole", "excerpts", "pmc", "postcodes"]
+        .map(real::path)
+        .into_iter()
+        .flatten()
+    {
+        let paths = folder.read_dir().unwrap().map(|file| file.unwrap().path());
+        for path in paths.filter(|it| it.extension().is_some_and(|it| it == "txt" || it == "log")) {
+            println!("{}", path.display());
+            let bytes = std::fs::read(&path).unwrap();
+            // A few lines without stamps are a log only on the caller's word.
+            let capture = capture(&[&bytes]).unwrap_or_else(|_| {
+                let mut capture = Capture::default();
+                capture.add_as("log", Kind::KernelLog, bytes.clone());
+                capture
+            });
+            let built = Built::new(capture, &Options::default()).unwrap();
+            let callbacks: usize = built.cycles.iter().map(|cycle| cycle.devices.len()).sum();
+            assert_eq!(count(&built, Category::Device), callbacks);
+            if count(&built, Category::Log) > 0 {
+                let places = built.tracks.findings.iter();
+                assert!(places.flat_map(|it| &it.evidence).all(Option::is_some));
+            }
+        }
+    }
+}
+
+fn damage(part: &mut Part, random: &mut SmallRng) {
+    if !part.kind.is_text(&part.bytes) {
+        for _ in 0..random.random_range(0..6) {
+            let at = random.random_range(0..part.bytes.len());
+            part.bytes[at] = *[0, 0xFF, 0x7F, random.random()].choose(random).unwrap();
+        }
+        return;
+    }
+    let text = String::from_utf8_lossy(&part.bytes).into_owned();
+    let mut lines: Vec<_> = text.lines().map(String::from).collect();
+    for _ in 0..random.random_range(0..6) {
+        let [at, other] = [(); 2].map(|()| random.random_range(0..lines.len()));
+        let digits = ["0", "9", "999999999", "99999999999999"]
+            .choose(random)
+            .unwrap();
+        match random.random_range(0..5) {
+            0 => lines.swap(at, other),
+            1 => lines[at] = lines[other].clone(),
+            2 => drop(lines.drain(at.min(other)..at.max(other))),
+            3 => lines[at] = lines[at].replacen(&random.random_range(0..10).to_string(), digits, 1),
+            _ => lines.insert(at, "[    0.000000] Linux version 7.3.8".into()),
+        }
+    }
+    part.bytes = (lines.join("\n") + "\n").into_bytes();
+}
+
+#[test]
+fn damaged_captures_give_sound_tracks() {
+    let mut recording = capture(&[RECORDING]).unwrap();
+    // Most of its events are callbacks, which cost time and add nothing here.
+    for part in (recording.parts.iter_mut()).filter(|part| part.kind == Kind::Ftrace) {
+        let text = String::from_utf8_lossy(&part.bytes).into_owned();
+        let lines = text
+            .split_inclusive('\n')
+            .filter(|line| !line.contains("device_pm"));
+        part.bytes = lines.collect::<String>().into_bytes();
+    }
+    let whole = [
+        capture(&[HANG]).unwrap(),
+        capture(&[LOG.repeat(2).as_bytes(), TRACE.as_bytes(), LOG.as_bytes()]).unwrap(),
+        recording,
+    ];
+    let mut built = 0;
+    for seed in 0..240 {
+        println!("seed {seed}");
+        let mut random = SmallRng::seed_from_u64(seed);
+        let mut capture = whole[seed as usize % whole.len()].clone();
+        (capture.parts.iter_mut()).for_each(|part| damage(part, &mut random));
+        built += usize::from(Built::new(capture, &Options::default()).is_ok());
+    }
+    assert!(built > 160, "only {built} decoded");
+}
+
+#[test]
+fn an_empty_capture_is_a_machine_alone() {
+    let built = build(&[]);
+    assert_eq!(
+        (built.tracks.tracks.len(), built.tracks.axis.extent()),
+        (1, 0..0)
+    );
+}
