@@ -7,6 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// The size of the longest label.
+pub const MAX_LABEL_BYTES: usize = 4096;
+
 /// Why a recording cannot be made or read. A missing source is never one.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -20,7 +23,7 @@ pub enum Error {
         error: io::Error,
     },
     /// A label that is empty or too long.
-    #[error("a label has 1 to {most} bytes, and this one has {0}", most = crate::MAX_LABEL_BYTES)]
+    #[error("a label has 1 to {MAX_LABEL_BYTES} bytes, and this one has {0}")]
     Label(usize),
     /// A list of functions is not valid.
     #[error(transparent)]

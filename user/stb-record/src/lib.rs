@@ -39,8 +39,8 @@ mod spool;
 mod time;
 
 pub use domains::{Domain, Domains};
-pub use error::Error;
-pub use mark::{mark, Marked, MAX_LABEL_BYTES};
+pub use error::{Error, MAX_LABEL_BYTES};
+pub use mark::{mark, Marked};
 pub use metric::Metric;
 pub use offer::{offers, Offer};
 pub use reading::Reading;

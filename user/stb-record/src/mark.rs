@@ -10,14 +10,12 @@ use stb::{
 };
 
 use crate::{
+    error::MAX_LABEL_BYTES,
     registry::Registry,
     spool::{Appender, JOURNAL},
     time::boottime_ns,
     Error, Root,
 };
-
-/// The size of the longest label.
-pub const MAX_LABEL_BYTES: usize = 4096;
 
 /// Marks take the upper half of the driver's numbers, and leave the lower to people.
 const FIRST_NUMBER: u32 = DriverCode::MAX_PAYLOAD / 2 + 1;

@@ -2,7 +2,12 @@
 
 //! A recording, from its start to its stop.
 
-use std::{ffi::OsStr, path::{Path, PathBuf}, process, sync::Arc};
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    process,
+    sync::Arc,
+};
 
 use rustix::rand::{getrandom, GetRandomFlags};
 use stb::{

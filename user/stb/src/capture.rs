@@ -2,20 +2,9 @@
 
 //! Raw evidence: named parts, out of whatever they were sent in.
 
-use std::borrow::Cow;
-
 use serde::{de::IntoDeserializer, Deserialize, Serialize};
 
-use crate::{
-    bundle::{self, Archive},
-    kernel,
-    paste::{self, Content, HexList, Layer},
-    recognise::{recognise_binary, recognise_text},
-    Error,
-};
-
-/// A bundle in a tar archive is as far as anyone packs.
-const MOST_DEPTH: usize = 2;
+use crate::{paste::Layer, WordOrder};
 
 /// Everything that was read from a machine, a folder or a file. Nothing in it is decoded.
 #[derive(Clone, Debug, Default)]
@@ -95,138 +84,40 @@ impl Kind {
         }
     }
 
-    fn from_key(key: &str) -> Option<Self> {
+    pub(crate) fn from_key(key: &str) -> Option<Self> {
         let kind: Result<_, serde::de::value::Error> = Self::deserialize(key.into_deserializer());
         kind.ok()
     }
 }
 
+/// The part of a capture that the entries came from.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Origin {
+    /// Its name.
+    pub part: String,
+    /// Its kind.
+    pub kind: Kind,
+    /// How it was read; `None` for text.
+    pub word_order: Option<WordOrder>,
+    /// What it was sent in, outermost first.
+    pub layers: Vec<Layer>,
+    /// How many low bits of each code it has kept: 32, or in a port-80 log perhaps 16 or 8.
+    pub code_bits: u32,
+}
+
+impl Origin {
+    pub(crate) fn of(part: &Part) -> Self {
+        Self {
+            part: part.name.clone(),
+            kind: part.kind,
+            word_order: None,
+            layers: part.layers.clone(),
+            code_bits: u32::BITS,
+        }
+    }
+}
+
 impl Capture {
-    /// Adds `bytes` as whatever they turn out to be. A bundle gives each of its parts.
-    pub fn add(&mut self, name: &str, bytes: Vec<u8>) -> Result<(), Error> {
-        self.add_with(name, bytes, &paste::Options::default())
-    }
-
-    /// As [`Self::add`], with a say in how `sent` is unwrapped.
-    pub fn add_with(
-        &mut self,
-        name: &str,
-        sent: Vec<u8>,
-        options: &paste::Options,
-    ) -> Result<(), Error> {
-        self.add_nested(name, sent, options, 0)
-    }
-
-    /// Adds a bundle that was unpacked into a folder, given each file's path and content.
-    pub fn add_unpacked(
-        &mut self,
-        name: &str,
-        files: Vec<(String, Vec<u8>)>,
-        options: &paste::Options,
-    ) -> Result<(), Error> {
-        self.add_archive(name, Archive::from_files(files), &[], options, 0)
-    }
-
-    fn add_nested(
-        &mut self,
-        name: &str,
-        sent: Vec<u8>,
-        options: &paste::Options,
-        depth: usize,
-    ) -> Result<(), Error> {
-        let in_part = |error: Error| error.in_part(name);
-        let bundle = Archive::from_frames(&sent, options.max_size);
-        if let Some(archive) = bundle.map_err(|error| in_part(error.into()))? {
-            drop(sent);
-            return self.add_archive(name, archive, &[Layer::Zstd], options, depth);
-        }
-        let clean = paste::unwrap(&sent, options).map_err(|error| in_part(error.into()))?;
-        let warnings = clean.warnings.iter().map(|text| format!("{name}: {text}"));
-        self.warnings.extend(warnings);
-        let postcodes = options.hex_list == Some(HexList::Postcodes);
-        let kind = match &clean.content {
-            Content::Binary(bytes) => match Archive::from_tar(bytes) {
-                Some(tar) => return self.add_archive(name, tar, &clean.layers, options, depth),
-                None => recognise_binary(bytes),
-            },
-            Content::Text(text) => recognise_text(text, postcodes),
-        };
-        let (kind, layers) = (kind.map_err(in_part)?, clean.layers);
-        let bytes = match clean.content {
-            Content::Binary(Cow::Owned(bytes)) => bytes,
-            Content::Text(Cow::Owned(text)) => text.into_bytes(),
-            _ => sent,
-        };
-        let name = name.to_owned();
-        let part = Part {
-            name,
-            kind,
-            bytes,
-            layers,
-        };
-        // A serial console goes on from the firmware to the kernel.
-        if kind == Kind::Coreboot && kernel::log::tells_of_sleep(&part.bytes) {
-            let kind = Kind::KernelLog;
-            self.parts.push(Part {
-                kind,
-                ..part.clone()
-            });
-        }
-        self.parts.push(part);
-        Ok(())
-    }
-
-    fn add_archive(
-        &mut self,
-        name: &str,
-        archive: Archive,
-        layers: &[Layer],
-        options: &paste::Options,
-        depth: usize,
-    ) -> Result<(), Error> {
-        let refuse = |error: bundle::Error| Error::from(error).in_part(name);
-        if depth >= MOST_DEPTH {
-            return Err(refuse(bundle::Error::TooDeep));
-        }
-        let mut inner = Self::default();
-        for member in archive.open(&mut inner.warnings).map_err(refuse)? {
-            // Members may be compressed again, and the limit is for all of them together.
-            let used: usize = inner.parts.iter().map(|part| part.bytes.len()).sum();
-            let max_size = options.max_size.saturating_sub(used);
-            let options = paste::Options {
-                max_size,
-                ..*options
-            };
-            match member.kind.as_deref().map(Kind::from_key) {
-                Some(Some(kind)) => inner.add_as(&member.name, kind, member.bytes),
-                Some(None) => {
-                    let warning = format!("{} needs a newer stbread, and is not read", member.name);
-                    inner.warnings.push(warning);
-                    inner.add_as(&member.name, Kind::Attachment, member.bytes);
-                }
-                None => {
-                    let added = inner.add_nested(&member.name, member.bytes, &options, depth + 1);
-                    (inner.warnings).extend(added.err().map(|error| error.to_string()));
-                }
-            }
-        }
-        if inner.parts.is_empty() {
-            return Err(refuse(bundle::Error::NothingReadable(inner.warnings)));
-        }
-        let warnings = inner.warnings.iter().map(|text| format!("{name}: {text}"));
-        self.warnings.extend(warnings);
-        // Evidence cites a part by its name, and two bundles have the same ones.
-        let clashes = (inner.parts.iter()).any(|new| self.parts.iter().any(|p| p.name == new.name));
-        for mut part in inner.parts {
-            if clashes {
-                part.name = format!("{name}: {}", part.name);
-            }
-            (part.layers).splice(..0, layers.iter().copied().chain([Layer::Archive]));
-            self.parts.push(part);
-        }
-        Ok(())
-    }
-
     /// Adds `bytes` whose kind is known.
     pub fn add_as(&mut self, name: &str, kind: Kind, bytes: Vec<u8>) {
         let name = name.to_owned();

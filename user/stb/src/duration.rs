@@ -2,7 +2,9 @@
 
 //! A length of time that knows what it rests on.
 
-use serde::Serialize;
+use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
 
 /// A length of time. What no source gives is `None`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -86,5 +88,64 @@ impl Duration {
             uncertainty_us: Some(error_ns.ceil() / 1e3),
             basis,
         }
+    }
+}
+
+/// Durations by name, in the order in which they were set.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Durations {
+    known: Vec<(Cow<'static, str>, Duration)>,
+    /// Further names that JSON has even if nothing gives them.
+    pub(crate) listed: &'static [&'static str],
+}
+
+impl Durations {
+    /// The names that every cycle has in JSON, as `null` if it lacks one of their ends.
+    const ALWAYS: [&'static str; 2] = ["prepare_to_check", "check_to_restore"];
+
+    /// The duration called `name`.
+    pub fn get(&self, name: &str) -> Option<Duration> {
+        self.iter().find(|(key, _)| *key == name).map(|(_, d)| d)
+    }
+
+    /// The microseconds of the duration called `name`.
+    pub fn us(&self, name: &str) -> Option<f64> {
+        self.get(name)?.us
+    }
+
+    /// Keeps only the durations that `keep` accepts.
+    pub fn retain(&mut self, keep: impl Fn(&str, Duration) -> bool) {
+        self.known.retain(|(name, duration)| keep(name, *duration));
+    }
+
+    /// Adds a duration, or replaces the one of that name.
+    pub fn set(&mut self, name: impl Into<Cow<'static, str>>, duration: Duration) {
+        let name = name.into();
+        match self.known.iter_mut().find(|(key, _)| *key == name) {
+            Some((_, slot)) => *slot = duration,
+            None => {
+                // A long trace has very many cycles, with two or three durations each.
+                self.known.reserve_exact(1);
+                self.known.push((name, duration));
+            }
+        }
+    }
+
+    /// Each name and its duration.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Duration)> {
+        self.known
+            .iter()
+            .map(|(name, duration)| (&**name, *duration))
+    }
+}
+
+impl Serialize for Durations {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let listed = || Self::ALWAYS.iter().chain(self.listed);
+        let always = listed().map(|&name| (name, self.get(name)));
+        let others = self
+            .iter()
+            .filter(|(name, _)| listed().all(|listed| listed != name));
+        serializer.collect_map(always.chain(others.map(|(n, d)| (n, Some(d)))))
     }
 }

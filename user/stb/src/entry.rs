@@ -102,3 +102,8 @@ impl Iterator for Entries<'_> {
         (0, Some((self.older.len() + self.newer.len()) / ENTRY_LEN))
     }
 }
+
+/// Whether the top byte is that of a writer with public postcodes.
+pub(crate) fn has_known_prefix(word: u32) -> bool {
+    matches!(word >> 24, 0xb0 | 0xba | 0xc6 | 0xea | 0xed | 0xee)
+}

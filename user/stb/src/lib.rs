@@ -43,14 +43,18 @@ mod duration;
 pub mod encode;
 mod entry;
 mod error;
+mod figures;
 pub mod follow;
 pub mod gpu;
 pub mod history;
 pub mod identity;
+mod intake;
 pub mod join;
 pub mod kernel;
 pub mod latency;
+mod lines;
 pub mod names;
+mod outcome;
 pub mod paste;
 pub mod perfetto;
 pub mod pmc;
@@ -63,8 +67,9 @@ mod steps;
 pub mod suspend_stats;
 mod timeline;
 pub mod tracks;
+mod unread;
 
-pub use capture::{Capture, Kind, Part};
+pub use capture::{Capture, Kind, Origin, Part};
 pub use decode::{decode, Options};
 pub use dump::{Dump, Layout, RingStart};
 pub use duration::{Basis, Duration};
@@ -72,7 +77,7 @@ pub use entry::{Entries, Entry, WordOrder};
 pub use error::Error;
 pub use snapshot::Snapshot;
 pub use steps::Step;
-pub use timeline::{Origin, Timeline};
+pub use timeline::Timeline;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../Documentation/library.md")]

@@ -4,22 +4,15 @@
 
 use serde::Serialize;
 
-use crate::{suspend_stats::SuspendStats, Error};
-
-/// No counter holds more than a year; firmware leaves garbage in some.
-const MAX_US: u64 = 366 * 24 * 3600 * 1_000_000;
+pub use crate::figures::Found;
+use crate::{
+    figures::{counter, fields, micros},
+    suspend_stats::SuspendStats,
+    Error,
+};
 
 /// Ticks of the `s0ix_stats` clock in a microsecond.
 const S0IX_TICKS_PER_US: u64 = 48;
-
-/// Where a reading is.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Found {
-    /// The name of the capture's part.
-    pub part: String,
-    /// The line that says most, counted from 1.
-    pub line: u64,
-}
 
 /// One reading of `smu_fw_info`. A value that is missing or garbage is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -113,13 +106,6 @@ const LABELS: &[(&str, Label)] = &[
     ("residency time", Label::Residency),
 ];
 
-/// Splits `key: value`, without the spaces and quoting that pasting adds.
-pub(crate) fn fields(line: &str) -> Option<(&str, &str)> {
-    let (key, value) = line.split_once(':')?;
-    let key = key.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '>' | '\u{FEFF}'));
-    Some((key.trim_end(), value.trim()))
-}
-
 fn label(key: &str) -> Option<Label> {
     let is_key = |text: &str| {
         let mut words = key.split_whitespace();
@@ -136,18 +122,6 @@ pub(crate) fn is_stats(text: &str) -> bool {
         .filter_map(fields)
         .any(|(key, _)| label(key).is_some())
         || SuspendStats::parse(text).is_some()
-}
-
-/// The kernel prints unsigned counters as signed, so garbage is often negative.
-fn counter(value: &str) -> Result<Option<u64>, String> {
-    match value.parse::<i128>() {
-        Ok(number) => Ok(u64::try_from(number).ok()),
-        Err(_) => Err(format!("{value:?} is not a whole number")),
-    }
-}
-
-pub(crate) fn micros(value: &str) -> Result<Option<u64>, String> {
-    Ok(counter(value)?.filter(|&us| us <= MAX_US))
 }
 
 impl Stats {

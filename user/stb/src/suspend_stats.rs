@@ -4,8 +4,8 @@
 
 use serde::Serialize;
 
-use crate::cycles::Outcome;
-use crate::pmc::{fields, micros, Found};
+use crate::figures::{fields, micros, Found};
+use crate::outcome::Outcome;
 
 /// The kernel's counts of its suspends since boot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

@@ -8,11 +8,10 @@ use crate::{
     clock::Clock,
     identity::Identity,
     kernel::Account,
-    paste::Layer,
     pmc,
     postmortem::PreviousBoot,
     recording::Recording,
-    Kind, Part, Step, WordOrder,
+    Duration, Origin, Step,
 };
 
 /// Entries in columns, oldest first, with what is known around them. Data only.
@@ -52,34 +51,15 @@ pub struct Timeline {
     pub warnings: Vec<String>,
 }
 
-/// The part of a capture that the entries came from.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Origin {
-    /// Its name.
-    pub part: String,
-    /// Its kind.
-    pub kind: Kind,
-    /// How it was read; `None` for text.
-    pub word_order: Option<WordOrder>,
-    /// What it was sent in, outermost first.
-    pub layers: Vec<Layer>,
-    /// How many low bits of each code it has kept: 32, or in a port-80 log perhaps 16 or 8.
-    pub code_bits: u32,
-}
-
-impl Origin {
-    pub(crate) fn of(part: &Part) -> Self {
-        Self {
-            part: part.name.clone(),
-            kind: part.kind,
-            word_order: None,
-            layers: part.layers.clone(),
-            code_bits: u32::BITS,
-        }
-    }
-}
-
 impl Timeline {
+    /// The time from one entry to a later one, with what it rests on.
+    ///
+    /// # Panics
+    /// If either index is not an entry's.
+    pub fn between(&self, from: usize, to: usize) -> Duration {
+        self.clock.between(&self.ticks, from, to)
+    }
+
     /// How many low bits of each code are known, for [`crate::names::Names::lookup_low`].
     pub fn code_bits(&self) -> u32 {
         self.origin

@@ -20,7 +20,7 @@ pub use pins::Pin;
 pub use stamps::advance;
 pub(crate) use stamps::may_have_restarted;
 
-use crate::{steps, Basis, Duration, Timeline};
+use crate::{steps, Basis, Duration, Step};
 use link::Link;
 use place::{Fix, Placer};
 use stamps::Stamps;
@@ -115,16 +115,15 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// The clock of a timeline that has its entries and steps, and any warnings about it.
+    /// The clock of these entries and their steps, and any warnings about it.
     pub(crate) fn calibrate(
-        timeline: &Timeline,
+        (codes, ticks, steps): (&[u32], &[u32], &[Step]),
         pins: &[Pin],
         tick_hz: Option<f64>,
     ) -> (Self, Option<String>) {
-        let ticks = &timeline.ticks[..];
         let mut clock = Self {
-            sleeps: steps::sleeps(&timeline.steps, timeline.codes.len()),
-            strays: stamps::strays(&timeline.codes, ticks),
+            sleeps: steps::sleeps(steps, codes.len()),
+            strays: stamps::strays(codes, ticks),
             ..Self::default()
         };
         if ticks.is_empty() {
@@ -147,7 +146,7 @@ impl Clock {
             clock.times = vec![Time::UNKNOWN; ticks.len()];
             let mut placer = Placer {
                 stamps,
-                steps: &timeline.steps,
+                steps: steps,
                 rate: rate.ghz,
                 times: &mut clock.times,
                 latest_ns: 0,
@@ -215,25 +214,19 @@ impl Clock {
             }
         })
     }
-}
 
-impl Timeline {
-    /// The time from one entry to a later one, with what it rests on.
-    ///
-    /// # Panics
-    /// If either index is not an entry's.
-    pub fn between(&self, from: usize, to: usize) -> Duration {
-        let clock = &self.clock;
-        if self.ticks.is_empty() || to < from {
+    /// The time from one entry to a later one, given the `ticks` that this clock was made from.
+    pub(crate) fn between(&self, ticks: &[u32], from: usize, to: usize) -> Duration {
+        if ticks.is_empty() || to < from {
             return Duration::from_ticks(None);
         }
         let stamps = Stamps {
-            ticks: &self.ticks,
-            strays: &clock.strays,
+            ticks,
+            strays: &self.strays,
         };
-        clock.anchored(stamps, from, to).unwrap_or_else(|| {
+        self.anchored(stamps, from, to).unwrap_or_else(|| {
             let ticks = stamps.counted(from..=to);
-            match ticks.zip(clock.rate).filter(|_| !clock.may_sleep(from, to)) {
+            match ticks.zip(self.rate).filter(|_| !self.may_sleep(from, to)) {
                 Some((ticks, rate)) if rate.measured => rate.duration(ticks, Basis::MeasuredRate),
                 Some((ticks, rate)) => rate.duration(ticks, Basis::TickHz),
                 None => Duration::from_ticks(ticks),

@@ -12,8 +12,8 @@
 use std::collections::BTreeSet;
 
 use super::Warning;
-use crate::paste::evidence::has_known_prefix;
-use crate::paste::lines::{lines, split_hex, Line};
+use crate::entry::has_known_prefix;
+use crate::lines::{lines, split_hex, Line};
 
 /// What stands before a single code, and the numbers of digits that a whole one has.
 const LABELS: [(&str, &[usize]); 7] = [

@@ -5,16 +5,18 @@
 mod bounds;
 mod compare;
 pub(crate) mod firmware;
+pub(crate) mod source;
 
-use std::{borrow::Cow, ops::RangeInclusive};
+use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::Serialize;
 
+pub use crate::duration::Durations;
+pub use crate::outcome::{CycleKind, Outcome};
 pub use compare::{compare, good};
 
-use crate::{
-    divergence::Divergence, join::Source, kernel::Callback, pmc::SmuFwInfo, Duration, Timeline,
-};
+use crate::{divergence::Divergence, kernel::Callback, pmc::SmuFwInfo, Timeline};
+use source::Source;
 
 /// One attempt to sleep.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -56,51 +58,6 @@ impl Cycle {
     }
 }
 
-/// What kind of sleep a cycle was.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CycleKind {
-    /// Suspend-to-idle: it has a prepare, a check or a restore.
-    #[default]
-    S2idle,
-    /// A suspend with none of those: an early abort, S3, or a machine without LPS0 hooks.
-    Suspend,
-    /// Suspend-to-RAM.
-    S3,
-    /// ACPI S1.
-    Standby,
-    /// Hibernation.
-    Hibernate,
-}
-
-/// How a cycle ended. Where several apply, the least is the one to report.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    /// It gave up on the way down.
-    Aborted,
-    /// It never finished: the next thing is a new load, a new sleep or a read of the trace.
-    NeverResumed,
-    /// It woke, and a device did not.
-    ResumeFailed,
-    /// It came back, and the firmware says that it did not reach S0i3.
-    Shallow,
-    /// The firmware says that the hardware slept.
-    Slept,
-    /// It came back; nothing shows how deep it went.
-    Resumed,
-    /// The input ends first: a hang, or a cut trace.
-    #[default]
-    Incomplete,
-}
-
-impl Outcome {
-    /// Whether the evidence shows a failure.
-    pub fn is_failure(self) -> bool {
-        self <= Self::Shallow
-    }
-}
-
 /// The indices of the entries that mark a cycle's moments: Linux's code, else the driver's anchor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Marks {
@@ -116,65 +73,6 @@ pub struct Marks {
     pub restore: Option<usize>,
     /// Tasks run again.
     pub end: Option<usize>,
-}
-
-/// Durations by name, in the order in which they were set.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Durations {
-    known: Vec<(Cow<'static, str>, Duration)>,
-    /// Further names that JSON has even if nothing gives them.
-    pub(crate) listed: &'static [&'static str],
-}
-
-impl Durations {
-    /// The names that every cycle has in JSON, as `null` if it lacks one of their ends.
-    const ALWAYS: [&'static str; 2] = ["prepare_to_check", "check_to_restore"];
-
-    /// The duration called `name`.
-    pub fn get(&self, name: &str) -> Option<Duration> {
-        self.iter().find(|(key, _)| *key == name).map(|(_, d)| d)
-    }
-
-    /// The microseconds of the duration called `name`.
-    pub fn us(&self, name: &str) -> Option<f64> {
-        self.get(name)?.us
-    }
-
-    /// Keeps only the durations that `keep` accepts.
-    pub fn retain(&mut self, keep: impl Fn(&str, Duration) -> bool) {
-        self.known.retain(|(name, duration)| keep(name, *duration));
-    }
-
-    /// Adds a duration, or replaces the one of that name.
-    pub fn set(&mut self, name: impl Into<Cow<'static, str>>, duration: Duration) {
-        let name = name.into();
-        match self.known.iter_mut().find(|(key, _)| *key == name) {
-            Some((_, slot)) => *slot = duration,
-            None => {
-                // A long trace has very many cycles, with two or three durations each.
-                self.known.reserve_exact(1);
-                self.known.push((name, duration));
-            }
-        }
-    }
-
-    /// Each name and its duration.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, Duration)> {
-        self.known
-            .iter()
-            .map(|(name, duration)| (&**name, *duration))
-    }
-}
-
-impl Serialize for Durations {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let listed = || Self::ALWAYS.iter().chain(self.listed);
-        let always = listed().map(|&name| (name, self.get(name)));
-        let others = self
-            .iter()
-            .filter(|(name, _)| listed().all(|listed| listed != name));
-        serializer.collect_map(always.chain(others.map(|(n, d)| (n, Some(d)))))
-    }
 }
 
 /// The cycles of a timeline, oldest first.

@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::stamp::SECOND;
 use super::{Phase, Proof, Stamp, Wake};
-use crate::cycles::{CycleKind, Durations, Outcome};
+use crate::duration::Durations;
+use crate::outcome::{CycleKind, Outcome};
 use crate::{Basis, Duration};
 
 /// One call of a device's power-management code.

@@ -6,9 +6,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::{alphabet, Engine};
 
 use super::dump::Candidate;
-use super::lines::{is_glued_prompt, lines, split_run, Extent, Line};
 use super::{compressed, gaps, Error, Inner, Layer, Options, Warning};
 use crate::abi::ENTRY_LEN;
+use crate::lines::{is_glued_prompt, lines, split_run, Extent, Line};
 
 const LAYER: Layer = Layer::Base64;
 

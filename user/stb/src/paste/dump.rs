@@ -2,8 +2,8 @@
 
 //! Decides whether a text is a dump with prose around it, or a log that happens to hold one.
 
-use super::lines::{lines, Extent};
 use super::{base64, evidence, hex, Error, Inner, Options, Warning};
+use crate::lines::{lines, Extent};
 
 /// More lines than this around a dump are a log, not a covering note.
 const MAX_PROSE_LINES: usize = 100;

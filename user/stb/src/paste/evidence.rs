@@ -5,6 +5,7 @@
 
 use super::compressed;
 use crate::abi::{self, Header, PreviousHeader, ENTRY_LEN};
+use crate::entry::has_known_prefix;
 
 const SAMPLE_ENTRIES: usize = 2048;
 
@@ -25,11 +26,6 @@ pub fn is_recognised(bytes: &[u8]) -> bool {
 
 pub fn is_blank(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte == 0) || bytes.iter().all(|&byte| byte == 0xff)
-}
-
-/// Whether the top byte is that of a writer with public postcodes.
-pub fn has_known_prefix(word: u32) -> bool {
-    matches!(word >> 24, 0xb0 | 0xba | 0xc6 | 0xea | 0xed | 0xee)
 }
 
 fn is_linux(word: u32) -> bool {

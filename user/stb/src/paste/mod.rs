@@ -18,10 +18,9 @@ mod base64;
 mod compressed;
 mod dump;
 mod encoding;
-pub(crate) mod evidence;
+mod evidence;
 mod gaps;
 mod hex;
-pub(crate) mod lines;
 mod notes;
 mod tidy;
 

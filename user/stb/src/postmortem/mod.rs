@@ -42,8 +42,8 @@ use crate::{abi::Soc, Entry, WordOrder};
 pub use image::Image;
 pub use logs::Panic;
 pub use note::{Note, Tag};
-pub(crate) use recover::recover;
 pub use recover::unverified;
+pub(crate) use recover::{recover, Present};
 pub(crate) use tail::is_in as has_tail;
 pub use tail::PanicTail;
 

@@ -13,35 +13,46 @@ use super::{
     Doubt, Image, Note, PreviousBoot, Run, Source, Status, Tag,
 };
 use crate::{
-    abi::{Moment, ENTRY_LEN},
+    abi::{Header, Moment, ENTRY_LEN},
+    kernel::Account,
     steps::anchor_parts,
-    Capture, Dump, Error, Kind, Layout, Origin, Part, Timeline, WordOrder,
+    Capture, Dump, Error, Kind, Layout, Origin, Part, WordOrder,
 };
 
-/// Adds the dead boot to a timeline that has this boot's entries and the kernel's accounts.
+/// What has been decoded of this boot.
+pub(crate) struct Present<'a> {
+    pub codes: &'a mut Vec<u32>,
+    pub ticks: &'a mut Vec<u32>,
+    pub origin: &'a mut Option<Origin>,
+    pub header: Option<Header>,
+    pub kernel: &'a [Account],
+    pub warnings: &'a mut Vec<String>,
+}
+
+/// Finds the dead boot, and puts its entries before the present ones.
 pub(crate) fn recover(
-    timeline: &mut Timeline,
+    mut present: Present,
     capture: &Capture,
     layout: Layout,
-) -> Result<(), Error> {
+) -> Result<Option<PreviousBoot>, Error> {
     let logs = || capture.parts_of(Kind::KernelLog);
     let is_evidence = |kind| matches!(kind, Kind::PreviousBoot | Kind::BootNotes | Kind::Mp2);
     if !capture.parts.iter().any(|part| is_evidence(part.kind))
         && !logs().any(|log| tail::is_in(&log.bytes))
     {
-        return Ok(());
+        return Ok(None);
     }
-    let image = match image(capture, &mut timeline.warnings) {
+    let image = match image(capture, present.warnings) {
         // A damaged file must not cost the evidence beside it.
-        Err(error) if timeline.origin.is_some() || !timeline.kernel.is_empty() => {
-            timeline.warnings.push(error.to_string());
+        Err(error) if present.origin.is_some() || !present.kernel.is_empty() => {
+            present.warnings.push(error.to_string());
             None
         }
         image => image?,
     };
     let own = (image.map(|(_, image)| image.header.boot_tag))
-        .or(timeline.header.map(|header| header.boot_tag));
-    let known = known(capture, own.map(Tag), &mut timeline.warnings);
+        .or(present.header.map(|header| header.boot_tag));
+    let known = known(capture, own.map(Tag), present.warnings);
     let mut boot = PreviousBoot {
         boot_id: known.boot_id(),
         panic: known.logs.iter().rev().find_map(|log| log.panic.clone()),
@@ -59,7 +70,7 @@ pub(crate) fn recover(
         found = recovered.run.map(|run| (Source::Dram, part, run));
     }
     let tag = found.as_ref().and_then(|(.., run)| run.tag);
-    if let Some((part, tail)) = last_tail(capture, &known, tag, &mut timeline.warnings) {
+    if let Some((part, tail)) = last_tail(capture, &known, tag, present.warnings) {
         let order = layout
             .word_order
             .or(found.as_ref().map(|(.., run)| run.order));
@@ -71,12 +82,12 @@ pub(crate) fn recover(
         boot.panic_tail = Some(tail.state(&part.name));
         boot.soc = boot.soc.or(tail.soc());
     }
-    let found = found.or_else(|| mp2(capture, layout, &mut timeline.warnings));
+    let found = found.or_else(|| mp2(capture, layout, present.warnings));
 
     let holder = found.as_ref().map(|&(_, part, _)| part);
     if let Some(part) = holder.or(image.map(|(part, _)| part)) {
-        if timeline.origin.is_none() || (timeline.codes.is_empty() && found.is_some()) {
-            timeline.origin = Some(Origin {
+        if present.origin.is_none() || (present.codes.is_empty() && found.is_some()) {
+            *present.origin = Some(Origin {
                 word_order: found.as_ref().map(|(.., run)| run.order),
                 ..Origin::of(part)
             });
@@ -85,11 +96,10 @@ pub(crate) fn recover(
     if let Some((source, part, run)) = found {
         (boot.status, boot.source) = (Status::Proven, Some(source));
         boot.part = Some(part.name.clone());
-        describe(&mut boot, &run, &known, timeline);
-        place(&mut boot, &run, timeline);
+        describe(&mut boot, &run, &known, present.kernel);
+        place(&mut boot, &run, &mut present);
     }
-    timeline.previous_boot = Some(boot);
-    Ok(())
+    Ok(Some(boot))
 }
 
 /// The slots of a capture's `previous_boot` that are not proven, as a dump in the ring's order.
@@ -209,7 +219,7 @@ impl Run {
     }
 }
 
-fn describe(boot: &mut PreviousBoot, run: &Run, known: &Known, timeline: &Timeline) {
+fn describe(boot: &mut PreviousBoot, run: &Run, known: &Known, kernel: &[Account]) {
     let newest = &run.entries[run.gaps.last().copied().unwrap_or(0)..];
     let moments = newest.iter().filter_map(|entry| anchor_parts(entry.code));
     let moment = (moments.map(|(moment, _)| moment)).rfind(|&it| it != Moment::Snapshot);
@@ -217,7 +227,7 @@ fn describe(boot: &mut PreviousBoot, run: &Run, known: &Known, timeline: &Timeli
         begins_sleep(moment) || matches!(moment, Moment::Prepare | Moment::Check | Moment::Restore)
     });
     boot.doubt = match moment {
-        _ if boot.ends_in_sleep && known.went_on(run, &timeline.kernel) => Some(Doubt::WentOn),
+        _ if boot.ends_in_sleep && known.went_on(run, kernel) => Some(Doubt::WentOn),
         Some(Moment::HibernateBegin) => Some(Doubt::Hibernated),
         _ => run.doubt,
     };
@@ -226,13 +236,13 @@ fn describe(boot: &mut PreviousBoot, run: &Run, known: &Known, timeline: &Timeli
     boot.identified_by = run.tag.and_then(|tag| known.witness(tag)).map(Into::into);
     boot.proven = run.entries.len();
     boot.last_code = run.entries.last().map(|entry| entry.code);
-    boot.links = known.links(run, &timeline.kernel);
+    boot.links = known.links(run, kernel);
 }
 
 /// Puts the run before this boot's entries, unless they hold it already.
-fn place(boot: &mut PreviousBoot, run: &Run, timeline: &mut Timeline) {
+fn place(boot: &mut PreviousBoot, run: &Run, present: &mut Present) {
     let index_of = |at: usize| {
-        let mut entries = timeline.codes.iter().zip(&timeline.ticks);
+        let mut entries = present.codes.iter().zip(&*present.ticks);
         let entry = run.entries[at];
         entries.position(|(&code, &ticks)| (code, ticks) == (entry.code, entry.ticks))
     };
@@ -245,18 +255,16 @@ fn place(boot: &mut PreviousBoot, run: &Run, timeline: &mut Timeline) {
         });
         return;
     }
-    if timeline.codes.len() != timeline.ticks.len() {
+    if present.codes.len() != present.ticks.len() {
         let why = "the dead boot's entries are left out: the trace beside them has no stamps";
-        timeline.warnings.push(why.into());
+        present.warnings.push(why.into());
         boot.links.clear();
         return;
     }
     (boot.entries, boot.gaps) = (0..run.entries.len(), run.gaps.clone());
     let entries = || run.entries.iter();
-    timeline
-        .codes
-        .splice(..0, entries().map(|entry| entry.code));
-    timeline
+    present.codes.splice(..0, entries().map(|entry| entry.code));
+    present
         .ticks
         .splice(..0, entries().map(|entry| entry.ticks));
 }

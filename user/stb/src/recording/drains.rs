@@ -17,7 +17,7 @@ use super::{Cause, Loss};
 use crate::{
     abi::{Anchor, DriverCode, Header, Mode, ENTRY_LEN},
     clock::{self, Pin},
-    follow::{file_ranges, unread},
+    unread::{file_ranges, unread},
     Entries, Error, Snapshot, WordOrder,
 };
 

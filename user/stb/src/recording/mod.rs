@@ -16,10 +16,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{abi::DriverCode, kernel::Stamp, Capture, Kind, Timeline};
+use crate::{abi::DriverCode, kernel::Stamp};
 pub use traced::{is_on_boottime, Traced};
 
-/// All that a recording adds to a [`Timeline`].
+/// All that a recording adds to a [`Timeline`](crate::Timeline).
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recording {
     /// The command that it was made around, if any.
@@ -209,7 +209,7 @@ impl Recording {
     }
 
     /// Finds each mark's entry. A number comes again only after half a million others.
-    fn find_marks(&mut self, codes: &[u32]) {
+    pub(crate) fn find_marks(&mut self, codes: &[u32]) {
         let mut waiting: HashMap<_, VecDeque<_>> = HashMap::new();
         for (place, mark) in self.marks.iter().enumerate() {
             waiting.entry(mark.number).or_default().push_back(place);
@@ -227,7 +227,7 @@ impl Recording {
     }
 
     /// Moves a stamp from boottime to the log's clock, as of the reading before it or after it.
-    fn to_log_clock(&self, stamp: &mut Stamp, use_later: bool) {
+    pub(crate) fn to_log_clock(&self, stamp: &mut Stamp, use_later: bool) {
         let ns = stamp.us.saturating_mul(1000);
         let later = (self.clocks).partition_point(|clocks| clocks.boottime_ns <= ns);
         let at = later.saturating_sub(usize::from(!use_later));
@@ -236,36 +236,4 @@ impl Recording {
             stamp.us = ns.saturating_add(log_ns).saturating_sub(clocks.boottime_ns) / 1000;
         }
     }
-}
-
-/// Reads the capture's journal into a timeline that has its entries and the kernel's accounts.
-pub(crate) fn attach(timeline: &mut Timeline, capture: &Capture) -> Result<(), crate::Error> {
-    let mut journals = capture.parts_of(Kind::Recording);
-    let Some(part) = journals.next() else {
-        return Ok(());
-    };
-    let (mut recording, warnings) =
-        journal::parse(&part.bytes).map_err(|error| error.in_part(&part.name))?;
-    let named = (warnings.iter()).map(|text| format!("{}: {text}", part.name));
-    timeline.warnings.extend(named);
-    let others = journals.map(|other| &other.name);
-    (timeline.warnings)
-        .extend(others.map(|name| format!("{name}: left out: one recording is read at a time")));
-
-    recording.losses = timeline.recording.take().unwrap_or_default().losses;
-    recording.find_marks(&timeline.codes);
-    // Cycles are joined on the log's clock.
-    let traces = (capture.parts_of(Kind::Ftrace)).map(|part| is_on_boottime(&part.bytes));
-    let accounts = (timeline.kernel.iter_mut()).filter(|account| account.kind == Kind::Ftrace);
-    for (account, _) in accounts.zip(traces).filter(|(_, is_ours)| *is_ours) {
-        for cycle in &mut account.cycles {
-            for (stamp, use_later) in [(&mut cycle.start, false), (&mut cycle.end, true)] {
-                if let Some(stamp) = stamp {
-                    recording.to_log_clock(stamp, use_later);
-                }
-            }
-        }
-    }
-    timeline.recording = Some(recording);
-    Ok(())
 }

@@ -1,23 +1,126 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! One file for each command.
+//! The command line. Each command has a file, with its own flags.
 
-pub mod collect;
-pub mod completions;
-pub mod decode;
-pub mod diagnose;
-pub mod enable;
-pub mod explain;
-pub mod export;
+mod collect;
+mod completions;
+mod decode;
+mod diagnose;
+mod enable;
+mod explain;
+mod export;
 mod follow;
-pub mod history;
-pub mod hook;
-pub mod latency;
-pub mod man;
-pub mod mark;
-pub mod query;
-pub mod record;
-pub mod selftest;
-pub mod soak;
-pub mod status;
-pub mod view;
+mod history;
+mod hook;
+mod latency;
+mod man;
+mod mark;
+mod query;
+mod record;
+mod selftest;
+mod soak;
+mod status;
+mod view;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::terminal::Color;
+
+/// Reads the firmware trace of an AMD laptop and explains its sleeps.
+#[derive(Parser)]
+#[command(
+    version,
+    arg_required_else_help = true,
+    args_conflicts_with_subcommands = true,
+    override_usage = "stbread --decode [OPTIONS] [INPUT]...\n       stbread <COMMAND>",
+    after_help = "Examples:
+  stbread diagnose                    # why did a sleep fail? Needs no root and no module
+  sudo stbread --decode               # this machine's trace, and each sleep in it
+  sudo stbread enable                 # keep the evidence of every sleep and crash
+  sudo stbread collect                # one file to attach to a report
+  stbread view hang.stb.tar.zst       # see somebody's report in the browser
+
+Exit status: 0 when done, 1 when --check finds a failed cycle, 2 for bad usage or unreadable input."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: Color,
+
+    #[command(flatten)]
+    decode: decode::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Say what happened in each sleep, with the evidence and what to try next
+    Diagnose(diagnose::Args),
+    /// Show where the time goes in each suspend and resume
+    Latency(latency::Args),
+    /// Show a capture in the browser, or write it as one HTML page
+    View(view::Args),
+    /// Put all the evidence in one file, without personal details, to attach to a report
+    Collect(collect::Args),
+    /// Tell whether the trace can be read here; if not, why, and what to do
+    Status(status::Args),
+    /// Switch on the hooks that keep the evidence of every sleep and crash
+    Enable(enable::On),
+    /// Switch the hooks off again; the history stays
+    Disable(enable::Off),
+    /// List past sleeps with their drain, the failure rate, and what changed before they failed
+    History(history::Args),
+    /// Sleep again and again, and stop at the first failure with its bundle
+    Soak(soak::Args),
+    /// Record firmware, kernel and GPU on one clock, around a command or until Ctrl-C
+    Record(Box<record::Args>),
+    /// Put a labelled mark in every recording that is running
+    Mark(mark::Args),
+    /// Write any capture as a trace that Perfetto opens
+    Export(export::Args),
+    /// Ask a capture questions in SQL
+    Query(query::Args),
+    /// Look postcodes up: every meaning, with its source, SoC generations and confidence
+    Explain(explain::Args),
+    /// Measure what AMD does not publish about the trace, and write a report to send
+    Selftest(selftest::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    /// Write the manual pages
+    Man(man::Args),
+    /// What the systemd units run
+    #[command(hide = true)]
+    Hook(hook::Args),
+}
+
+impl Cli {
+    pub fn run(&self) -> Result<ExitCode> {
+        self.color.apply();
+        match &self.command {
+            None => decode::run(&self.decode),
+            Some(Command::Collect(args)) => collect::run(args),
+            Some(Command::Completions(args)) => completions::run(args, Self::command()),
+            Some(Command::Diagnose(args)) => diagnose::run(args),
+            Some(Command::Disable(args)) => enable::off(args),
+            Some(Command::Enable(args)) => enable::on(args),
+            Some(Command::Explain(args)) => explain::run(args),
+            Some(Command::Export(args)) => export::run(args),
+            Some(Command::History(args)) => history::run(args),
+            Some(Command::Hook(args)) => hook::run(args),
+            Some(Command::Latency(args)) => latency::run(args),
+            Some(Command::Man(args)) => man::run(args, Self::command()),
+            Some(Command::Mark(args)) => mark::run(args),
+            Some(Command::Query(args)) => query::run(args),
+            Some(Command::Record(args)) => record::run(args),
+            Some(Command::Selftest(args)) => selftest::run(args),
+            Some(Command::Soak(args)) => soak::run(args),
+            Some(Command::Status(args)) => status::run(args),
+            Some(Command::View(args)) => view::run(args),
+        }
+    }
+}

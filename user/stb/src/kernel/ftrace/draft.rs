@@ -5,9 +5,9 @@
 use rustc_hash::FxHashMap;
 
 use super::event::{Event, Step};
-use crate::cycles::{CycleKind, Outcome};
 use crate::kernel::stamp::SECOND;
 use crate::kernel::{Callback, KernelCycle, Phase, Side, Stamp};
+use crate::outcome::{CycleKind, Outcome};
 use crate::Basis;
 
 /// The value of the device phases that precede a hibernation's snapshot.

@@ -4,8 +4,8 @@
 
 use super::patterns::{Event, Pattern, Stage, TABLE};
 use super::witness::Witness;
-use crate::cycles::{CycleKind, Outcome};
 use crate::kernel::{Callback, Clock, KernelCycle, Phase, Side, Stamp};
+use crate::outcome::{CycleKind, Outcome};
 use crate::Basis;
 
 #[derive(Clone, Copy)]

@@ -8,9 +8,9 @@ use regex::{Captures, Regex, RegexSet};
 use serde::Deserialize;
 
 use super::Line;
-use crate::cycles::{CycleKind, Outcome};
 use crate::kernel::stamp::{decimal, SECOND};
 use crate::kernel::{Callback, Phase, Quote, Side, Stamp};
+use crate::outcome::{CycleKind, Outcome};
 
 pub(crate) const BUILTIN: &str = include_str!("patterns.toml");
 

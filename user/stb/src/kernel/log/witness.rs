@@ -3,8 +3,8 @@
 //! Follows one cycle's messages for its outcome, the lines that prove it, and its wake.
 
 use super::patterns::{Condition, Cue, Event, Stage};
-use crate::cycles::Outcome;
 use crate::kernel::{KernelCycle, Phase, Proof, Quote, Side, Signal, Wake, SCI_IRQ};
+use crate::outcome::Outcome;
 
 /// More signals than this are a storm, and more open callbacks a log with lines missing.
 const MOST_SIGNALS: usize = 8;

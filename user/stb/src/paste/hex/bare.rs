@@ -9,8 +9,8 @@ use super::group::Group;
 use super::LAYER;
 use crate::abi::ENTRY_LEN;
 use crate::console;
+use crate::lines::{is_glued_prompt, lines, split_hex, Extent};
 use crate::paste::dump::Candidate;
-use crate::paste::lines::{is_glued_prompt, lines, split_hex, Extent};
 use crate::paste::{evidence, gaps, Endian, Error, HexList, Inner, Options, Warning};
 
 /// A longer number is a string of bytes, which may be wrapped anywhere.

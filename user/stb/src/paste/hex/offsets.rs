@@ -10,8 +10,8 @@ use super::group::Group;
 use super::image::Image;
 use super::row::{Column, Row};
 use super::LAYER;
+use crate::lines::{lines, Extent};
 use crate::paste::dump::Candidate;
-use crate::paste::lines::{lines, Extent};
 use crate::paste::{Endian, Error, Inner, Options, Warning};
 
 /// Rows that the layout is measured on.

@@ -3,7 +3,7 @@
 //! One line of a dump with offsets.
 
 use super::group::Group;
-use crate::paste::lines::split_hex;
+use crate::lines::split_hex;
 use crate::paste::Endian;
 
 /// The widest row that `xxd` prints.
