@@ -119,3 +119,56 @@ impl Due {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{note::Subject, *};
+
+    /// A sleep that has ended, as the first version of the notes has it.
+    const SLEEP: &str = include_str!("../../tests/note-1.json");
+
+    fn sleep(boot_id: &str, at: u64, has_end: bool) -> Note {
+        let mut note: Note = serde_json::from_str(SLEEP).unwrap();
+        (note.start.boot_id, note.start.boottime_ns) = (boot_id.into(), at);
+        note.start.time = at as i64;
+        if let Subject::Sleep(sleep) = &mut note.subject {
+            sleep.end.take_if(|_| !has_end);
+        }
+        note
+    }
+
+    fn boot(boot_id: &str, at: u64) -> Note {
+        let mut note = sleep(boot_id, at, false);
+        note.subject = Subject::Boot(Box::default());
+        note
+    }
+
+    fn due(notes: &[Note]) -> String {
+        match Due::next(notes.into(), "now") {
+            Some(Due::Sleep(note, end)) => {
+                format!("sleep {} {}", note.start.boottime_ns, end.is_prompt)
+            }
+            Some(Due::Boot(left)) => format!("boot {} {}", left[0].start.boot_id, left.len()),
+            None => "nothing".into(),
+        }
+    }
+
+    #[test]
+    fn only_what_has_ended_is_due_and_the_oldest_first() {
+        assert_eq!(due(&[boot("now", 1), sleep("now", 2, false)]), "nothing");
+        assert_eq!(
+            due(&[boot("now", 1), sleep("now", 2, true)]),
+            "sleep 2 true"
+        );
+        assert_eq!(due(&[boot("a", 1), sleep("a", 2, false)]), "boot a 2");
+        // The next sleep shows that the first did not hang.
+        assert_eq!(
+            due(&[sleep("a", 2, false), sleep("a", 3, false)]),
+            "sleep 2 false"
+        );
+        assert_eq!(
+            due(&[boot("a", 7), sleep("now", 1, true), boot("z", 5)]),
+            "boot z 1"
+        );
+    }
+}
