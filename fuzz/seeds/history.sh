@@ -6,5 +6,5 @@ records=$(dirname "$0")/../../samples/rig-store/records
 for record in "$records"/*.json; do
 	cat "$record"
 	printf '\0'
-done >records
+done >all
 tar -xOf "$records/000008.stb.tar.zst" 000008/baseline/baseline >baseline

@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{ensure, Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use stb::history::{Operation, Record, Round};
 
@@ -90,6 +90,10 @@ fn time(text: &str, least: f64) -> Result<Duration, String> {
 pub fn run(args: &Args) -> Result<ExitCode> {
     suspend::need_root()?;
     if let Some(path) = &args.output {
+        ensure!(
+            path.as_os_str() != "-",
+            "-o needs a file: standard output has the results"
+        );
         atomic::check(path, &[])?;
     }
     let store = Store::create(&args.store.folder)?;

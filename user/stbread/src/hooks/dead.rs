@@ -20,7 +20,11 @@ use super::{
 };
 use crate::{
     analysis::Analysis,
-    machine::{self, moment, postmortem},
+    machine::{
+        self,
+        moment::{self, Moment},
+        postmortem,
+    },
     store::{baseline, Writer},
 };
 
@@ -34,6 +38,20 @@ const UNEXPLAINED: &str =
     "The boot ended without a shutdown: a hang, the power button or a loss of power";
 const TOO_LATE: &str = "A later boot has replaced its evidence";
 
+type Judged<'a> = (&'a Cycle, &'a Verdict);
+
+/// All that is known of a boot's end.
+struct Remains<'a> {
+    /// The newest of its notes.
+    last: &'a Note,
+    identity: Identity,
+    boot: Option<&'a PreviousBoot>,
+    cycles: Vec<Judged<'a>>,
+    /// When this boot began, and how the batteries stand in it.
+    booted: i64,
+    power: Power,
+}
+
 /// `left` are the boot's notes, with the sleep that it never ended, if any, last.
 pub fn judge(left: &[Note], writer: &Writer, rules: &Rules) -> Result<Vec<(Record, Capture)>> {
     let Some(last) = left
@@ -42,6 +60,44 @@ pub fn judge(left: &[Note], writer: &Writer, rules: &Rules) -> Result<Vec<(Recor
     else {
         return Ok(Vec::new());
     };
+    let (identity, round) = circumstances(left);
+    let (mut evidence, analysis) = gather(left, &identity, writer, rules);
+    let now = Moment::now()?;
+    let remains = Remains {
+        last,
+        identity,
+        boot: analysis
+            .as_ref()
+            .and_then(|it| it.timeline.previous_boot.as_ref()),
+        cycles: analysis.as_ref().map(slept::cycles).unwrap_or_default(),
+        booted: now.boot_time(),
+        power: machine::power::read(now.boottime_ns),
+    };
+    let finished = remains.finished_sleep();
+    let mut death = match last.sleep().filter(|_| finished.is_none()) {
+        Some(begun) => {
+            let watts = Trend::of(&writer.contents.records, &[]).usual_watts;
+            remains.asleep(begun, watts, &mut evidence.warnings)
+        }
+        None => remains.awake(),
+    };
+    let proof = match analysis {
+        Some(_) => remains.boot.map(PreviousBoot::to_string),
+        None => Some(TOO_LATE.into()),
+    };
+    let sentences: Vec<_> = death.summary.take().into_iter().chain(proof).collect();
+    death.summary = Some(sentences.join(". "));
+    death.last_code = remains.boot.and_then(|boot| boot.last_code);
+    death.soak = round.map(|round| Round {
+        cut_short: true,
+        ..round
+    });
+    let finished = finished.map(|record| (record, Capture::default()));
+    Ok(finished.into_iter().chain([(death, evidence)]).collect())
+}
+
+/// What the machine was running, and the round of the soak that it was in.
+fn circumstances(left: &[Note]) -> (Identity, Option<Round>) {
     let (mut identity, mut round) = (Identity::default(), None);
     for note in left {
         match &note.subject {
@@ -52,80 +108,7 @@ pub fn judge(left: &[Note], writer: &Writer, rules: &Rules) -> Result<Vec<(Recor
     }
     // That of an earlier sleep.
     identity.machine.wakeup_irq = None;
-    let (mut evidence, analysis) = gather(left, &identity, writer, rules);
-    let boot = analysis
-        .as_ref()
-        .and_then(|it| it.timeline.previous_boot.as_ref());
-    let cycles = analysis.as_ref().map(slept::cycles).unwrap_or_default();
-    let now = moment::Moment::now()?;
-    let power = machine::power::read(now.boottime_ns);
-    let booted = now.time - (now.boottime_ns / 1_000_000_000) as i64;
-
-    let mut found = Vec::new();
-    let record = |event| slept::record(last, event, identity.clone());
-    let (mut death, cause) = match (last.sleep(), finished(last, &cycles)) {
-        (Some(begun), None) => {
-            let elapsed = booted.saturating_sub(last.start.time).try_into();
-            let elapsed = Duration::from_secs(elapsed.unwrap_or(0));
-            let watts = Trend::of(&writer.contents.records, &[]).usual_watts;
-            let ran_out = |before: &Power| before.may_have_run_out(&power, elapsed, watts);
-            let may_be_flat = begun.power.as_ref().map_or(power.is_empty(), ran_out);
-            let (sleep, cause) = unfinished(begun, &cycles, may_be_flat && !kept_power(boot));
-            (record(Event::Sleep(sleep.into())), Some(cause))
-        }
-        (begun, finished) => {
-            if let Some((begun, (cycle, verdict))) = begun.zip(finished) {
-                let (mut sleep, summary) = slept::describe(cycle, verdict);
-                sleep.operation = begun.operation;
-                let record = Record {
-                    summary,
-                    soak: begun.round,
-                    ..record(Event::Sleep(sleep.into()))
-                };
-                found.push((record, Capture::default()));
-            }
-            let (event, cause) = match boot.and_then(|boot| boot.panic.as_ref()) {
-                Some(_) => (Event::Panic, None),
-                None if power.is_empty() && !kept_power(boot) => {
-                    (Event::NoShutdown, Some(FLAT_AWAKE))
-                }
-                None => (Event::NoShutdown, Some(UNEXPLAINED)),
-            };
-            let record = Record {
-                time: booted,
-                ..record(event)
-            };
-            (record, cause.map(String::from))
-        }
-    };
-
-    // Only the notes show these, so the bundle must say them too.
-    if let Some(cause) = cause
-        .as_deref()
-        .filter(|it| [NO_END, NOT_RESTORED, FLAT_ASLEEP].contains(it))
-    {
-        evidence
-            .warnings
-            .push(format!("the hooks noted a last sleep. {cause}"));
-    }
-    let proof = match (&analysis, boot) {
-        (None, _) => Some(TOO_LATE.into()),
-        (_, boot) => boot.map(PreviousBoot::to_string),
-    };
-    death.summary = Some(
-        cause
-            .into_iter()
-            .chain(proof)
-            .collect::<Vec<_>>()
-            .join(". "),
-    );
-    death.last_code = boot.and_then(|boot| boot.last_code);
-    death.soak = round.map(|round| Round {
-        cut_short: true,
-        ..round
-    });
-    found.push((death, evidence));
-    Ok(found)
+    (identity, round)
 }
 
 /// What is left of the boot, and what can be made of that. There is no analysis if only the
@@ -163,50 +146,86 @@ fn gather(
     }
 }
 
-/// DRAM outlives a reset, and not a flat battery; and a panic needs no other explanation.
-fn kept_power(boot: Option<&PreviousBoot>) -> bool {
-    boot.is_some_and(|boot| boot.source == Some(Source::Dram) || boot.panic.is_some())
-}
-
-type Judged<'a> = (&'a Cycle, &'a Verdict);
-
 fn has_ended(verdict: &Verdict) -> bool {
     !matches!(verdict.outcome, Outcome::NeverResumed | Outcome::Incomplete)
 }
 
-/// The noted sleep, if the boot's log shows that it ended, and the machine died later.
-fn finished<'a>(note: &Note, cycles: &[Judged<'a>]) -> Option<Judged<'a>> {
-    let before = note
-        .start
-        .counts
-        .map(|counts| counts.success + counts.fail)?;
-    let logged = cycles.iter().filter(|(cycle, verdict)| {
-        let is_logged = cycle.sources.iter().any(|it| it.kind == Kind::KernelLog);
-        is_logged && cycle.kind != CycleKind::Hibernate && has_ended(verdict)
-    });
-    let last = cycles.last().filter(|(_, verdict)| has_ended(verdict));
-    last.copied().filter(|_| logged.count() as u64 > before)
-}
+impl Remains<'_> {
+    fn record(&self, event: Event, summary: Option<String>) -> Record {
+        Record {
+            summary,
+            ..slept::record(self.last, event, self.identity.clone())
+        }
+    }
 
-fn unfinished(begun: &Begun, cycles: &[Judged], may_be_flat: bool) -> (Sleep, String) {
-    // The log may end before the sleep's first line, and DRAM may hold nothing.
-    let own = cycles.last().filter(|(_, verdict)| !has_ended(verdict));
-    let (sleep, summary) = own
-        .map(|(cycle, verdict)| slept::describe(cycle, verdict))
-        .unwrap_or_default();
-    let summary = summary.filter(|_| sleep.outcome == Outcome::NeverResumed);
-    let is_off =
-        begun.operation == Operation::Hibernate || sleep.kind == Some(CycleKind::Hibernate);
-    let (outcome, cause) = match (is_off, may_be_flat) {
-        (true, _) => (Outcome::NeverResumed, NOT_RESTORED.into()),
-        (false, true) => (Outcome::Incomplete, FLAT_ASLEEP.into()),
-        (false, false) => (Outcome::NeverResumed, summary.unwrap_or(NO_END.into())),
-    };
-    let sleep = Sleep {
-        operation: begun.operation,
-        outcome,
-        before: begun.power.clone(),
-        ..sleep
-    };
-    (sleep, cause)
+    /// DRAM outlives a reset, and not a flat battery; and a panic needs no other explanation.
+    fn kept_power(&self) -> bool {
+        (self.boot).is_some_and(|boot| boot.source == Some(Source::Dram) || boot.panic.is_some())
+    }
+
+    /// The noted sleep, if the boot's log shows that it ended, and the machine died later.
+    fn finished_sleep(&self) -> Option<Record> {
+        let (begun, before) = self.last.sleep().zip(self.last.start.counts)?;
+        let logged = self.cycles.iter().filter(|(cycle, verdict)| {
+            let is_logged = cycle.sources.iter().any(|it| it.kind == Kind::KernelLog);
+            is_logged && cycle.kind != CycleKind::Hibernate && has_ended(verdict)
+        });
+        let is_new = logged.count() as u64 > before.success + before.fail;
+        let (cycle, verdict) = self.cycles.last().filter(|it| is_new && has_ended(it.1))?;
+        let (mut sleep, summary) = slept::describe(cycle, verdict);
+        sleep.operation = begun.operation;
+        Some(Record {
+            soak: begun.round,
+            ..self.record(Event::Sleep(sleep.into()), summary)
+        })
+    }
+
+    /// What only the notes show goes into `remarks` too, for the bundle.
+    fn asleep(&self, begun: &Begun, usual_watts: Option<f64>, remarks: &mut Vec<String>) -> Record {
+        // The log may end before the sleep's first line, and DRAM may hold nothing.
+        let own = self.cycles.last().filter(|it| !has_ended(it.1));
+        let (sleep, summary) = own
+            .map(|it| slept::describe(it.0, it.1))
+            .unwrap_or_default();
+
+        let elapsed = self.booted.saturating_sub(self.last.start.time);
+        let elapsed = Duration::from_secs(elapsed.try_into().unwrap_or(0));
+        let ran_out = |before: &Power| before.may_have_run_out(&self.power, elapsed, usual_watts);
+        let may_be_flat = begun.power.as_ref().map_or(self.power.is_empty(), ran_out);
+        let (outcome, noted) = if begun.operation == Operation::Hibernate
+            || sleep.kind == Some(CycleKind::Hibernate)
+        {
+            (Outcome::NeverResumed, Some(NOT_RESTORED))
+        } else if may_be_flat && !self.kept_power() {
+            (Outcome::Incomplete, Some(FLAT_ASLEEP))
+        } else {
+            let is_shown = sleep.outcome == Outcome::NeverResumed;
+            (Outcome::NeverResumed, (!is_shown).then_some(NO_END))
+        };
+        remarks.extend(noted.map(|cause| format!("the hooks noted a last sleep. {cause}")));
+        let sleep = Sleep {
+            operation: begun.operation,
+            outcome,
+            before: begun.power.clone(),
+            ..sleep
+        };
+        self.record(
+            Event::Sleep(sleep.into()),
+            noted.map(Into::into).or(summary),
+        )
+    }
+
+    fn awake(&self) -> Record {
+        let (event, cause) = if self.boot.is_some_and(|boot| boot.panic.is_some()) {
+            (Event::Panic, None)
+        } else if self.power.is_empty() && !self.kept_power() {
+            (Event::NoShutdown, Some(FLAT_AWAKE))
+        } else {
+            (Event::NoShutdown, Some(UNEXPLAINED))
+        };
+        Record {
+            time: self.booted,
+            ..self.record(event, cause.map(Into::into))
+        }
+    }
 }

@@ -40,6 +40,11 @@ impl Moment {
         })
     }
 
+    /// When this boot began, in seconds since 1970.
+    pub fn boot_time(&self) -> i64 {
+        self.time - (self.boottime_ns / SECOND_NS) as i64
+    }
+
     /// Whether a sleep has ended since. Only the clocks show a hibernation.
     pub fn has_slept_since(&self) -> bool {
         let now = Self {

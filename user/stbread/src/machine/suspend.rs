@@ -74,7 +74,7 @@ pub fn systemctl(arguments: &[&str]) -> Result<String> {
 /// `systemctl suspend` only asks for a sleep, so the kernel's counters tell when it is over.
 fn through_systemd(alarm: &Alarm, before: Counts) -> Result<()> {
     let start = Instant::now();
-    systemctl(&["suspend"])?;
+    systemctl(&["suspend"]).context("systemd refuses; systemd-inhibit --list may show why")?;
     let mut postponed = Duration::ZERO;
     while Counts::read() == Some(before) {
         // Other programs may hold the sleep up for longer than it is to last.

@@ -138,14 +138,23 @@ pub fn noise_and_an_empty_battery_prove_no_hang(laptop: &mut Laptop) -> Result<(
 }
 
 pub fn a_panic_comes_back_through_ramoops(laptop: &mut Laptop) -> Result<()> {
+    // It strikes between two sleeps of a soak.
+    let soak = "stbread soak -n 3 --awake 1h 2>/tmp/progress &
+        until grep -qs ^1/3 /tmp/progress; do kill -0 $!; sleep 1; done";
+    laptop.text(soak)?;
     // With DRAM wiped, only the panic's log can hold this.
     laptop.guest.smu().post(POWER | 0x777);
     laptop.guest.smu().damage_at_reset = vec![Damage::Wipe(0..RING_ENTRIES)];
     laptop.guest.start("echo c >/proc/sysrq-trigger")?;
     laptop.guest.await_boot()?;
     laptop.await_boot_hook()?;
-    let [record] = laptop.new_records()?;
-    assert_eq!(record["event"], "panic", "{record:#}");
+    let [sleep, record] = laptop.new_records()?;
+    assert_eq!(
+        [&sleep["outcome"], &record["event"]],
+        ["slept", "panic"],
+        "{record:#}"
+    );
+    assert_eq!(record["soak_cut_short"], true);
     assert_says(summary(&record), "sysrq triggered crash");
     let trace = format!("stbread --format json {}", record["bundle"]);
     assert_says(

@@ -52,13 +52,14 @@ pub fn it_stops_at_the_first_failure(laptop: &mut Laptop) -> Result<()> {
 }
 
 pub fn an_interrupt_leaves_nothing_behind(laptop: &mut Laptop) -> Result<()> {
-    // The signal comes once the alarm is set, on the way down.
+    // The key is pressed on a terminal once the alarm is set, on the way down.
     let script = format!(
-        "set -m; stbread soak -n 50 2>&1 &
-        until [ -n \"$(cat {ALARM})\" ]; do sleep 0.1; done
-        kill -INT -$!; wait $!"
+        "{{ until [ -n \"$(cat {ALARM})\" ]; do sleep 0.1; done; printf '\\003'; }} |
+        TERM=xterm script -qec 'stty cols 80 rows 24; exec stbread soak -n 50' /dev/null"
     );
-    assert_says(&laptop.text(&script)?, "stopped after 1 of 50 sleeps");
+    let screen = laptop.text(&script)?;
+    assert_says(&screen, " 1/50  slept");
+    assert_says(&screen, "stopped after 1 of 50 sleeps");
     let left = format!("cat {ALARM}; ls /var/lib/stbread/notes | grep -v boot.json || true");
     assert_eq!(laptop.text(&left)?, "");
     let [record] = laptop.new_records()?;
