@@ -8,7 +8,7 @@ use kernel::{
 };
 
 use crate::{
-    abi::{Anchor, DriverCode, Header, Moment, PreviousHeader, RING_LEN},
+    abi::{Anchor, DriverCode, Header, Moment, PreviousHeader, Reason, RING_LEN},
     anchors::Anchors,
     info,
     machine::Machine,
@@ -123,7 +123,7 @@ fn snapshot(stb: &Stb) -> Result<Contents> {
 /// A header, and the ring as the first set-up found it.
 fn previous_boot(stb: &Stb) -> Result<Contents> {
     let mut source = stb.source();
-    if source.previous().is_none() {
+    if source.previous().is_none() && source.reason() == Reason::Pending {
         match source.prepare() {
             Ok(()) | Err(smu::Error::Owned(_)) => {}
             Err(error) => return Err(error.into()),

@@ -40,9 +40,11 @@ pub(super) fn proven(slots: &[Slot], chain: &Chain) -> Vec<usize> {
         .map(|(earlier, later)| (earlier.code, later.code))
         .collect();
 
-    let tail = walk(slots, last.slot, last.slot + 1..slots.len(), &pauses);
+    let foreign = (last.slot + 1..slots.len()).find(|&at| is_marker(slots[at]));
+    let path = last.slot + 1..foreign.map_or(slots.len(), |at| at + 1);
+    let tail = walk(slots, last.slot, path, &pauses);
     // A clock that runs into another chain crossed the seam by chance, at a place that is unknown.
-    if !tail.iter().any(|&at| is_marker(slots[at])) {
+    if tail.last() != foreign.as_ref() {
         proven.extend(tail);
     }
     proven

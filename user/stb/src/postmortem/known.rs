@@ -8,6 +8,7 @@ use super::{
     Link, Note, Run, Tag,
 };
 use crate::{
+    abi,
     kernel::{Account, KernelCycle},
     steps::anchor_parts,
 };
@@ -110,15 +111,15 @@ impl<'a> Known<'a> {
             return false;
         };
         let since = |number: u16| number.wrapping_sub(begin as u16) as i16;
-        let noted = self.notes.last().is_some_and(|(_, note)| match note.tag {
-            Some(noted) if noted == tag => note.anchor.is_some_and(|number| since(number) >= 0),
-            // The driver was loaded again, and the run has no word of that load.
-            Some(noted) => {
-                let word = crate::abi::tag_words(noted.0)[0];
-                noted.shares_boot_with(tag) && run.entries.iter().all(|it| it.code != word)
-            }
-            None => false,
-        });
+        let notes = || self.notes.iter().map(|(_, note)| note);
+        let mut anchors = notes().filter_map(|note| note.anchor.filter(|_| note.tag == Some(tag)));
+        let is_unseen_load = |noted: Tag| {
+            let word = abi::tag_words(noted.0)[0];
+            noted != tag && run.entries.iter().all(|entry| entry.code != word)
+        };
+        let noted = anchors.any(|number| since(number) >= 0)
+            || (notes().rev().find_map(|note| note.tag))
+                .is_some_and(|noted| noted.shares_boot_with(tag) && is_unseen_load(noted));
         let logged = |log: &Log| {
             let mut sleeps = log.mentions.iter().filter(|it| it.tag == tag);
             sleeps.any(|it| match it.anchor.map(|code| since(code as u16)) {

@@ -98,7 +98,11 @@ fn a_note_or_a_log_from_after_the_sleep_shows_that_it_ended() {
     assert!(decode(&with_notes(capture.clone(), &[before]))
         .1
         .never_resumed());
-    let (timeline, boot) = decode(&with_notes(capture.clone(), &[after]));
+    let later = Note {
+        anchor: None,
+        ..after.clone()
+    };
+    let (timeline, boot) = decode(&with_notes(capture.clone(), &[after, later]));
     assert_eq!(
         (boot.doubt, outcomes(&timeline)),
         (Some(Doubt::WentOn), vec![Incomplete])
