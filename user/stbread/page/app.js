@@ -91,5 +91,9 @@ function bindToolbar(viewer) {
   filter.addEventListener("keydown", ({ key }) => key === "Enter" && byId("timeline").focus());
   viewer.watch(["filter"], () => (filter.value = viewer.state.filter));
   viewer.watch(["folded"], () => (byId("fold").ariaPressed = String(viewer.state.folded)));
+  const { cycles } = viewer.scene;
+  byId("cycle-steps").hidden = cycles.length < 2;
+  byId("compare").hidden = cycles.length < 2 || !cycles.some((cycle) => cycle.tone === "good");
+  byId("fold").hidden = cycles.length === 0;
   byId("side").hidden = innerWidth < 900;
 }

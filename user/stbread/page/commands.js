@@ -94,9 +94,11 @@ function fitAll(viewer) {
 /** @param {Viewer} viewer */
 function fitSelection(viewer) {
   const { track, row = 0 } = viewer.pickedItem() ?? {};
-  if (viewer.state.range) moves.fit(viewer, viewer.state.range);
+  const cycle = moves.currentCycle(viewer);
+if (viewer.state.range) moves.fit(viewer, viewer.state.range);
   else if (track?.shape === "spans") moves.fit(viewer, [track.start[row], track.end[row]]);
-  else moves.fit(viewer, moves.currentCycle(viewer)?.places[0] ?? extent(viewer.scene));
+  else if (cycle) moves.fitCycle(viewer, cycle);
+else fitAll(viewer);
 }
 
 /** @type {(viewer: Viewer, way: 1 | -1) => void} */

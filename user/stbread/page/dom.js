@@ -50,6 +50,10 @@ export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 /** @type {(id: string) => HTMLDialogElement} */
 export const dialogById = (id) => /** @type {HTMLDialogElement} */ (byId(id));
 
+/** @type {(text: string) => Child[]} What a rule puts between backticks is code. */
+export const prose = (text) =>
+  text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? el("code", {}, piece) : piece));
+
 /** A mark whose shape, too, tells the tone. */
 export const dot = (/** @type {string} */ tone) => el("span", { class: `dot ${tone}` });
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-// Draws a lane. However many events there are, it looks at two for each pixel at most.
+// Draws a lane. However many events there are, it draws two for each pixel at most.
 
 /** @import { Lane } from "../model/lanes.js" */
 /** @import { Row } from "../model/rows.js" */
@@ -70,9 +70,10 @@ function drawInstants(pen, frame, row, lane) {
   while (at < last) {
     const next = firstFrom(lane.start, lens.nextPixel(x), at + 1, last);
     const nextX = next < last ? lens.x(lane.start[next]) : lens.right + 6;
-    const { name, tone } = frame.scene.labels[lane.label[at]];
-    const { solid } = pen.shade(tone, row.track.id);
     const [left, room] = [Math.floor(x), nextX - x];
+    const isNamed = lane.isNamed && room > ROOM_FOR_TEXT + 12;
+    const { name, tone } = frame.scene.labels[lane.label[isNamed ? gravest(frame, lane, at, next) : at]];
+    const { solid } = pen.shade(tone, row.track.category === "firmware" ? row.track.id : 0);
     if (room < 3 && x - before < 3 && !lane.isAlarm) {
       const share = 0.3 + 0.7 * Math.min(1, Math.log2(next - at) / DENSEST);
       const tall = Math.round(height * share);
@@ -80,7 +81,7 @@ function drawInstants(pen, frame, row, lane) {
     } else {
       pen.box(solid, left - 1, top + 2, 2, height - 4);
     }
-    if (lane.isNamed && room > ROOM_FOR_TEXT + 12) {
+    if (isNamed) {
       const isTrouble = tone === "error" || tone === "warning";
       const colour = isTrouble ? solid : pen.colours[tone === "faint" ? "muted" : "text"];
       const more = next - at > 1 ? `+${next - at - 1}` : "";
@@ -89,4 +90,16 @@ function drawInstants(pen, frame, row, lane) {
     }
     [at, before, x] = [next, x, nextX];
   }
+}
+
+/**
+ * Of the first events in `from..to`, the one whose name stands for them all.
+ * @type {(frame: Frame, lane: Lane, from: number, to: number) => number}
+ */
+function gravest({ scene: { gravity } }, { label }, from, to) {
+  let found = from;
+  for (let at = from; at < Math.min(to, from + 1000); at++) {
+    if (gravity[label[at]] > gravity[label[found]]) found = at;
+  }
+  return found;
 }

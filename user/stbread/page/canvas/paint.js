@@ -35,7 +35,7 @@ export function paint(pen, frame, notes) {
   pen.within([0, 0, width, RULER], () => {
     pen.box(panel, 0, 0, width, RULER);
     pen.write(muted, "In view", 20, TIERS.section + 2);
-    const length = describeLength(frame.scene, viewer.state.view);
+    const length = describeLength(frame.scene, viewer.state.view, "roughly");
     pen.write(pen.colours.text, length, 20, TIERS.readings, gutter - 24);
     pen.within([gutter, 0, width, RULER], () => drawRuler(pen, frame, readings));
   });
@@ -74,6 +74,6 @@ function drawRows(pen, frame) {
 /** @param {Frame} frame */
 function whyEmpty({ viewer, scene }) {
   if (viewer.filter().isOn) return "No event passes the filter.";
-  const hasEvents = scene.tracks.some((track) => track.count > 0 && track.category !== "axis");
+  const hasEvents = scene.tracks.some((track) => track.count > 0);
   return hasEvents ? "All tracks are hidden." : "This input has no events to show.";
 }

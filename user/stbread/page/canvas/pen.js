@@ -19,8 +19,8 @@ const NAMES = /** @type {const} */ ([
   "error",
   "warning",
 ]);
-/** Red, amber and green are left out: they say how something went. */
-const HUES = [212, 262, 188, 232, 292, 200, 322, 172];
+/** Nothing near red, amber or green: they say how something went. */
+const HUES = [212, 258, 186, 234, 280, 199, 246];
 
 /** @param {string} text */
 export function hash(text) {

@@ -120,7 +120,7 @@ export function drawRuler(pen, frame, ticks) {
   }
   for (const { fold, left, right } of foldsInSight(lens)) {
     if (right - left < 36) continue;
-    const length = describeLength(scene, [fold.start, fold.end]);
+    const length = describeLength(scene, [fold.start, fold.end], "roughly");
     const choices =
       fold.kind === "gap"
         ? ["gap of unknown length", "unknown gap", "gap"]

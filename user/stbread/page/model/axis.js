@@ -53,8 +53,9 @@ export const describeStart = (scene, item) =>
  * The length of `stretch`, in what the axis measures there.
  * @param {Scene} scene
  * @param {Stretch} stretch
+ * @param {"roughly"} [how] Without its uncertainty.
  */
-export function describeLength(scene, [from, to]) {
+export function describeLength(scene, [from, to], how) {
   const sections = sectionsIn(scene, [from, to]);
   const [first, last] = [sections[0], sections[sections.length - 1]];
   if (!first || first.clock !== last.clock) return "unknown length";
@@ -63,7 +64,7 @@ export function describeLength(scene, [from, to]) {
   if (amount === 0 && first.resolution > 1) return `under ${units.duration(first.resolution)}`;
   const ends = (first.uncertainty_ns ?? 0) + (last.uncertainty_ns ?? 0);
   const error = ends + Math.abs(last.slip_ns - first.slip_ns);
-  return units.duration(amount) + (error > amount / 100 ? ` ± ${units.duration(error)}` : "");
+  return units.duration(amount) + (!how && error > amount / 100 ? ` ± ${units.duration(error)}` : "");
 }
 
 /**

@@ -141,7 +141,7 @@ function bySteps(scene, bad, good, ours) {
       : [startOf(ours[ourKeys.indexOf(key)]), startOf(theirs[theirKeys.indexOf(key)])];
 
   const extra = ours.findIndex(({ track, row }, at) => {
-    const isTrouble = ["warning", "error"].includes(scene.labels[track.label[row]].tone);
+    const isTrouble = scene.gravity[track.label[row]] > 0;
     return isTrouble && !sets.some((set) => set.has(ourKeys[at]));
   });
   if (extra >= 0) {

@@ -5,7 +5,7 @@
 // A fold is only drawn smaller: whatever lies in it is still there to zoom into.
 
 /** @import { Scene, Stretch } from "./types.js" */
-import { extent, sectionsIn } from "./axis.js";
+import { extent, sectionAt, sectionsIn } from "./axis.js";
 import { firstAfter, firstFrom, partition } from "./search.js";
 
 /**
@@ -20,7 +20,8 @@ import { firstAfter, firstFrom, partition } from "./search.js";
 const [ONE_SLEEP, ALL_SLEEPS] = [0.16, 0.4];
 /** In cycles of the usual length: what is kept beside each cycle, and what the rest shrinks to. */
 const [MARGIN, BETWEEN] = [0.25, 0.5];
-const LEAST_AWAKE = 1e5;
+/** A cycle of which only one moment is known is given this much room. */
+const [LEAST_AWAKE, LEAST_STEPS] = [1e5, 8];
 /** In a recording, the time awake is what was asked for. */
 const RECORDED = ["gpu", "call", "marker"];
 
@@ -88,12 +89,15 @@ function convert(value, from, to) {
  * @param {Stretch} place
  * @returns {{awake: number, folds: Fold[]}}
  */
-function foldCycle({ asleep }, [from, to]) {
+function foldCycle(scene, [from, to]) {
+const { asleep } = scene;
+const { unit, stride = 1, resolution = 1 } = sectionAt(scene, from) ?? {};
+const least = unit === "order" ? LEAST_STEPS * stride : Math.max(LEAST_AWAKE, resolution);
   const first = partition(0, asleep.length, (at) => asleep[at][0] < from);
   const last = partition(first, asleep.length, (at) => asleep[at][1] <= to + 1);
   const sleeps = asleep.slice(first, last);
   const slept = sleeps.reduce((sum, [start, end]) => sum + (end - start), 0);
-  const awake = Math.max(LEAST_AWAKE, to - from - slept);
+  const awake = Math.max(least, to - from - slept);
   const long = sleeps.filter(([start, end]) => end - start > awake * 2 * ONE_SLEEP);
   const size = awake * Math.min(ONE_SLEEP, ALL_SLEEPS / long.length);
   return { awake, folds: long.map(([start, end]) => ({ kind: "asleep", start, end, size })) };

@@ -21,6 +21,8 @@
 const MOST_LEVELS = 12;
 /** Sorting more events than this would be felt, so their tracks are laid on each other. */
 const MOST_MERGED = 200_000;
+/** @type {Record<string, number>} How many levels the instants of a category take. */
+const DEALT = { log: 6, finding: 2 };
 
 /**
  * The lanes that show all of `tracks` in one row.
@@ -34,7 +36,8 @@ export function lanesOf(scene, filter, tracks) {
   const spans = spread(wholes.filter((lane) => lane.hasSpans));
   const level = spans.reduce((level, lane) => Math.max(level, lane.level + 1), 0);
   const instants = merge(wholes.filter((lane) => !lane.hasSpans));
-  const lanes = [...spans, ...instants.map((lane) => ({ ...lane, level }))];
+  const dealt = instants.flatMap((lane) => deal(lane, DEALT[tracks[0].category] ?? 1));
+  const lanes = [...spans, ...dealt.map((lane) => ({ ...lane, level: level + lane.level }))];
   return [...lanes, ...lanes.flatMap((lane) => alarms(scene, lane))];
 }
 
@@ -104,16 +107,30 @@ function merge(lanes) {
 }
 
 /**
+ * Deals instants with long names out over several levels, so that more of the names can be read.
+ * @param {Lane} lane
+ * @param {number} levels
+ */
+function deal(lane, levels) {
+  const count = Math.min(levels, lane.start.length);
+  if (count < 2) return [lane];
+  return Array.from({ length: count }, (_, level) => ({
+    ...where(lane, (index) => index % count === level),
+    level,
+  }));
+}
+
+/**
  * Warnings and errors once more, to be drawn on top: a pixel shows only one of its events.
  * @param {Scene} scene
  * @param {Lane} lane
  */
-function alarms({ labels }, lane) {
-  return ["warning", "error"].flatMap((tone) => {
-    const found = where(lane, (index) => labels[lane.label[index]].tone === tone);
-    const isNeeded = found.start.length > 0 && found.start.length < lane.start.length;
-    return isNeeded ? [{ ...found, isNamed: false, isAlarm: true }] : [];
-  });
+function alarms({ gravity }, lane) {
+  const grave = where(lane, (index) => gravity[lane.label[index]] > 0);
+  return [1, 2]
+    .map((wanted) => where(grave, (index) => gravity[grave.label[index]] === wanted))
+    .filter(({ start }) => start.length > 0 && start.length < lane.start.length)
+    .map((found) => ({ ...found, isNamed: false, isAlarm: true }));
 }
 
 /**

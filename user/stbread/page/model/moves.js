@@ -60,10 +60,19 @@ export function pan(viewer, share) {
  * @param {Viewer} viewer
  * @param {Stretch} stretch
  */
-export function fit(viewer, stretch, margin = MARGIN) {
+export function fit(viewer, stretch, margin = MARGIN, after = margin) {
   const [from, to] = folded(viewer, stretch);
-  const width = Math.max(to - from > 1 ? to - from : viewer.folding().usual, narrowest(to));
-  look(viewer, (from + to) / 2 - width * (0.5 + margin), width * (1 + 2 * margin));
+  const width = Math.max(to - from > 1 ? to - from : 2 * viewer.folding().usual, narrowest(to));
+  look(viewer, (from + to) / 2 - width * (0.5 + margin), width * (1 + margin + after));
+}
+
+/**
+ * What went wrong tends to come last, and its names need room.
+ * @param {Viewer} viewer
+ * @param {Cycle} cycle
+ */
+export function fitCycle(viewer, cycle) {
+  fit(viewer, cycle.places[0], MARGIN / 2, cycle.tone === "good" ? 2 * MARGIN : 7 * MARGIN);
 }
 
 /**
@@ -89,7 +98,9 @@ export const middle = (viewer) =>
  */
 export function visit(viewer, position) {
   viewer.set({ compare: [] });
-  fit(viewer, cycleAt(viewer.scene, position)?.places[0] ?? [position, position]);
+  const cycle = cycleAt(viewer.scene, position);
+if (cycle) fitCycle(viewer, cycle);
+else fit(viewer, [position, position]);
 }
 
 /**
@@ -120,7 +131,7 @@ export function showEvidence(viewer, position) {
  */
 export function showCycle(viewer, cycle) {
   viewer.set({ picked: { kind: "cycle", id: cycle.id }, compare: [], range: null });
-  fit(viewer, cycle.places[0]);
+fitCycle(viewer, cycle);
 }
 
 /**
@@ -160,7 +171,7 @@ export function showComparison(viewer, cycle, good = peers(viewer.scene, cycle)[
     range: null,
   });
   const { at = null, level = [0, 0], expected, steps = [] } = viewer.comparison() ?? {};
-  if (at === null) return fit(viewer, cycle.places[0]);
+  if (at === null) return fitCycle(viewer, cycle);
   const { fold } = viewer.folding();
   const earlier = steps.map(startOf).filter((start) => start < at);
   const back = fold(at) - fold(earlier.at(-4) ?? cycle.places[0][0]);

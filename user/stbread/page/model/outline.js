@@ -3,14 +3,10 @@
 // Which tracks are shown, and which are open. The tree and the timeline share it.
 
 /** @import { Scene, Track } from "./types.js" */
-import { ancestors } from "./scene.js";
+import { ancestors, isAxis } from "./scene.js";
 
 /** A track with more descendants starts closed, and shows them packed into one row. */
 const MOST_OPEN = { device: 8, other: 24 };
-
-/** The ruler already says what the axis measures. */
-export const hiddenAtFirst = (/** @type {Scene} */ scene) =>
-  scene.tracks.filter((track) => track.category === "axis").map((track) => track.id);
 
 export class Outline {
   /**
@@ -41,7 +37,7 @@ export class Outline {
     const { tracks } = this.scene;
     const listed = [];
     for (let id = 0; id < tracks.length; id = this.isOpen(tracks[id]) ? id + 1 : tracks[id].after) {
-      listed.push(tracks[id]);
+      if (!isAxis(tracks[id])) listed.push(tracks[id]);
     }
     return listed;
   }

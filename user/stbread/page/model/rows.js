@@ -24,7 +24,9 @@ import { firstAfter, firstFrom } from "./search.js";
  */
 
 export const PADDING = 2;
-const [HEADING, COUNTER, LEVEL, PACKED_LEVEL] = [20, 42, 19, 15];
+const [HEADING, COUNTER, LEVEL, PACKED_LEVEL] = [20, 42, 18, 15];
+/** These say nothing about how two cycles differ. */
+const NOT_COMPARED = ["cycle", "finding", "divergence"];
 
 /** @type {WeakMap<Filter, Map<string, Lane[]>>} */
 const known = new WeakMap();
@@ -42,7 +44,8 @@ export function layOut(scene, outline, filter, comparison) {
   /** @type {Row[]} */
   const rows = [];
   for (const track of outline.listed().filter((it) => it.id > 0 && outline.isShown(it))) {
-    const isOpen = hasChildren(track) && outline.isOpen(track);
+    if (comparison && NOT_COMPARED.includes(track.category)) continue;
+const isOpen = hasChildren(track) && outline.isOpen(track);
     const members = (isOpen ? [track] : family(scene, track)).filter(
       (member) => member.label.length > 0 && outline.isShown(member),
     );
@@ -51,7 +54,7 @@ export function layOut(scene, outline, filter, comparison) {
     const all = cache.get(key) ?? lanesOf(scene, filter, members);
     cache.set(key, all);
 
-    const step = members.length > 1 ? PACKED_LEVEL : LEVEL;
+    const step = members.length > 1 || track.category === "log" ? PACKED_LEVEL : LEVEL;
     const sides = comparison ? [comparison.bad.places[0], comparison.good.places[0]] : [undefined];
     const lanes = sides.map((side) => all.filter((lane) => !side || touches(lane, side)));
     const isCounter = track.shape === "counter" && filter.passes(track, 0);

@@ -5,6 +5,8 @@
 /** @import { Cycle, Item, Scene, Stretch, Track } from "./types.js" */
 import { firstAfter, firstFrom, partition } from "./search.js";
 
+const ALARMS = ["warning", "error"];
+
 /**
  * Gives each track its columns, without copying them. `src/view/columns.rs` has the layout.
  * @param {Scene} scene
@@ -41,8 +43,17 @@ export function assemble(scene, buffer) {
     track.path = track.depth > 1 ? `${above[0].path}/${track.name}` : track.name;
     for (const holder of [track, ...above]) holder.after = track.id + 1;
   }
+  // The ruler says all that the track of the axis does.
+  for (const track of scene.tracks.filter(isAxis)) {
+    Object.assign(track, { count: 0, total: 0, label: new Uint32Array() });
+  }
+  scene.gravity = Uint8Array.from(scene.labels, ({ tone }) => ALARMS.indexOf(tone) + 1);
+  for (const section of scene.sections) section.label = section.label.replace(/: .*\//, ": ");
   return scene;
 }
+
+/** @type {(track: Track) => boolean} */
+export const isAxis = (track) => track.category === "axis";
 
 /**
  * The nearest first.

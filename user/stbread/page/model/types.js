@@ -110,6 +110,7 @@
  * @property {Finding[]} findings
  * @property {Divergence[]} divergences
  * @property {{name: string, tone: Tone}[]} labels
+ * @property {Uint8Array} gravity For each label: 2 for an error, 1 for a warning, or else 0.
  * @property {Track[]} tracks Each before its descendants; the first is the machine.
  */
 

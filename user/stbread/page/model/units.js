@@ -52,9 +52,12 @@ export function length(unit, amount) {
  * @param {number} step
  */
 export function reading(unit, value, step) {
-  if (unit !== "time") return `${unit === "ticks" ? "tick " : "#"}${whole(value)}`;
-  const places = Math.max(0, 9 - Math.floor(Math.log10(step)));
-  return `${(value / 1e9).toFixed(places)} s`;
+  /** @type {(power: number) => string} */
+  const scaled = (power) =>
+    (value / 10 ** power).toFixed(Math.max(0, power - Math.floor(Math.log10(step))));
+  if (unit === "time") return `${scaled(9)} s`;
+  if (unit === "order") return `#${whole(value)}`;
+  return `tick ${step >= 1e4 ? `${scaled(6)}M` : whole(value)}`;
 }
 
 /**

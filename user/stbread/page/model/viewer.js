@@ -7,7 +7,7 @@ import { extent } from "./axis.js";
 import { compare } from "./comparison.js";
 import { Filter } from "./filter.js";
 import { Folding } from "./folding.js";
-import { hiddenAtFirst, Outline } from "./outline.js";
+import {  Outline } from "./outline.js";
 import { layOut } from "./rows.js";
 import { family } from "./scene.js";
 
@@ -48,7 +48,7 @@ export class Viewer {
       range: null,
       picked: null,
       tracks: [],
-      hidden: hiddenAtFirst(scene),
+      hidden: [],
       turned: [],
       filter: "",
       compare: [],

@@ -5,7 +5,7 @@
 /** @import { Child } from "../dom.js" */
 /** @import { Cycle, Evidence, Finding, Item, Source, Track } from "../model/types.js" */
 /** @import { Viewer } from "../model/viewer.js" */
-import { button, byId, dot, el, fill } from "../dom.js";
+import { button, byId, dot, el, fill, prose } from "../dom.js";
 import { describeDuration, describePosition, describeStart, sectionAt } from "../model/axis.js";
 import { selectTrack, showEvidence } from "../model/moves.js";
 import { cycleAt, cycleById, family, hasChildren } from "../model/scene.js";
@@ -45,7 +45,7 @@ const heading = (kind, title, tone = "plain") =>
   el("header", {}, el("small", {}, kind), el("h2", {}, tone !== "plain" && dot(tone), title));
 
 /** @type {(advice: string | null | undefined) => Child} */
-const tryThis = (advice) => advice && el("p", {}, el("b", {}, "Try: "), advice);
+const tryThis = (advice) => advice && el("p", {}, el("b", {}, "Try: "), ...prose(advice));
 
 /**
  * Those that are known.
@@ -70,7 +70,7 @@ const trackLink = (viewer, track) =>
  */
 function quotes(viewer, evidence) {
   return evidence.map(({ place, text, at }) => {
-    const label = [el("code", {}, text), el("small", {}, place)];
+    const label = [el("code", {}, text), el("small", { title: place }, place.replace(/.*\//, ""))];
     if (at === null) return el("div", { class: "quote" }, ...label);
     return button(label, () => showEvidence(viewer, at), { class: "quote" });
   });
@@ -197,7 +197,7 @@ function ofCycle(viewer, cycle) {
 function ofFinding(viewer, finding) {
   return [
     heading("Finding", finding.message, finding.severity),
-    el("p", {}, finding.explanation),
+    el("p", {}, ...prose(finding.explanation)),
     tryThis(finding.advice),
     ...quotes(viewer, finding.evidence),
     el("p", { class: "aside" }, finding.particulars),

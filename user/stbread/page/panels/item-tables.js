@@ -74,7 +74,7 @@ function columnsOf(scene, name) {
       style: "long",
       cell: ({ track, row }) => {
         const { name, tone } = scene.labels[track.label[row]];
-        return [(tone === "error" || tone === "warning") && dot(tone), name];
+        return [scene.gravity[track.label[row]] > 0 && dot(tone), name];
       },
       key: () => {
         const rank = (labelRanks ??= ranks(scene.labels.map((label) => label.name)));

@@ -6,8 +6,8 @@
 /** @import { Viewer } from "../model/viewer.js" */
 import { byId, el, fill, inputById } from "../dom.js";
 import { selectTrack } from "../model/moves.js";
-import { hiddenAtFirst } from "../model/outline.js";
-import { ancestors, family, hasChildren } from "../model/scene.js";
+
+import { ancestors, family, hasChildren, isAxis } from "../model/scene.js";
 import { count, whole } from "../model/units.js";
 
 const MOST_FOUND = 300;
@@ -31,7 +31,7 @@ export class Tree {
     });
     byId("only-found").addEventListener("click", () => this.showOnlyFound());
     byId("show-all").addEventListener("click", () => {
-      viewer.set({ hidden: hiddenAtFirst(viewer.scene), turned: [] });
+      viewer.set({ hidden: [], turned: [] });
       this.list.focus();
     });
     this.list.addEventListener("click", (event) => this.onClick(event));
@@ -42,7 +42,7 @@ export class Tree {
   found() {
     const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
     /** @param {Track} track */
-    const matches = ({ name }) => words.every((word) => name.toLowerCase().includes(word));
+    const matches = (track) => !isAxis(track) && words.every((word) => track.name.toLowerCase().includes(word));
     return words.length ? this.viewer.scene.tracks.filter(matches) : null;
   }
 
@@ -59,7 +59,6 @@ export class Tree {
   }
 
   render() {
-    const { scene, state } = this.viewer;
     const found = this.found();
     const some = new Set(found?.slice(0, MOST_FOUND));
     const withAncestors = [...new Set([...some, ...this.above([...some])])];
@@ -72,7 +71,7 @@ export class Tree {
     const cut = found && found.length > MOST_FOUND ? `${MOST_FOUND} of ` : "";
     byId("found").textContent = found ? cut + count(found.length, "match", "matches") : "";
     byId("only-found").hidden = !found?.length;
-    byId("show-all").hidden = String(state.hidden) === String(hiddenAtFirst(scene));
+    byId("show-all").hidden = this.viewer.state.hidden.length === 0;
   }
 
   /**

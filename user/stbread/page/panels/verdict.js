@@ -4,7 +4,7 @@
 
 /** @import { Cycle, Headline } from "../model/types.js" */
 /** @import { Viewer } from "../model/viewer.js" */
-import { button, byId, dot, el, fill } from "../dom.js";
+import { button, byId, dot, el, fill, prose } from "../dom.js";
 import { showCycle } from "../model/moves.js";
 import { cycleById } from "../model/scene.js";
 import { micros } from "../model/units.js";
@@ -51,7 +51,7 @@ function headline({ severity, lead, text, advice }) {
     "div",
     { class: "headline" },
     el("p", {}, dot(severity), el("strong", { class: severity }, `${lead}: `), `${text}.`),
-    advice && el("p", { class: "advice" }, el("b", {}, "Try: "), advice),
+    advice && el("p", { class: "advice" }, el("b", {}, "Try: "), ...prose(advice)),
   );
 }
 

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// Starts Chromium and `stbread view`, for the tests, the benchmark and the screenshot.
+
+/** @import { Page } from "playwright-core" */
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+/** A 13-inch laptop's window. */
+export const VIEWPORT = { width: 1280, height: 720 };
+
+/** Starts the `chromium` on the PATH, or the program that `CHROMIUM` names. */
+export function launch() {
+  const onPath = (process.env.PATH ?? "").split(delimiter).map((it) => join(it, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
+  if (!executablePath) throw new Error("no chromium: run tools/toolchain/node.sh --browser");
+  const args = ["--disable-gpu", "--disable-quic", "--disable-sync", "--disable-lcd-text"];
+  return chromium.launch({ executablePath, args });
+}
+
+/**
+ * Starts `stbread view`, and waits for its address.
+ * @param {string} stbread
+ * @param {string[]} args
+ * @param {{input?: string | Buffer, env?: Record<string, string>}} options
+ */
+export async function serve(stbread, args, { input, env } = {}) {
+  const child = spawn(stbread, ["view", "--no-open", ...args], { env: { ...process.env, ...env } });
+  const ended = once(child, "close");
+  let errors = "";
+  child.stderr.on("data", (text) => (errors += text));
+  child.stdin.end(input);
+  const [line] = await Promise.race([once(child.stdout, "data"), ended]);
+  if (!Buffer.isBuffer(line)) throw new Error(`stbread view ended: ${errors}`);
+  const stop = () => (child.kill(), ended);
+  return { address: String(line).trim(), stop };
+}
+
+/**
+ * Waits until the timeline has been drawn, and the frame after that has begun.
+ * @param {Page} page
+ */
+export function painted(page) {
+  return page.evaluate(async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    while (!document.body || document.body.ariaBusy) {
+      const status = document.getElementById("loading")?.textContent;
+      if (status?.includes("cannot")) throw new Error(status);
+      await frame();
+    }
+    await frame();
+    await frame();
+  });
+}
