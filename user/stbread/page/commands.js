@@ -95,10 +95,10 @@ function fitAll(viewer) {
 function fitSelection(viewer) {
   const { track, row = 0 } = viewer.pickedItem() ?? {};
   const cycle = moves.currentCycle(viewer);
-if (viewer.state.range) moves.fit(viewer, viewer.state.range);
+  if (viewer.state.range) moves.fit(viewer, viewer.state.range);
   else if (track?.shape === "spans") moves.fit(viewer, [track.start[row], track.end[row]]);
   else if (cycle) moves.fitCycle(viewer, cycle);
-else fitAll(viewer);
+  else fitAll(viewer);
 }
 
 /** @type {(viewer: Viewer, way: 1 | -1) => void} */

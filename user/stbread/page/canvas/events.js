@@ -72,7 +72,8 @@ function drawInstants(pen, frame, row, lane) {
     const nextX = next < last ? lens.x(lane.start[next]) : lens.right + 6;
     const [left, room] = [Math.floor(x), nextX - x];
     const isNamed = lane.isNamed && room > ROOM_FOR_TEXT + 12;
-    const { name, tone } = frame.scene.labels[lane.label[isNamed ? gravest(frame, lane, at, next) : at]];
+    const { name, tone } =
+      frame.scene.labels[lane.label[isNamed ? gravest(frame, lane, at, next) : at]];
     const { solid } = pen.shade(tone, row.track.category === "firmware" ? row.track.id : 0);
     if (room < 3 && x - before < 3 && !lane.isAlarm) {
       const share = 0.3 + 0.7 * Math.min(1, Math.log2(next - at) / DENSEST);

@@ -64,7 +64,9 @@ export function describeLength(scene, [from, to], how) {
   if (amount === 0 && first.resolution > 1) return `under ${units.duration(first.resolution)}`;
   const ends = (first.uncertainty_ns ?? 0) + (last.uncertainty_ns ?? 0);
   const error = ends + Math.abs(last.slip_ns - first.slip_ns);
-  return units.duration(amount) + (!how && error > amount / 100 ? ` ± ${units.duration(error)}` : "");
+  return (
+    units.duration(amount) + (!how && error > amount / 100 ? ` ± ${units.duration(error)}` : "")
+  );
 }
 
 /**

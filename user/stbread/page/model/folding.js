@@ -90,9 +90,9 @@ function convert(value, from, to) {
  * @returns {{awake: number, folds: Fold[]}}
  */
 function foldCycle(scene, [from, to]) {
-const { asleep } = scene;
-const { unit, stride = 1, resolution = 1 } = sectionAt(scene, from) ?? {};
-const least = unit === "order" ? LEAST_STEPS * stride : Math.max(LEAST_AWAKE, resolution);
+  const { asleep } = scene;
+  const { unit, stride = 1, resolution = 1 } = sectionAt(scene, from) ?? {};
+  const least = unit === "order" ? LEAST_STEPS * stride : Math.max(LEAST_AWAKE, resolution);
   const first = partition(0, asleep.length, (at) => asleep[at][0] < from);
   const last = partition(first, asleep.length, (at) => asleep[at][1] <= to + 1);
   const sleeps = asleep.slice(first, last);

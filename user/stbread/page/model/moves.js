@@ -99,8 +99,8 @@ export const middle = (viewer) =>
 export function visit(viewer, position) {
   viewer.set({ compare: [] });
   const cycle = cycleAt(viewer.scene, position);
-if (cycle) fitCycle(viewer, cycle);
-else fit(viewer, [position, position]);
+  if (cycle) fitCycle(viewer, cycle);
+  else fit(viewer, [position, position]);
 }
 
 /**
@@ -131,7 +131,7 @@ export function showEvidence(viewer, position) {
  */
 export function showCycle(viewer, cycle) {
   viewer.set({ picked: { kind: "cycle", id: cycle.id }, compare: [], range: null });
-fitCycle(viewer, cycle);
+  fitCycle(viewer, cycle);
 }
 
 /**

@@ -45,7 +45,7 @@ export function layOut(scene, outline, filter, comparison) {
   const rows = [];
   for (const track of outline.listed().filter((it) => it.id > 0 && outline.isShown(it))) {
     if (comparison && NOT_COMPARED.includes(track.category)) continue;
-const isOpen = hasChildren(track) && outline.isOpen(track);
+    const isOpen = hasChildren(track) && outline.isOpen(track);
     const members = (isOpen ? [track] : family(scene, track)).filter(
       (member) => member.label.length > 0 && outline.isShown(member),
     );

@@ -7,7 +7,7 @@ import { extent } from "./axis.js";
 import { compare } from "./comparison.js";
 import { Filter } from "./filter.js";
 import { Folding } from "./folding.js";
-import {  Outline } from "./outline.js";
+import { Outline } from "./outline.js";
 import { layOut } from "./rows.js";
 import { family } from "./scene.js";
 

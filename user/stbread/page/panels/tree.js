@@ -42,7 +42,8 @@ export class Tree {
   found() {
     const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
     /** @param {Track} track */
-    const matches = (track) => !isAxis(track) && words.every((word) => track.name.toLowerCase().includes(word));
+    const matches = (track) =>
+      !isAxis(track) && words.every((word) => track.name.toLowerCase().includes(word));
     return words.length ? this.viewer.scene.tracks.filter(matches) : null;
   }
 

@@ -8,7 +8,7 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{bail, Context, Result};
 use signal_hook::{
     consts::{SIGINT, SIGTERM},
     iterator::Signals,
@@ -84,6 +84,9 @@ impl Args {
         invoker: Option<&Invoker>,
         prepare: impl FnOnce(&mut Capture),
     ) -> Result<(Model, Shelf)> {
+        if let Some(notes) = self.notes.as_ref().filter(|notes| self.inputs.contains(notes)) {
+            bail!("cannot keep notes in {}: it is an input", notes.display());
+        }
         self.model.load_with(&self.inputs, |capture| {
             let subject = match (&self.notes, self.inputs.iter().find(|path| is_stored(path))) {
                 (Some(file), _) => Subject::Chosen(file),

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// One browser for all tests. What the canvas shows is read from the calls that draw it.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+import { launch, painted, serve, VIEWPORT } from "../../../../../tools/browser/drive.js";
+
+const { STBREAD, SCRATCH } = process.env;
+/** For a loaded machine. */
+const PATIENCE_MS = 60_000;
+
+const inRepository = (path) => fileURLToPath(new URL(`../../../../../${path}`, import.meta.url));
+export const HANG = inRepository("samples/rig-hang");
+export const RECORDING = inRepository("samples/rig-record/recording.stb.tar.zst");
+export const NOTES = inRepository("user/stbread/tests/view/v1.notes.json");
+
+export const browser = await launch();
+
+function watchCanvas() {
+  const drawn = (window.drawn = { texts: [], boxes: 0 });
+  const before = (name, note) => {
+    const original = CanvasRenderingContext2D.prototype[name];
+    CanvasRenderingContext2D.prototype[name] = function (...args) {
+      note(...args);
+      return original.apply(this, args);
+    };
+  };
+  before("setTransform", () => Object.assign(drawn, { texts: [], boxes: 0 }));
+  before("fillText", (text, x, y) => drawn.texts.push({ text, x, y }));
+  before("fillRect", () => drawn.boxes++);
+}
+
+/** Runs `check` until it stops throwing. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + PATIENCE_MS / 3; ; await sleep(25)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+const matches = (text, wanted) => (wanted instanceof RegExp ? wanted.test(text) : text === wanted);
+
+class Tab {
+  constructor(page) {
+    this.page = page;
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+    await painted(this.page);
+  }
+
+  async click(name) {
+    await this.page.getByRole("button", { name, exact: true }).click();
+    await painted(this.page);
+  }
+
+  /** Each text on the canvas, with its place in the window. */
+  async drawn() {
+    await painted(this.page);
+    return this.page.evaluate(() => {
+      const { left, top } = document.querySelector("canvas").getBoundingClientRect();
+      return window.drawn.texts.map(({ text, x, y }) => ({ text, x: x + left, y: y + top }));
+    });
+  }
+
+  async all(wanted) {
+    return (await this.drawn()).filter(({ text }) => matches(text, wanted));
+  }
+
+  async shows(wanted) {
+    const texts = await this.drawn();
+    const found = texts.find(({ text }) => matches(text, wanted));
+    return found ?? assert.fail(`${wanted} is not among: ${texts.map((it) => it.text).join("|")}`);
+  }
+
+  async lacks(unwanted) {
+    assert.deepEqual(await this.all(unwanted), []);
+  }
+
+  /** Clicks the mark that this name belongs to. */
+  async pick(name) {
+    const { x, y } = await this.shows(name);
+    await this.page.mouse.click(x - 4, y);
+  }
+
+  async drag(from, to) {
+    await this.page.mouse.move(...from);
+    await this.page.mouse.down();
+    await this.page.mouse.move(...to, { steps: 3 });
+    await this.page.mouse.up();
+  }
+
+  says(selector, wanted) {
+    const element = this.page.locator(selector);
+    return eventually(async () => assert.match(await element.innerText(), wanted));
+  }
+
+  /** The cells of one column of the table in sight. */
+  column(title) {
+    return this.page.locator("table:visible").evaluate((table, title) => {
+      const at = [...table.rows[0].cells].findIndex((cell) => cell.textContent === title);
+      return [...table.tBodies[0].rows].map((row) => row.cells[at].textContent);
+    }, title);
+  }
+
+  lists(title, wanted) {
+    return eventually(async () => assert.deepEqual(await this.column(title), wanted));
+  }
+
+  async download(name) {
+    const [file] = await Promise.all([this.page.waitForEvent("download"), this.click(name)]);
+    return readFileSync(await file.path(), "utf8");
+  }
+
+  async reload() {
+    await this.page.reload();
+    await painted(this.page);
+  }
+
+  /** Writes a note with the key that starts one. */
+  async note(key, text) {
+    await this.press(key);
+    await this.page.keyboard.insertText(text);
+    await this.press("Enter");
+  }
+}
+
+/** A folder, servers and tabs that end with the test. Any error in a page fails it. */
+class Desk {
+  folder = mkdtempSync(join(SCRATCH, "desk-"));
+  env = { XDG_STATE_HOME: join(this.folder, "state") };
+  servers = [];
+  errors = [];
+  requests = [];
+
+  file(name, content) {
+    writeFileSync(join(this.folder, name), content);
+    return join(this.folder, name);
+  }
+
+  copy(path) {
+    cpSync(path, join(this.folder, basename(path)), { recursive: true });
+    return join(this.folder, basename(path));
+  }
+
+  run(...args) {
+    return execFileSync(STBREAD, args, { env: this.env, encoding: "utf8", stdio: "pipe" });
+  }
+
+  async view(path, input) {
+    this.servers.push(await serve(STBREAD, [path], { input, env: this.env }));
+    return this.open(this.servers.at(-1).address);
+  }
+
+  async open(address) {
+    if (!this.context) {
+      this.context = await browser.newContext({ viewport: VIEWPORT });
+      this.context.setDefaultTimeout(PATIENCE_MS);
+      await this.context.addInitScript(watchCanvas);
+    }
+    const page = await this.context.newPage();
+    page.on("request", (request) => this.requests.push(request.url()));
+    page.on("pageerror", (error) => this.errors.push(error.stack));
+    page.on("console", (message) => {
+      if (!message.text().startsWith("Failed to load")) this.errors.push(message.text());
+    });
+    await page.goto(address);
+    await painted(page);
+    return new Tab(page);
+  }
+}
+
+const running = [];
+
+export function check(name, body) {
+  running.push(
+    test(name, async () => {
+      const desk = new Desk();
+      try {
+        await body(desk);
+      } finally {
+        await desk.context?.close();
+        await Promise.all(desk.servers.map((server) => server.stop()));
+        assert.deepEqual(desk.errors, []);
+      }
+    }),
+  );
+}
+
+export const finished = () => Promise.all(running);
