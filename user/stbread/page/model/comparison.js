@@ -140,8 +140,10 @@ function bySteps(scene, bad, good, ours) {
       ? starts
       : [startOf(ours[ourKeys.indexOf(key)]), startOf(theirs[theirKeys.indexOf(key)])];
 
+  const grave = scene.findings.filter((finding) => finding.severity !== "info");
+  const quoted = new Set([bad, ...grave].flatMap(({ evidence }) => evidence.map((it) => it.at)));
   const extra = ours.findIndex(({ track, row }, at) => {
-    const isTrouble = scene.gravity[track.label[row]] > 0;
+    const isTrouble = scene.gravity[track.label[row]] > 0 || quoted.has(track.start[row]);
     return isTrouble && !sets.some((set) => set.has(ourKeys[at]));
   });
   if (extra >= 0) {

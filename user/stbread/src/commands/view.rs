@@ -84,7 +84,11 @@ impl Args {
         invoker: Option<&Invoker>,
         prepare: impl FnOnce(&mut Capture),
     ) -> Result<(Model, Shelf)> {
-        if let Some(notes) = self.notes.as_ref().filter(|notes| self.inputs.contains(notes)) {
+        if let Some(notes) = self
+            .notes
+            .as_ref()
+            .filter(|notes| self.inputs.contains(notes))
+        {
             bail!("cannot keep notes in {}: it is an input", notes.display());
         }
         self.model.load_with(&self.inputs, |capture| {

@@ -86,7 +86,11 @@ pub struct Page {
 impl Page {
     /// The page that asks the server for its data.
     pub fn served() -> Result<Self> {
-        Self::new("served.js", "'self'", "stbread", "")
+        // The data is made while the modules load.
+        let early =
+            |route| format!(r#"<link rel="preload" as="fetch" crossorigin href="{route}">"#);
+        let content = ["scene", "columns"].map(early).concat();
+        Self::new("served.js", "'self'", "stbread", &content)
     }
 
     /// The page that holds `data`, and may ask for nothing. Without scripts it shows `summary`.
@@ -111,6 +115,11 @@ impl Page {
         );
         let mut imports = BTreeMap::new();
         gather(entry, &mut imports)?;
+        // Naming them all saves finding them one level at a time.
+        let all: String = imports
+            .keys()
+            .map(|it| ["import \"", it, "\";"].concat())
+            .collect();
         let imports = serde_json::to_string_pretty(&imports)?;
         let styles: String = STYLES.iter().map(|(_, text)| *text).collect();
         let (title, version) = (escape(title), env!("CARGO_PKG_VERSION"));
@@ -128,7 +137,7 @@ impl Page {
 <script type="importmap" nonce="{nonce}">{{"imports": {imports}}}</script>
 </head>
 <body aria-busy="true">
-{content}{BODY}<script type="module" nonce="{nonce}">import "{entry}";</script>
+{content}{BODY}<script type="module" nonce="{nonce}">{all}</script>
 </body>
 </html>
 "#

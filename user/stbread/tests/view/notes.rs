@@ -27,7 +27,9 @@ fn texts(served: &Served) -> Vec<String> {
     let response = served.get("/TOKEN/notes");
     let listing: Value = serde_json::from_str(response.lines().last().unwrap()).unwrap();
     let notes = listing["notes"].as_array().unwrap().iter();
-    notes.map(|it| it["text"].as_str().unwrap().into()).collect()
+    notes
+        .map(|it| it["text"].as_str().unwrap().into())
+        .collect()
 }
 
 #[test]
@@ -39,7 +41,9 @@ fn a_read_only_folder_loses_nothing_and_gets_them_later() {
     let answer = add(&start(), "during");
     assert!(answer.contains("permission denied") && answer.contains("/state/stbread/notes/"));
     let deletion = json!({ "was": note("before") }).to_string();
-    assert!(start().post("notes", &deletion).contains("cannot be changed"));
+    assert!(start()
+        .post("notes", &deletion)
+        .contains("cannot be changed"));
     assert_eq!(texts(&start()), ["before", "during"]);
 
     set_mode(&desk.path("captures"), 0o777);
@@ -69,7 +73,9 @@ fn notes_on_standard_input_come_back_with_the_same_bytes() {
     assert!(add(&start(&["-"]), "piped").contains("The input is no file"));
     assert_eq!(texts(&start(&["-"])), ["piped"]);
     add(&start(&["-", "--notes", "mine.json"]), "chosen");
-    assert!(fs::read_to_string(desk.path("mine.json")).unwrap().contains("chosen"));
+    assert!(fs::read_to_string(desk.path("mine.json"))
+        .unwrap()
+        .contains("chosen"));
     fs::write(desk.path(INPUT), "[9.0] PM: suspend entry (deep)\n").unwrap();
     assert!(texts(&start(&["-"])).is_empty());
 }
@@ -87,6 +93,9 @@ fn two_servers_that_save_at_once_lose_nothing() {
     assert_eq!(texts(&servers[0]).len(), 20);
 
     // Nor are the notes taken for evidence.
-    let diagnosed = Command::new(STBREAD).arg("diagnose").arg(desk.path("captures")).output();
+    let diagnosed = Command::new(STBREAD)
+        .arg("diagnose")
+        .arg(desk.path("captures"))
+        .output();
     assert_eq!(String::from_utf8_lossy(&diagnosed.unwrap().stderr), "");
 }

@@ -72,7 +72,11 @@ fn a_write_needs_the_origin_and_a_small_body_of_json() {
         (ours, json, "17", "400"),
         (ours, json, "18", "200"),
     ] {
-        assert_eq!(status(&post(origin, kind, length)), expected, "{origin} {length}");
+        assert_eq!(
+            status(&post(origin, kind, length)),
+            expected,
+            "{origin} {length}"
+        );
     }
     assert_eq!(status(&served.post("notes", &" ".repeat(300_000))), "413");
     assert_eq!(status(&served.get(&"/x".repeat(50_000))), "400");
@@ -93,10 +97,14 @@ fn the_browser_gets_an_address_that_works_once() {
         fs::read_to_string(desk.path("opened")).ok()
     });
     let opened = opened.expect("the browser was not started");
-    let path = opened.trim_end().strip_prefix(&format!("http://127.0.0.1:{}", served.port));
+    let path = opened
+        .trim_end()
+        .strip_prefix(&format!("http://127.0.0.1:{}", served.port));
     let path = path.expect(&opened);
     assert!(!path.contains(&served.token));
-    assert!(served.get(path).contains(&format!("Location: /{}/\r", served.token)));
+    assert!(served
+        .get(path)
+        .contains(&format!("Location: /{}/\r", served.token)));
     assert_eq!(status(&served.get(path)), "403");
 }
 
@@ -111,8 +119,17 @@ fn it_says_why_no_browser_opens_and_ends_well() {
 
     kill_process(Pid::from_child(&served.child), Signal::INT).unwrap();
     let mut said = String::new();
-    served.child.stderr.take().unwrap().read_to_string(&mut said).unwrap();
-    assert!(said.contains("no browser was opened: there is no display"), "{said}");
+    served
+        .child
+        .stderr
+        .take()
+        .unwrap()
+        .read_to_string(&mut said)
+        .unwrap();
+    assert!(
+        said.contains("no browser was opened: there is no display"),
+        "{said}"
+    );
     assert_eq!(served.child.wait().unwrap().code(), Some(0));
 }
 
@@ -131,7 +148,10 @@ fn under_sudo_only_the_reading_is_done_as_root() {
     let ids = format!("Uid:{ids}\nGid:{ids}\n");
     assert!(states.filter(|state| state.contains(&ids)).count() >= 2);
 
-    let written = desk.view(&[INPUT, "--html", "page", "--no-redact"]).output().unwrap();
+    let written = desk
+        .view(&[INPUT, "--html", "page", "--no-redact"])
+        .output()
+        .unwrap();
     let page = fs::metadata(desk.path("page")).unwrap();
     assert_eq!((written.stdout, page.uid()), (b"page\n".into(), NOBODY));
     assert_eq!(page.mode() & 0o777, 0o600);
@@ -143,7 +163,10 @@ fn bad_usage_is_explained_and_harms_nothing() {
     for (args, why) in [
         (&["missing"][..], "missing: No such file"),
         (&[INPUT, "--html", INPUT], "it is an input"),
-        (&[INPUT, "--html", "missing/page"], "cannot write missing/page"),
+        (
+            &[INPUT, "--html", "missing/page"],
+            "cannot write missing/page",
+        ),
         (&[INPUT, "--notes", INPUT], "it is an input"),
         (&[INPUT, "--no-redact"], "--html"),
     ] {

@@ -38,7 +38,11 @@ impl Desk {
     /// If the tests run as root, it runs as under sudo, and so as a user too.
     pub fn view(&self, args: &[&str]) -> Command {
         let mut command = Command::new(STBREAD);
-        command.arg("view").args(args).current_dir(&self.0).env_clear();
+        command
+            .arg("view")
+            .args(args)
+            .current_dir(&self.0)
+            .env_clear();
         command.env("XDG_STATE_HOME", self.path("state"));
         command.envs(["SUDO_UID", "SUDO_GID"].map(|name| (name, NOBODY.to_string())));
         command
@@ -62,7 +66,11 @@ impl Served {
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
         stdout.read_line(&mut address).unwrap();
         let rest = address.strip_prefix("http://127.0.0.1:").expect(&address);
-        let (port, token) = rest.trim_end().trim_end_matches('/').split_once('/').unwrap();
+        let (port, token) = rest
+            .trim_end()
+            .trim_end_matches('/')
+            .split_once('/')
+            .unwrap();
         let (port, token) = (port.parse().unwrap(), token.into());
         Self { child, port, token }
     }
@@ -72,7 +80,9 @@ impl Served {
         let host = format!("127.0.0.1:{}", self.port);
         let request = request.replace("HOST", &host).replace("TOKEN", &self.token);
         let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).unwrap();
-        stream.write_all(request.replace('\n', "\r\n").as_bytes()).unwrap();
+        stream
+            .write_all(request.replace('\n', "\r\n").as_bytes())
+            .unwrap();
         let mut response = Vec::new();
         stream.read_to_end(&mut response).unwrap();
         String::from_utf8_lossy(&response).into()

@@ -87,7 +87,8 @@ check("thousands of device callbacks are packed into one row", async (desk) => {
   await tab.says("#details", /Duration\s+750 ms[^]*Track\s+dev7/);
   const { x, y } = await tab.shows("dpm_suspend");
   await tab.page.mouse.dblclick(x + 100, y);
-  await tab.shows("1.188 s");
+  await tab.lacks("asleep");
+  await tab.shows("101.0 s");
 });
 
 check("a recording has markers, threads and counters", async (desk) => {
@@ -100,7 +101,7 @@ check("a recording has markers, threads and counters", async (desk) => {
   await tab.shows("up to 38 %");
   await tab.shows("absent");
   const { x, y } = await tab.shows("temp");
-  await tab.page.mouse.move(x + 200, y);
+  await tab.page.mouse.move(x + 800, y);
   await tab.says("#tip", /^4\d °?C\s+temp · /);
 });
 
@@ -130,7 +131,7 @@ if (process.env.REAL) {
       const tab = await desk.view(path);
       const [tally] = desk.run("diagnose", path).split("\n");
       assert.equal(await tab.page.locator("#tally").textContent(), tally);
-      await tab.press("c", "c", "n", ".", "0", "z");
+      await tab.press("c", "n", "0");
       await tab.lacks(/NaN|undefined|Infinity/);
       await tab.page.close();
     }

@@ -42,9 +42,9 @@ check("the wheel zooms about the pointer, and it, a drag and the keys pan", asyn
 
   await tab.press("f", "a");
   assert.ok((await landmarks(tab)).x > start.x + 100);
-  await tab.press("ArrowRight", "s");
-  near((await landmarks(tab)).apart, start.apart / 1.5);
-  await tab.press("w");
+  await tab.press("w", "ArrowLeft");
+  near((await landmarks(tab)).apart, start.apart * 1.5);
+  await tab.press("ArrowRight", "s", "d");
   await becomes(start.x, start.apart);
   await tab.click("Zoom out");
   await tab.click("Fit");
