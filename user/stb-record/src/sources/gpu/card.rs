@@ -115,7 +115,6 @@ impl Card {
             by_driver.flatten().or_else(in_table).or_else(in_fdinfo)
         };
         let values: Vec<_> = wanted.iter().map(value).collect();
-        drop(table);
         if may_ask {
             let is_load = |(metric, _): &(&Metric, _)| !engines(**metric).is_empty();
             let loads = wanted.iter().zip(&values).filter(is_load);
