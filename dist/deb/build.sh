@@ -22,7 +22,6 @@ pack() {
 	printf '%s (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
 		"$1" "$VERSION" "$maintainer" "$(date -Rud "@$SOURCE_DATE_EPOCH")" |
 		gzip -9n >"$tree/usr/share/doc/$1/changelog.gz"
-	[ ! -e "dist/deb/$1/lintian" ] || install -Dm 644 "dist/deb/$1/lintian" "$tree/usr/share/lintian/overrides/$1"
 	size=$(du -sk --apparent-size "$tree" | cut -f 1)
 
 	mkdir "$tree/DEBIAN"

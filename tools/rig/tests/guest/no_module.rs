@@ -2,24 +2,16 @@
 
 //! `stbread` on a kernel that cannot have our module. These tests also run on 6.12.
 
-use crate::harness::{assert_says, on_phoenix, Steps};
+use crate::harness::{assert_says, on_new, on_phoenix, Steps};
 use crate::trace::codes;
 use anyhow::Result;
-use rig::model::Config;
+use rig::model::{Config, Soc};
 use rig::vm::{Guest, Image};
 
 /// What DKMS leaves where it cannot build. 6.12 needs no note, and ignores it.
 const NOTE: &str = r"mkdir -p /var/cache/amd-stb/$(uname -r)
     printf 'format: 1\nmissing: source\nwhat: No source.\nfix: Get it.\n' \
         >/var/cache/amd-stb/$(uname -r)/problem";
-
-fn without_module(test: impl FnOnce(&mut Guest) -> Result<()>) -> Result<()> {
-    on_phoenix(|guest| {
-        guest.text(NOTE)?;
-        test(guest)?;
-        guest.text("rm -r /var/cache/amd-stb").map(drop)
-    })
-}
 
 fn causes(guest: &mut Guest) -> Result<Vec<String>> {
     let status = guest.json("stbread status --format json")?;
@@ -29,9 +21,11 @@ fn causes(guest: &mut Guest) -> Result<Vec<String>> {
         .collect())
 }
 
+/// On a machine of its own: a shared one's log has sleeps that its trace has not.
 #[test]
 fn the_advice_leads_to_a_decoded_trace() -> Result<()> {
-    without_module(|guest| {
+    on_new(Soc::PHOENIX, |guest| {
+        guest.text(NOTE)?;
         guest.text("insmod amd_pmc.ko")?;
         assert_eq!(causes(guest)?, ["no_module", "amd_pmc_off"]);
         let refusal = guest.failure("stbread --decode")?;
@@ -60,7 +54,8 @@ fn the_advice_leads_to_a_decoded_trace() -> Result<()> {
 /// Before 7.3, `amd_pmc` then gives the whole device up, and with it the deepest sleep.
 #[test]
 fn with_s2d_off_in_the_bios_the_advice_is_taken_back() -> Result<()> {
-    without_module(|guest| {
+    on_phoenix(|guest| {
+        guest.text(NOTE)?;
         let bios_off = Config {
             region: None,
             ..Config::default()
@@ -73,6 +68,6 @@ fn with_s2d_off_in_the_bios_the_advice_is_taken_back() -> Result<()> {
         assert_eq!(causes(guest)?, ["no_module", cause]);
         let gives_up = ["6.12.", "7.2."].map(|it| Image::get().unwrap().release.starts_with(it));
         assert_eq!(cause == "amd_pmc_unbound", gives_up.contains(&true));
-        Ok(())
+        guest.text("rm -r /var/cache/amd-stb").map(drop)
     })
 }
