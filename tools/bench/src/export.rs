@@ -17,7 +17,7 @@ use crate::harness::{Bench, MIB, ROOT};
 
 /// As many as a snapshot has anchors for.
 const SLEEPS: usize = 800;
-const ENTRIES: usize = 2_000_000;
+pub const ENTRIES: usize = 2_000_000;
 
 /// Writes a snapshot of two million entries, from four sources with 256 codes apiece. A tenth of
 /// them lie within sleeps, in which the trace's clock stops.
@@ -43,7 +43,8 @@ pub fn input(bench: &Bench) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn output(command: &mut Command) -> Result<String> {
+/// What `command` prints, if it succeeds.
+pub fn output(command: &mut Command) -> Result<String> {
     let output = command.stdin(Stdio::null()).output()?;
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{command:?} failed: {errors}");

@@ -10,6 +10,7 @@ mod export;
 mod harness;
 mod latency;
 mod record;
+mod view;
 
 use std::process::ExitCode;
 
@@ -26,6 +27,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("export", export::run),
     ("latency", latency::run),
     ("record", record::run),
+    ("view", view::run),
 ];
 
 fn main() -> Result<ExitCode> {

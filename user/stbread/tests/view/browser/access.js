@@ -14,7 +14,8 @@ check("the keyboard reaches everything, and the help lists it", async (desk) => 
   const tab = await desk.view(HANG);
   await tab.press("?");
   await tab.says("#help", /Zoom in[^]*Compare with a good cycle[^]*Shift\+drag/);
-  await tab.press("Escape", ...Array(7).fill("ArrowDown"));
+  await tab.press("Escape");
+  await tab.press(...Array(7).fill("ArrowDown"));
   await tab.says("#details", /^linux/m);
   await tab.press(".", ".");
   await tab.says("#details", /Meaning\s+s2idle check/);

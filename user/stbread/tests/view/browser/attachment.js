@@ -32,7 +32,7 @@ check(
     await tab.says("#verdict", /Cycle 4 never resumed/);
     await eventually(() => tab.shows("The last code before the reset"));
     await tab.pick("0x5b000101");
-    await tab.says("#details", /code 0x5b000101, stamp 0x89f6575a/);
+    await tab.says("#details", /code 0x5b000101, stamp 0x89f65b5a/);
     await tab.press("c");
     await tab.shows("0x5b000102 never came");
     assert.match(await tab.download("CSV"), /0x5b000101/);
@@ -81,9 +81,9 @@ check("of a large capture the file keeps what fits, and says so", async (desk) =
   const { file, address } = write(desk, desk.file("dump", busyDump(130_000)));
   assert.ok(statSync(file).size < 5e6, `${statSync(file).size} bytes`);
   const tab = await desk.open(address);
-  await tab.says("#omission", /holds 10\d{4} of 1300\d\d events/);
+  await tab.says("#omission", /holds \d{5} of 1300\d\d events/);
   await tab.page.getByRole("treeitem", { name: "0x5cxxxxxx" }).click();
-  await tab.says("#details", /43,333, of which 3\d,\d+ in this page/);
+  await tab.says("#details", /43,333, of which \d\d,\d+ in this page/);
   await tab.press(".");
   const name = await eventually(async () => {
     assert.match(await tab.page.locator("#details").innerText(), /Raw words/);

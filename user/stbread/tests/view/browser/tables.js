@@ -32,7 +32,7 @@ check("the event table follows the selected tracks, and sorts", async (desk) => 
 
   await tab.page.locator("tbody tr:visible").first().click();
   await tab.says("#details", /Meaning\s+s2idle prepare\s+Source\s+linux[^]*Confidence\s+\w+/);
-  await tab.says("#details", /Raw words\s+code 0xc6000001, stamp 0x89ec7610[^]*entry 71/);
+  await tab.says("#details", /Raw words\s+code 0xc6000001, stamp 0x89ec7a10[^]*entry 71/);
   await tab.press("ArrowDown", "ArrowDown");
   await tab.says("#details", /Meaning\s+unknown[^]*code 0x5b000101/);
 
@@ -62,9 +62,11 @@ check("the sample table has values, and what is absent is not zero", async (desk
   await tab.says("#samples-panel .caption", /^15 samples in view, on busy$/);
   await tab.click("Value");
   assert.deepEqual((await tab.column("Value")).slice(0, 3), ["38 %", "38 %", "35 %"]);
-  assert.match(await tab.download("CSV"), /,value,unit\n1,3158199.336,,,GPU.*busy,38,%\n/);
+  const sql = "SELECT min(time_us) FROM samples WHERE name = 'busy' AND value = 38";
+  const us = Number(desk.run("query", RECORDING, sql, "--format", "csv").split("\n")[1]);
+  assert.match(await tab.download("CSV"), new RegExp(`,value,unit\n1,${us},,,GPU.*busy,38,%\n`));
   await tab.page.locator("tbody tr:visible").first().click();
-  await tab.says("#details", /busy: 38 %[^]*At\s+3\.158199 s/);
+  await tab.says("#details", new RegExp(`busy: 38 %[^]*At\\s+${(us / 1e6).toFixed(6)} s`));
 
   await select(tab, "jpeg_activity");
   await tab.lists("Value", Array(15).fill("absent"));

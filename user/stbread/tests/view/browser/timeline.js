@@ -169,7 +169,7 @@ check("a frame costs by the pixel, not by the event", async (desk) => {
   assert.ok(boxes > 3 * 600 && boxes < 4 * 1280, `${boxes} boxes`);
   await tab.press(...Array(24).fill("w"));
   await tab.shows(/^0x5[abc]0000/);
-  await tab.click("At");
+  await tab.page.getByRole("button", { name: /^At/ }).click();
   await eventually(async () => {
     const ticks = (await tab.column("At")).map((text) => Number(text.replace(/\D/g, "")));
     assert.ok(ticks[0] > 7e6 && ticks[0] < 9e6, String(ticks));
