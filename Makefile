@@ -22,7 +22,7 @@ DIST = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' VERSION=$(VERSION) RELEASE=$(RELE
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
-all: program module
+all: module program
 
 program: $(STBREAD) $(COPYRIGHT)
 

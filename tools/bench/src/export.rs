@@ -58,8 +58,10 @@ pub fn perfetto_seconds(bench: &Bench, input: &Path) -> Result<f64> {
     output(&mut Command::new(tools.join("toolchain/node.sh")))?;
     let ui = output(&mut Command::new(tools.join("perfetto/fetch.sh")))?;
     let mut node = Command::new("node");
-    node.arg(tools.join("perfetto/query.mjs")).arg(ui.trim_end());
-    node.arg(&trace).arg("SELECT count(*) FROM slice WHERE category = 'firmware'");
+    node.arg(tools.join("perfetto/query.mjs"))
+        .arg(ui.trim_end());
+    node.arg(&trace)
+        .arg("SELECT count(*) FROM slice WHERE category = 'firmware'");
     let answer: Value = serde_json::from_str(&output(&mut node)?)?;
     let loaded = answer["rows"][0][0][0].as_u64().unwrap_or(0);
     ensure!(loaded >= ENTRIES as u64, "Perfetto found {loaded} entries");
@@ -87,11 +89,28 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     println!("{ENTRIES} entries in {SLEEPS} sleeps");
     println!("  --decode, to /dev/null      {text}");
     println!("  export, to /dev/null        {piped}");
-    println!("  --decode, to a file         {saved_text} {:6.1} MiB written", mib("out.txt")?);
-    println!("  export, to a file, synced   {saved} {:6.1} MiB written", mib("out.pftrace")?);
+    println!(
+        "  --decode, to a file         {saved_text} {:6.1} MiB written",
+        mib("out.txt")?
+    );
+    println!(
+        "  export, to a file, synced   {saved} {:6.1} MiB written",
+        mib("out.pftrace")?
+    );
     println!("  query, which builds tracks  {tracks}");
-    println!("  Perfetto loads the export   {:8.3} s", perfetto_seconds(bench, &input)?);
-    bench.at_most("times as long, to /dev/null", piped.seconds / text.seconds, 2.0);
-    bench.at_most("times as long, to a file", saved.seconds / saved_text.seconds, 2.0);
+    println!(
+        "  Perfetto loads the export   {:8.3} s",
+        perfetto_seconds(bench, &input)?
+    );
+    bench.at_most(
+        "times as long, to /dev/null",
+        piped.seconds / text.seconds,
+        2.0,
+    );
+    bench.at_most(
+        "times as long, to a file",
+        saved.seconds / saved_text.seconds,
+        2.0,
+    );
     Ok(())
 }

@@ -4,7 +4,7 @@
 
 use super::{
     chain::begins_sleep,
-    logs::{Log, Mention},
+    logs::{Log, Mention, Panic},
     Link, Note, Run, Tag,
 };
 use crate::{
@@ -66,7 +66,8 @@ impl<'a> Known<'a> {
             Whose::This
         } else if self.witness(tag).is_some() {
             Whose::Previous
-        } else if self.has_noted_tag() || self.logs.iter().any(is_logged) {
+        } else if !self.notes.is_empty() || self.logs.iter().any(is_logged) {
+            // A last boot whose notes have no tag ran without the driver.
             Whose::Older
         } else {
             Whose::Unknown
@@ -99,6 +100,20 @@ impl<'a> Known<'a> {
         }
         let found = named.iter().find(|(_, named)| named.shares_boot_with(tag));
         found.map(|&(part, _)| part)
+    }
+
+    /// The last panic, but for those that a tag shows to be of another boot than `tag`'s.
+    pub fn panic(&self, tag: Option<Tag>) -> Option<Panic> {
+        self.logs.iter().rev().find_map(|log| {
+            let panic = log.panic.as_ref()?;
+            let mut own = (log.mentions.iter()).filter(|it| it.line < panic.line);
+            let own = own.rfind(|it| log.boots_between(it.line, panic.line) == 0);
+            let is_wanted = own.is_none_or(|own| match tag {
+                Some(tag) => tag.shares_boot_with(own.tag),
+                None => self.may_be_previous(own.tag),
+            });
+            is_wanted.then(|| panic.clone())
+        })
     }
 
     pub fn boot_id(&self) -> Option<String> {

@@ -55,7 +55,6 @@ pub(crate) fn recover(
     let known = known(capture, own.map(Tag), present.warnings);
     let mut boot = PreviousBoot {
         boot_id: known.boot_id(),
-        panic: known.logs.iter().rev().find_map(|log| log.panic.clone()),
         ..PreviousBoot::default()
     };
 
@@ -70,6 +69,7 @@ pub(crate) fn recover(
         found = recovered.run.map(|run| (Source::Dram, part, run));
     }
     let tag = found.as_ref().and_then(|(.., run)| run.tag);
+    boot.panic = known.panic(tag);
     if let Some((part, tail)) = last_tail(capture, &known, tag, present.warnings) {
         let order = layout
             .word_order

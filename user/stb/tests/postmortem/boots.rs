@@ -81,8 +81,29 @@ fn a_note_names_the_boot_and_an_older_boots_hang_is_not_blamed_on_it() {
     let (_, boot) = decode(&with_notes(capture.clone(), &[now.clone(), hung.clone()]));
     assert_eq!(boot.identified_by.as_deref(), Some("notes"));
     assert_eq!(boot.boot_id.as_deref(), Some("hung"));
-    let (timeline, boot) = decode(&with_notes(capture, &[quiet, now, hung]));
-    assert_eq!((boot.status, timeline.codes.len()), (Status::OlderBoot, 0));
+    let no_driver = Note {
+        tag: None,
+        ..quiet.clone()
+    };
+    for last in [quiet, no_driver] {
+        let notes = [last, now.clone(), hung.clone()];
+        let (timeline, boot) = decode(&with_notes(capture.clone(), &notes));
+        assert_eq!((boot.status, timeline.codes.len()), (Status::OlderBoot, 0));
+    }
+}
+
+#[test]
+fn a_panic_of_another_boot_is_not_blamed_on_this_one() {
+    let other = boot(&mut Recorder::new(1000), 7).tag().unwrap();
+    let mut machine = booted();
+    let own = machine.tag().unwrap();
+    let (capture, _) = die(&mut machine);
+    for (tag, is_blamed) in [(own, true), (other, false)] {
+        let log = format!("amd_stb: boot tag {tag:032x}\nKernel panic - not syncing: test\n");
+        let mut capture = capture.clone();
+        capture.add_as("log", Kind::KernelLog, log.into());
+        assert_eq!(decode(&capture).1.panic.is_some(), is_blamed);
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ use stb::history::{Operation, Record};
 use crate::{
     hooks::{self, Notes},
     output::history::words,
-    store::{Location, Store},
+    store::{self, Location, Store},
     terminal,
 };
 
@@ -69,7 +69,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn handle(args: &Args) -> Result<()> {
-    let store = Store::create(&args.store.folder)?;
+    let folder = &args.store.folder;
+    // A new store would lie under the mount point of the real one.
+    let is_away = folder.as_os_str() != store::DEFAULT && !folder.exists();
+    if is_away && matches!(args.event, Event::Sleep | Event::Wake) {
+        return Ok(());
+    }
+    let store = Store::create(folder)?;
     let notes = Notes { store: &store };
     let settle = || hooks::settle(&notes, |record| log(record, &store));
     match args.event {

@@ -29,6 +29,9 @@ use crate::{
 /// Cezanne's firmware counts the time to the alarm in 16 bits.
 const MOST_SECONDS: f64 = 18.0 * 3600.0;
 
+/// After a resume, programs such as `ryzenadj` use the port by which the trace is read.
+const PORT_IS_BUSY: Duration = Duration::from_secs(3);
+
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sudo stbread soak -n 100
@@ -176,6 +179,7 @@ fn sleep(notes: &Notes, round: Round, length: Duration) -> Result<Record> {
         return notes.cancel_sleep().and(Err(error));
     }
     notes.end_sleep()?;
+    thread::sleep(PORT_IS_BUSY);
     let mut last = None;
     hooks::settle(notes, |record| last = Some(record.clone()))?;
     (last.filter(|record| record.soak == Some(round))).context("the sleep's note has vanished")

@@ -62,15 +62,20 @@ pub struct End {
 }
 
 impl End {
-    /// For a sleep that began at `start`, and of which only `later` shows that it is over.
-    pub fn unnoted(start: &Moment, later: &Moment, this_boot: &str) -> Self {
-        let mut end = Self {
-            at: later.clone(),
+    /// Only that the sleep was over by then.
+    pub fn bare(at: Moment) -> Self {
+        Self {
+            at,
             is_prompt: false,
             power: None,
             identity: None,
             parts: Vec::new(),
-        };
+        }
+    }
+
+    /// For a sleep that began at `start`, and of which only `later` shows that it is over.
+    pub fn unnoted(start: &Moment, later: &Moment, this_boot: &str) -> Self {
+        let mut end = Self::bare(later.clone());
         if start.boot_id == this_boot {
             let log = kmsg::read(kmsg::PATH.as_ref()).unwrap_or_default();
             let lines = (start.log.zip(later.log)).map(|(from, to)| excerpt::log(&log, from, to));

@@ -78,18 +78,25 @@ impl Notes<'_> {
 
     /// For the moment at which a sleep is over.
     pub fn end_sleep(&self) -> Result<()> {
-        self.end_with(End::now)
+        let Some(note) = self.open_sleep()? else {
+            return Ok(());
+        };
+        // A slow battery may get this killed, and an open note tells of a hang.
+        self.end(note.clone(), Moment::now().map(End::bare))?;
+        let end = End::now(&note.start);
+        self.end(note, end)
     }
 
     pub(super) fn end_sleep_late(&self) -> Result<()> {
-        self.end_with(|start| Ok(End::unnoted(start, &Moment::now()?, &start.boot_id)))
+        self.open_sleep()?.map_or(Ok(()), |note| {
+            let start = &note.start;
+            let end = Moment::now().map(|now| End::unnoted(start, &now, &start.boot_id));
+            self.end(note, end)
+        })
     }
 
-    fn end_with(&self, end: impl FnOnce(&Moment) -> Result<End>) -> Result<()> {
-        let Some(mut note) = self.open_sleep()? else {
-            return Ok(());
-        };
-        let ended = end(&note.start).and_then(|end| {
+    fn end(&self, mut note: Note, end: Result<End>) -> Result<()> {
+        let ended = end.and_then(|end| {
             if let Subject::Sleep(sleep) = &mut note.subject {
                 sleep.end = Some(end);
             }

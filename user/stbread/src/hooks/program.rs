@@ -21,6 +21,8 @@ const COPY: &str = "/usr/local/libexec/stbread";
 pub enum Program {
     /// This program, which systemd finds by its name.
     Found,
+    /// This program, by its path, since a user could put another where systemd looks first.
+    At(PathBuf),
     /// A copy of it, made because a user could replace the original, or a boot could lack it.
     Copy(PathBuf),
 }
@@ -28,15 +30,21 @@ pub enum Program {
 impl Program {
     pub fn install() -> Result<Self> {
         let this = std::env::current_exe().context("cannot find this program's file")?;
-        let mut found = SEARCHED
+        let paths = SEARCHED.map(|folder| Path::new(folder).join("stbread"));
+        let is_this = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it == this);
+        if let Some(at) = paths
             .iter()
-            .map(|folder| Path::new(folder).join("stbread"));
-        let found = found.find(|path| path.exists());
-        if found
-            .is_some_and(|it| is_roots_alone(&it) && it.canonicalize().is_ok_and(|it| it == this))
+            .position(|it| is_this(it) && is_roots_alone(it))
         {
             remove_copy()?;
-            return Ok(Self::Found);
+            let stays_absent = |path: &PathBuf| {
+                let nearest = path.ancestors().find(|it| it.exists());
+                !path.exists() && nearest.is_some_and(is_roots_alone)
+            };
+            return Ok(match paths[..at].iter().all(stays_absent) {
+                true => Self::Found,
+                false => Self::At(paths[at].clone()),
+            });
         }
         let folder = Path::new(COPY).parent().unwrap_or(Path::new("/"));
         (DirBuilder::new().recursive(true).mode(0o755).create(folder))

@@ -82,19 +82,20 @@ pub fn on(folder: &Path, panic_notifier: bool) -> Result<Option<PathBuf>> {
         has_module || !panic_notifier,
         "--panic-notifier needs the module amd_stb, which is not installed for this kernel"
     );
-    let settings = store_settings(&std::path::absolute(folder)?)?;
+    let folder = std::path::absolute(folder)?;
+    make_store(&folder)?;
 
     let program = Program::install()?;
     for (name, text) in UNITS {
         let (is_packaged, own) = (packaged(name).is_some(), Path::new(ETC).join(name));
         let text = match &program {
             Program::Found => (!is_packaged).then(|| text.to_owned()),
-            Program::Copy(copy) => {
-                Some(text.replace("stbread hook", &format!("{} hook", copy.display())))
+            Program::At(path) | Program::Copy(path) => {
+                Some(text.replace("stbread hook", &format!("{} hook", path.display())))
             }
         };
         set(&own, text.as_deref())?;
-        set(&drop_in(name), settings.as_deref())?;
+        set(&drop_in(name), store_settings(name, &folder).as_deref())?;
     }
     for (link, unit) in links() {
         let own = Some(Path::new(ETC).join(unit)).filter(|own| own.exists());
@@ -115,7 +116,7 @@ pub fn on(folder: &Path, panic_notifier: bool) -> Result<Option<PathBuf>> {
     systemctl(&["daemon-reload"])?;
     systemctl(&["restart", BOOT])?;
     Ok(match program {
-        Program::Found => None,
+        Program::Found | Program::At(_) => None,
         Program::Copy(copy) => Some(copy),
     })
 }
@@ -146,8 +147,7 @@ pub fn off() -> Result<()> {
     Ok(())
 }
 
-/// Makes the store. Returns what the units need to find it, unless it is the usual one.
-fn store_settings(folder: &Path) -> Result<Option<String>> {
+fn make_store(folder: &Path) -> Result<()> {
     let name = folder.to_string_lossy();
     ensure!(
         name.chars()
@@ -159,11 +159,19 @@ fn store_settings(folder: &Path) -> Result<Option<String>> {
         existing.is_some_and(program::is_roots_alone),
         "{name}: others than root may write to a folder on this path"
     );
-    Store::create(folder)?;
-    let variable = store::VARIABLE;
-    let settings =
-        format!("[Unit]\nRequiresMountsFor={name}\n[Service]\nEnvironment={variable}={name}\n");
-    Ok((folder != Path::new(store::DEFAULT)).then_some(settings))
+    Store::create(folder).map(drop)
+}
+
+/// What `unit` needs to find the store, unless it is the usual one.
+fn store_settings(unit: &str, folder: &Path) -> Option<String> {
+    let (variable, name) = (store::VARIABLE, folder.display());
+    let mount = match unit {
+        // No timeout covers a dependency, so a sleep would wait for a disk that is away.
+        SLEEP => String::new(),
+        _ => format!("[Unit]\nRequiresMountsFor={name}\n"),
+    };
+    let settings = format!("{mount}[Service]\nEnvironment={variable}={name}\n");
+    (folder != Path::new(store::DEFAULT)).then_some(settings)
 }
 
 /// Each link that makes systemd start a unit, and that unit.
@@ -212,4 +220,19 @@ fn make_room(file: &Path) -> Result<()> {
     let folder = file.parent().unwrap_or(file);
     let made = DirBuilder::new().recursive(true).mode(0o755).create(folder);
     made.with_context(|| format!("cannot make {}", folder.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_sleep_waits_for_the_stores_disk() {
+        let settings = |unit| store_settings(unit, "/mnt/a".as_ref()).unwrap();
+        assert_eq!(
+            settings(SLEEP),
+            "[Service]\nEnvironment=STBREAD_STORE=/mnt/a\n"
+        );
+        assert!(settings(BOOT).contains("RequiresMountsFor=/mnt/a\n"));
+    }
 }

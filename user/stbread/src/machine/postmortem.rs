@@ -77,7 +77,7 @@ pub fn add(capture: &mut Capture, notes: &[Note]) {
     }
 
     let mut tags: Vec<_> = of_last.iter().filter_map(|note| note.tag).collect();
-    if tags.is_empty() {
+    if last.is_none() {
         tags.extend(proven(&found).and_then(|boot| boot.boot_tag));
     }
     let end = start_of_boot(0);

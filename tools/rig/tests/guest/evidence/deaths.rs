@@ -121,6 +121,17 @@ pub fn overwritten_dram_proves_only_what_is_left(laptop: &mut Laptop) -> Result<
     Ok(())
 }
 
+pub fn wiped_or_noisy_dram_names_no_code(laptop: &mut Laptop) -> Result<()> {
+    let wiped = hang_and_reset(laptop, |_| vec![Damage::Wipe(0..RING_ENTRIES)])?;
+    let noisy = hang_and_reset(laptop, |_| vec![Damage::Noise(0..RING_ENTRIES)])?;
+    for record in [wiped, noisy] {
+        assert_eq!(record["outcome"], "never_resumed", "{record:#}");
+        assert!(record["last_code"].is_null() && record["bundle"].is_string());
+        assert_says(summary(&record), "Nothing in DRAM is proven");
+    }
+    Ok(())
+}
+
 pub fn noise_and_an_empty_battery_prove_no_hang(laptop: &mut Laptop) -> Result<()> {
     let script = "mkdir -p /root/supplies/BAT0; cd /root/supplies/BAT0
         echo Battery >type; echo 400000 >energy_now; echo 50000000 >energy_full

@@ -72,7 +72,7 @@ impl Laptop {
 #[test]
 fn the_evidence_is_kept_with_nobody_watching() -> Result<()> {
     type Step = fn(&mut Laptop) -> Result<()>;
-    let steps: [(&str, Step); 15] = [
+    let steps: [(&str, Step); 16] = [
         ("package", switch::a_package_is_inert_until_enabled),
         ("stuck hook", sleeps::a_stuck_hook_lets_the_sleep_go_on),
         ("no module", sleeps::a_sleep_is_kept_without_the_module),
@@ -90,6 +90,7 @@ fn the_evidence_is_kept_with_nobody_watching() -> Result<()> {
             "overwritten",
             deaths::overwritten_dram_proves_only_what_is_left,
         ),
+        ("wiped, noisy", deaths::wiped_or_noisy_dram_names_no_code),
         (
             "flat battery",
             deaths::noise_and_an_empty_battery_prove_no_hang,
