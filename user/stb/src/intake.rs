@@ -103,7 +103,17 @@ impl Capture {
             return Err(refuse(bundle::Error::TooDeep));
         }
         let mut inner = Self::default();
-        for member in archive.open(&mut inner.warnings).map_err(refuse)? {
+        let members = archive.open(&mut inner.warnings).map_err(refuse)?;
+        let is_bundle = members.iter().any(|member| member.kind.is_some());
+        if is_bundle && (self.parts.iter()).any(|part| part.layers.contains(&Layer::Bundle)) {
+            return Err(refuse(bundle::Error::Second));
+        }
+        let layer = if is_bundle {
+            Layer::Bundle
+        } else {
+            Layer::Archive
+        };
+        for member in members {
             // Members may be compressed again, and the limit is for all of them together.
             let used: usize = inner.parts.iter().map(|part| part.bytes.len()).sum();
             let max_size = options.max_size.saturating_sub(used);
@@ -129,13 +139,13 @@ impl Capture {
         }
         let warnings = inner.warnings.iter().map(|text| format!("{name}: {text}"));
         self.warnings.extend(warnings);
-        // Evidence cites a part by its name, and two bundles have the same ones.
+        // Evidence cites a part by its name, and a file beside this may have the same.
         let clashes = (inner.parts.iter()).any(|new| self.parts.iter().any(|p| p.name == new.name));
         for mut part in inner.parts {
             if clashes {
                 part.name = format!("{name}: {}", part.name);
             }
-            (part.layers).splice(..0, layers.iter().copied().chain([Layer::Archive]));
+            (part.layers).splice(..0, layers.iter().copied().chain([layer]));
             self.parts.push(part);
         }
         Ok(())

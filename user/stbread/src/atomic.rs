@@ -36,7 +36,10 @@ pub fn write(
 /// Fails now if a later [`write`] to `path` is bound to, or would replace one of `inputs`.
 pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     if !is_stream(path) {
-        let is_input = path.exists() && inputs.iter().any(|input| target(input) == target(path));
+        let is_input = path.exists()
+            && inputs
+                .iter()
+                .any(|input| target(path).starts_with(target(input)));
         ensure!(!is_input, "{}: it is an input", cannot_write(path));
         beside(&target(path), 0o600).with_context(|| cannot_write(path))?;
     }

@@ -28,6 +28,15 @@ pub struct Codes {
 }
 
 impl Codes {
+    /// As [`Self::load`], for output that others get: a configured table may be private.
+    pub fn load_for_sharing(&self) -> Result<Names> {
+        if self.tables.is_empty() {
+            return Ok(Names::builtin());
+        }
+        terminal::note("this has the names from your own postcode tables");
+        self.load()
+    }
+
     /// The built-in tables, under the configured ones, under those on the command line.
     pub fn load(&self) -> Result<Names> {
         let mut tables = Vec::new();

@@ -12,7 +12,12 @@ use std::{
 use anyhow::{bail, Context, Result};
 use stb::{bundle, paste, Capture, Layout, Options, RingStart, Timeline, WordOrder};
 
-use crate::{cli, machine, store::baseline, terminal, unwrapping::Unwrapping};
+use crate::{
+    cli, machine,
+    store::{baseline, Store},
+    terminal,
+    unwrapping::Unwrapping,
+};
 
 /// What the viewer adds to a capture's name, for the file of its annotations and bookmarks.
 pub const NOTES_ENDING: &str = ".notes.json";
@@ -164,6 +169,24 @@ fn add_folder(capture: &mut Capture, folder: &Path, options: &paste::Options) ->
     }
     capture.warnings.extend(refusals);
     Ok(())
+}
+
+/// The bundles that `inputs` stand for, if there are several and no other evidence.
+pub fn several_bundles(inputs: &[PathBuf]) -> Option<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for input in inputs {
+        if !input.is_dir() || is_unpacked_bundle(input) {
+            paths.push(input.clone());
+        } else if let Ok(Some(store)) = Store::open(input) {
+            paths.extend(store.ids().ok()?.iter().filter_map(|&id| store.bundle(id)));
+        } else {
+            paths.extend(list(input).ok()?.into_iter().map(|(_, path)| path));
+        }
+    }
+    let is_bundle = |path: &PathBuf| {
+        path.to_string_lossy().ends_with(bundle::ENDING) || is_unpacked_bundle(path)
+    };
+    (paths.len() > 1 && paths.iter().all(is_bundle)).then_some(paths)
 }
 
 pub fn is_unpacked_bundle(folder: &Path) -> bool {

@@ -21,7 +21,7 @@ use crate::{
 #[group(id = "model")]
 pub struct Args {
     #[command(flatten)]
-    codes: Codes,
+    pub codes: Codes,
 
     #[command(flatten)]
     analysis: analysis::Args,
@@ -30,16 +30,16 @@ pub struct Args {
 impl Args {
     /// Reads `inputs`, or this machine if there are none, and prints the warnings.
     pub fn load(&self, inputs: &[PathBuf]) -> Result<Model> {
-        Ok(self.load_with(inputs, |_| ())?.0)
+        Ok(self.load_with(inputs, self.codes.load()?, |_| ())?.0)
     }
 
     /// As [`Self::load`], but `prepare` sees the capture first, and may change it.
     pub fn load_with<T>(
         &self,
         inputs: &[PathBuf],
+        names: Names,
         prepare: impl FnOnce(&mut Capture) -> T,
     ) -> Result<(Model, T)> {
-        let names = self.codes.load()?;
         let (analysis, prepared) = self.analysis.analyse(inputs, prepare)?;
         Ok((Model::new(analysis, names, self.codes.soc), prepared))
     }

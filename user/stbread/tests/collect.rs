@@ -149,3 +149,46 @@ fn a_diagnosis_names_the_machine_of_a_bundle() {
     let lines = "Firmware      SMU 76.87.0\n- Firmware: SMU 76.87.0\n\"smu\":\"76.87.0\"\n";
     assert_eq!(text, lines);
 }
+
+#[test]
+fn bundles_keep_their_outcomes_when_they_are_read_together() {
+    let text = run(r#"
+        outcomes() { stbread "$@" --format json | grep -o '"outcome":"[a-z_]*"'; }
+        cp -r "$SAMPLES/rig-store" store; set -- store/records/*.zst
+        for bundle; do outcomes latency "$bundle"; done >want 2>/dev/null
+        outcomes latency "$@" 2>/dev/null | cmp - want
+        outcomes latency store 2>/dev/null | cmp - want
+        stbread diagnose --format json store 2>/dev/null | grep '^{"report"' |
+            grep -o '"outcome":"[a-z_]*"' | cmp - want
+        grep -c shallow want
+        fails stbread export "$1" "$2" -o x | tail -n 2 | sed 's/.*zst: //'"#);
+    let refusal = "bundles cannot be merged: give one at a time, or all to diagnose or latency";
+    assert_eq!(text, format!("1\n{refusal}\nrefused\n"));
+}
+
+#[test]
+fn no_output_replaces_a_file_in_an_input() {
+    let text = run(r#"
+        cp -r "$SAMPLES/rig-store" store
+        for command in 'collect hang -o' 'export hang -o' 'view hang --html'; do
+            fails stbread $command hang/snapshot
+        done | sort -u
+        fails stbread history store --bundle 2 -o store/version"#);
+    assert_eq!(
+        text,
+        "error: cannot write hang/snapshot: it is an input\nrefused
+error: cannot write store/version: it is an input\nrefused\n"
+    );
+}
+
+#[test]
+fn a_page_for_others_has_private_names_only_when_asked() {
+    let text = run(r#"
+        export XDG_CONFIG_HOME=$PWD; mkdir -p stbread/codes
+        echo '#define PRIVATE_STEP 0x5b000101' >stbread/codes/own.h
+        for flag in '' --no-redact; do
+            stbread view hang --html page $flag >/dev/null 2>&1
+            grep -qi 'private.step' page && echo named || echo unnamed
+        done"#);
+    assert_eq!(text, "unnamed\nnamed\n");
+}

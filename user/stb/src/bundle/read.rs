@@ -25,6 +25,9 @@ pub enum Error {
     /// It is whole, and holds no evidence.
     #[error("nothing in this archive can be read{}", .0.iter().flat_map(|why| ["\n", why]).collect::<String>())]
     NothingReadable(Vec<String>),
+    /// The figures of one bundle would be taken for those of the other's sleeps.
+    #[error("bundles cannot be merged: give one at a time, or all to diagnose or latency")]
+    Second,
     /// Archives lie in one another further than anyone would pack them.
     #[error("this archive lies too deep in others; unpack it first")]
     TooDeep,

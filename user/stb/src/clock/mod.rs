@@ -146,7 +146,7 @@ impl Clock {
             clock.times = vec![Time::UNKNOWN; ticks.len()];
             let mut placer = Placer {
                 stamps,
-                steps: steps,
+                steps,
                 rate: rate.ghz,
                 times: &mut clock.times,
                 latest_ns: 0,

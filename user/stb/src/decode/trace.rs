@@ -43,7 +43,7 @@ pub(super) fn read(
         };
         // Nobody can take one part out of a bundle, so it must not cost the logs beside it.
         match read {
-            Err(error) if has_logs && part.layers.contains(&Layer::Archive) => {
+            Err(error) if has_logs && part.layers.contains(&Layer::Bundle) => {
                 warn(timeline, part, [error])
             }
             _ => refusals.extend(read.err().map(|error| error.in_part(&part.name))),

@@ -21,7 +21,7 @@ const WORD_LEN: usize = ENTRY_LEN / 2;
 const FIFO_LEN: usize = 16 << 10;
 
 /// What the caller knows about how entries lie. The default is to find it all out.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     /// Which word comes first.
     pub word_order: Option<WordOrder>,

@@ -26,7 +26,9 @@ pub enum Layer {
     Quoting,
     /// A shell prompt or a byte order mark before binary data.
     Preamble,
-    /// A bundle, or any other tar archive.
+    /// A [bundle](crate::bundle).
+    Bundle,
+    /// Any other tar archive.
     Archive,
 }
 
@@ -42,6 +44,7 @@ impl fmt::Display for Layer {
             Self::Windows1252 => "Windows-1252",
             Self::Quoting => "quoting",
             Self::Preamble => "preamble",
+            Self::Bundle => "bundle",
             Self::Archive => "archive",
         })
     }

@@ -32,6 +32,7 @@ use crate::{diagnose, kernel};
 use patterns::{Pattern, DEVICE, PATTERNS, STOCK_NAMES};
 
 const ALIAS: &str = "redacted-";
+const DASHES: [&str; 3] = ["--", r"\x2d", r"\\x2d"];
 
 /// A kind of personal detail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -94,12 +95,13 @@ impl Survey {
     pub fn finish(self) -> Redactor {
         let known = self.known.into_iter();
         let mut known: Vec<_> = known.filter(|(d, value)| can_spread(*d, value)).collect();
-        // Device-mapper doubles the dashes in a volume group that is named after the host.
-        let doubled = known.iter().filter_map(|(detail, value)| {
+        // Device-mapper doubles the dashes in a name, and systemd escapes them.
+        let respelled = known.iter().flat_map(|(detail, value)| {
             let words: Vec<_> = value.split(|&byte| byte == b'-').collect();
-            (*detail == Detail::Host && words.len() > 1).then(|| (*detail, words.join(&b"--"[..])))
+            let dashes = DASHES.iter().filter(move |_| value.contains(&b'-'));
+            dashes.map(move |dash| (*detail, words.join(dash.as_bytes())))
         });
-        known.extend(doubled.collect::<Vec<_>>());
+        known.extend(respelled.collect::<Vec<_>>());
         let searcher = AhoCorasick::builder()
             .ascii_case_insensitive(true)
             .build(known.iter().map(|(_, value)| value));
@@ -190,6 +192,7 @@ fn is_personal(pattern: &Pattern, value: &[u8], rest: &[u8]) -> bool {
             Detail::Serial if is_in_prose && digits < 2 => false,
             Detail::Serial => !DEVICE.is_match(rest),
             Detail::User => value != b"root",
+            Detail::Address => !matches!(value, b"lo" | b"0.0.0.0" | b"127.0.0.1"),
             _ => true,
         }
 }
@@ -207,6 +210,7 @@ fn can_spread(detail: Detail, value: &[u8]) -> bool {
     let least = match detail {
         Detail::Host | Detail::User if is_number => usize::MAX,
         Detail::Host | Detail::User => 3,
+        Detail::Address => 4,
         // Cheap devices have serial numbers such as 000000001, and so have time stamps.
         _ if is_number => 11,
         _ => 6,
@@ -220,7 +224,7 @@ fn can_spread(detail: Detail, value: &[u8]) -> bool {
 fn is_word(line: &[u8], place: Range<usize>) -> bool {
     let before = &line[..place.start];
     let is_json_key = line[place.end..].starts_with(b"\":");
-    let is_after_escape = matches!(before, [.., b'\\', b'n' | b't']);
+    let is_after_escape = matches!(before, [.., b'\\', b'n' | b't']) || before.ends_with(br"\x2d");
     (is_after_escape || !before.last().is_some_and(u8::is_ascii_alphanumeric))
         && !line.get(place.end).is_some_and(u8::is_ascii_alphanumeric)
         && !is_json_key

@@ -31,19 +31,26 @@ const SOURCES: &[(Detail, bool, &str)] = &[
     (Serial, SPREADS, r#"\b(?:Uniq|UNIQ)=\\?"?(\w[\w.-]*\w)(?:$|[\s"\\])"#),
     (Id, SPREADS, r"(?i)(?:uuid[=/:]\s?|luks-|luks\.name=|filesystem |fsid |partuuid=)(<uuid>|[[:xdigit:]]{4,8}-[[:xdigit:]]{2,4}\b)"),
     (Id, SPREADS, r#"(?:_MACHINE_ID\\?"?\s?[:=]\s?\\?"?|machine[_-]id[=:]\s?|/journal/|initrd=\\+)([0-9a-f]{32})\b"#),
-    (Address, HERE, r"\b(?:SRC|DST|addr|saddr|daddr)=(\d+\.\d+\.\d+\.\d+|[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:]+)"),
-    (Address, HERE, r#"(?i)\bssid[=: ] ?(?:'([^'"\r\n]+)'|\\?"([^"\\\r\n]+)\\?")"#),
+    (Serial, SPREADS, r"(?:by(?:-|\\x2d)id[/-](?:nvme|ata|usb|scsi|mmc)\S*_|nqn\.\d{4}\S*[: ])([0-9A-Z]{8,})"),
+    (Address, SPREADS, r"(?i)\b(?:src|dst|ip|[sd]?addr|address|gateway|dns|(?:name)?server|lease|from|for)[=: ] ?'?((?:\d{1,3}\.){3}\d{1,3})\b"),
+    (Address, HERE, r"\b((?:[23][0-9a-f]{3}|fe80|fd[0-9a-f]{2})(?:::|:[0-9a-f]{1,4}::|(?::[0-9a-f]{1,4}){2}:)[0-9a-f:]*[0-9a-f])"),
+    // NetworkManager names a connection after its network.
+    (Address, SPREADS, r#"(?:\bconnection |\bpolicy: set |wireless network |access point |'ssid' value |op=\\?"connection\S* .*\bname=)(?:'([^'"\r\n]+)'|\\?"([^"\\\r\n]+)\\?")"#),
+    (Address, SPREADS, r#"(?i)\bssid[=: ] ?(?:'([^'"\r\n]+)'|\\?"([^"\\\r\n]+)\\?")"#),
     // After the date of syslog or the journal, and before the sender.
     (Host, SPREADS, r"^[ >]*(?:[^\r\n]{0,12}?[\d-]+[ T]\d\d:\d\d:\d\d\S*(?: [A-Z]{3,5}| [+-]\d\d\d?\d?)?|\d{10}\.\d{6}) (<name>) (?:kernel|[\w.@()/-]+\[\d+\]): "),
     (Host, SPREADS, r"^[ >]*(?:\[[ \d.<>]+\] )?(<name>) kernel: "),
     (Host, SPREADS, r#"(?:_HOSTNAME"\s?:\s?"|_HOSTNAME=|\bhostname=|(?i:hostname set to|set hostname to) <|# suspend-\d+-\d+ )(<name>)"#),
+    (Host, SPREADS, r"CIFS: .*?(?:\\\\+|//)(<name>)"),
+    (User, SPREADS, r"(?:\bsudo(?:\[\d+\])?: +(<name>) : |\b(?:Accepted|Failed) \S+ for (<name>) from )"),
     (Host, HERE, r"Linux version \S+ \([^@()\s]+@(<name>)\)"),
     (User, HERE, r"Linux version \S+ \((<name>)@"),
     (User, SPREADS, r#"(?:/home/|/Users/|/run/media/|\bfor user |\bof user |\bacct=\\?"|\b(?:SUDO_USER|USER|LOGNAME|ruser|user)=)(<name>)"#),
     (User, SPREADS, r"^[ >\[]*(<name>)@<name>[: ]\S*[$#%] "),
     (Host, SPREADS, r"^[ >\[]*<name>@(<name>)[: ]\S*[$#%] "),
     // Phones and headsets are named after their owners.
-    (User, SPREADS, r#"(?:input: |Product: |Name="|\[)((?u:\p{Lu}\p{L}+))(?:'|(?u:’)|\\xe2\\x80\\x99)s "#),
+    (User, SPREADS, r"\b(?:AirPods|Buds|iPhone|iPad)(?: Pro| Max)? (?:von|van|de|di) ((?u:\p{Lu}\p{L}+))"),
+    (User, SPREADS, r#"(?:input: |Product: |Name="|\[)((?u:\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)?))(?:'|(?u:’)|\\xe2\\x80\\x99)s "#),
 ];
 
 pub(super) static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {

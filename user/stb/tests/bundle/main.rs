@@ -119,14 +119,15 @@ fn any_name_is_kept_and_no_path_leaves_the_folder() {
 }
 
 #[test]
-fn the_parts_of_two_bundles_can_be_told_apart() {
+fn a_bundle_takes_files_beside_it_and_no_other_bundle() {
     let mut capture = Capture::default();
-    for name in ["good", "bad"] {
-        let file = bundle_of(&parts(), &About::default());
-        capture.add(name, file).unwrap();
-    }
+    capture.add("/dev/kmsg", parts()[1].2.clone()).unwrap();
+    let file = bundle_of(&parts(), &About::default());
+    capture.add("good", file.clone()).unwrap();
     let logs: Vec<_> = capture.parts_of(Kind::KernelLog).map(|p| &p.name).collect();
-    assert_eq!(logs, ["/dev/kmsg", "bad: /dev/kmsg"]);
+    assert_eq!(logs, ["/dev/kmsg", "good: /dev/kmsg"]);
+    let refusal = capture.add("bad", file).unwrap_err().to_string();
+    assert!(refusal.starts_with("bad: bundles cannot be merged"));
 }
 
 #[test]

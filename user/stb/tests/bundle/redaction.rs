@@ -31,6 +31,17 @@ ata1.00: S/N: «WD-WX11A1234567»
 ID_SERIAL_SHORT=«50026B7782ABCDEF»
 U: Uniq=«A1B2C3D4»
 N: Name="«Ångström»'s Mouse"
+Found device dev-disk-by\x2duuid-«0a1b2c3d\x2d0000\x2d4000\x2d8000\x2d123456789abc».device
+Starting systemd-cryptsetup@luks\x2d«9f8e7d6c\x2d0000\x2d4000\x2d8000\x2dcba987654321».service
+smartd: /dev/disk/by-id/nvme-Disk_1TB_«S64ANS0T000001X»-part1
+device (wlan0): Activation: starting connection '«Garden Shed»'
+policy: set '«Loft»' (wlan0) as default for IPv4 routing
+dhcp4 (wlan0): state changed new lease, address=«198.51.100.4»; was «192.0.2.7»
+Registering new address record for «2001:db8:1:2:3:4:5:6» on wlan0.*.
+sudo:  «stylus» : TTY=pts/0 ; USER=root
+sshd[7]: Accepted publickey for «crayon» from «203.0.113.9» port 1
+CIFS: Attempting to mount //«pantry»/share
+input: «Given Family»’s AirPods (AVRCP), and AirPods von «Vorname»
 thunderbolt 0-2: dock with serial «0042ABC77» found
 Command line: root=UUID=«0a1b2c3d-0000-4000-8000-123456789abc» rd.luks.uuid=luks-«9f8e7d6c-0000-4000-8000-cba987654321» ro
 EXT4-fs (dm-1): re-mounted «0a1b2c3d-0000-4000-8000-123456789abc» r/w
@@ -65,6 +76,7 @@ device_pm_callback_start: serial serial0-0, parent: serial0, [suspend]
 serial serial0-01: PM: failed to suspend: error -16
 ACPI: \\_SB_.PEP_: _DSM UUID 11e00d56-ce64-47ce-837b-1f898f9aa461: Adjusted function mask: 0x7f
 amd_pmc AMDI0009:00: SMU program 0 version is 76.82.0
+pci 2000:00:00.0: firmware from 1.2.3 at 2026:12
 snd_hda_intel: picked fixup for PCI SSID 17aa:3878
 Dec 24 08:55:56 kernel: 08:55:56 to 08:55:57
 Code: 48 89 e5 41 57 41 56 41 55 41 54 53

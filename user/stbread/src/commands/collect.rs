@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{bail, ensure, Result};
-use stb::{bundle::ENDING, redact::Redactor, Capture, Kind};
+use stb::{bundle::ENDING, redact::Redactor, Capture, Kind, Layout};
 
 use crate::{
     atomic,
@@ -49,6 +49,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let options = args.reading.options();
+    if options.tick_hz.is_some() || options.layout != Layout::default() {
+        terminal::warn("a bundle keeps its traces raw: give these flags again when you read it");
+    }
     let destination = Destination::new(args.output.as_deref(), "stbread", &args.inputs)?;
     destination.deliver(gather(args)?, &args.privacy)?;
     Ok(ExitCode::SUCCESS)

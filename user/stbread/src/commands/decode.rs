@@ -89,6 +89,13 @@ fn interval(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let is_word = |path: &&PathBuf| path.to_string_lossy().chars().all(char::is_alphabetic);
+    if let Some(word) =
+        (args.inputs.first().filter(is_word)).filter(|it| !args.decode && !it.exists())
+    {
+        let word = word.display();
+        bail!("{word} is no file and no command; try stbread --decode, or see stbread --help");
+    }
     let names = args.codes.load()?;
     args.filter.warn_of_unknown_sources(&names);
     if args.follow {

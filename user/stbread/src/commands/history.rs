@@ -29,7 +29,7 @@ use crate::{
   stbread history ./copy-of-a-store")]
 pub struct Args {
     /// A copy of a store, which is only read [default: this machine's]
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "FOLDER")]
     copy: Option<PathBuf>,
 
     /// How to write the results
@@ -88,7 +88,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     contents.warnings.iter().for_each(terminal::warn);
     if let Some(choice) = args.bundle {
         let id = find(&contents.records, choice)?;
-        let destination = Destination::new(args.output.as_deref(), &format!("stbread-{id}"), &[])?;
+        let (stem, inputs) = (
+            format!("stbread-{id}"),
+            [args.copy.as_ref().unwrap_or(&args.store.folder).clone()],
+        );
+        let destination = Destination::new(args.output.as_deref(), &stem, &inputs)?;
         destination.deliver(export(&store, id)?, &args.privacy)?;
         return Ok(ExitCode::SUCCESS);
     }

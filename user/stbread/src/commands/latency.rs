@@ -15,7 +15,7 @@ use stb::{
 use crate::{
     cli::Format,
     filter::{cycle_ids, CycleIds},
-    input::Reading,
+    input::{self, Reading},
     machine,
     output::latency::{self as output, Compared, Text},
     terminal::{self, Palette},
@@ -71,11 +71,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn report(args: &Args, text: Text) -> Result<Vec<Cycle>> {
-    let capture = match args.inputs.is_empty() && args.reading.read.is_none() {
-        true => machine::sleep_evidence()?,
-        false => args.reading.capture(&args.inputs)?,
+    let mut joined = match args.inputs.is_empty() && args.reading.read.is_none() {
+        true => read(args, &machine::sleep_evidence()?)?,
+        false => read_all(args, &args.inputs)?,
     };
-    let mut joined = read(args, &capture)?;
     choose(&mut joined.cycles, &args.cycle)?;
     terminal::print(|out| match args.format {
         Format::Text => text.cycles(out, &joined.cycles, args.all || !args.cycle.is_empty()),
@@ -101,7 +100,7 @@ fn choose(cycles: &mut Vec<Cycle>, wanted: &[CycleIds]) -> Result<()> {
 }
 
 fn compare(args: &Args, paths: [&PathBuf; 2], text: Text) -> Result<Vec<Cycle>> {
-    let [a, b] = paths.map(|path| read(args, &args.reading.capture(slice::from_ref(path))?));
+    let [a, b] = paths.map(|path| read_all(args, slice::from_ref(path)));
     let (a, b) = (a?, b?);
     let inputs = paths.map(|path| path.display().to_string());
     let (in_a, in_b) = (summarise(&a.cycles), summarise(&b.cycles));
@@ -135,6 +134,21 @@ fn compare(args: &Args, paths: [&PathBuf; 2], text: Text) -> Result<Vec<Cycle>> 
         Format::Csv => output::csv::comparison(out, &compared.comparison),
     })?;
     Ok(a.cycles.into_iter().chain(b.cycles).collect())
+}
+
+/// Several bundles are read one by one, and their ids count on.
+fn read_all(args: &Args, inputs: &[PathBuf]) -> Result<Joined> {
+    let Some(bundles) = input::several_bundles(inputs) else {
+        return read(args, &args.reading.capture(inputs)?);
+    };
+    let mut all = Joined::default();
+    for bundle in bundles.chunks(1) {
+        let mut joined = read(args, &args.reading.capture(bundle)?)?;
+        (joined.cycles.iter_mut()).for_each(|cycle| cycle.id += all.cycles.len());
+        all.cycles.extend(joined.cycles);
+        all.warnings.extend(joined.warnings);
+    }
+    Ok(all)
 }
 
 /// The capture's cycles with every warning about them, each of which is also printed.

@@ -91,7 +91,11 @@ impl Args {
         {
             bail!("cannot keep notes in {}: it is an input", notes.display());
         }
-        self.model.load_with(&self.inputs, |capture| {
+        let names = match (&self.html, self.privacy.redaction()) {
+            (Some(_), Redaction::On) => self.model.codes.load_for_sharing()?,
+            _ => self.model.codes.load()?,
+        };
+        self.model.load_with(&self.inputs, names, |capture| {
             let subject = match (&self.notes, self.inputs.iter().find(|path| is_stored(path))) {
                 (Some(file), _) => Subject::Chosen(file),
                 (None, Some(input)) => Subject::Stored(input),

@@ -220,15 +220,13 @@ fn write_verdict(out: &mut impl Write, report: &Report, palette: Palette) -> io:
     }
     let mut tally: Vec<(Style, &str, usize)> = Vec::new();
     for (style, word) in report.cycles.iter().map(|cycle| outcome(cycle, palette)) {
-        // Only the last cycle can be known to have slept; a count of one would slight the rest.
-        let word = if word == "slept" { "resumed" } else { word };
         match tally.iter_mut().find(|(_, other, _)| *other == word) {
             Some((.., count)) => *count += 1,
             None => tally.push((style, word, 1)),
         }
     }
     // What went wrong comes last, where the eye rests.
-    tally.sort_by_key(|(_, word, _)| *word != "resumed");
+    tally.sort_by_key(|(_, word, _)| !matches!(*word, "slept" | "resumed"));
     let words = tally
         .iter()
         .map(|(style, word, count)| format!("{style}{count} {word}{style:#}"));

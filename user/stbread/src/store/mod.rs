@@ -35,7 +35,7 @@ const NOTES: &str = "notes";
 #[derive(clap::Args)]
 pub struct Location {
     /// The folder that holds the history of sleeps
-    #[arg(long = "store", id = "store", value_name = "DIR", env = VARIABLE, default_value = DEFAULT)]
+    #[arg(long = "store", id = "store", value_name = "FOLDER", env = VARIABLE, default_value = DEFAULT)]
     pub folder: PathBuf,
 }
 

@@ -70,7 +70,7 @@ impl Survey {
 pub fn each<'a>(start: impl Fn() -> Gathering<'a>, inputs: &[PathBuf]) -> Result<Subject> {
     let mut entries = Vec::new();
     for input in inputs {
-        let paths = match input.is_dir() {
+        let paths = match input.is_dir() && !input::is_unpacked_bundle(input) {
             true => input::list(input)?
                 .into_iter()
                 .map(|(_, path)| path)
@@ -91,5 +91,7 @@ pub fn as_it_seems<'a>(start: impl Fn() -> Gathering<'a>, folder: &Path) -> Resu
             return survey.into_subject();
         }
     }
-    together(start(), &[folder.to_owned()]).map(Subject::One)
+    Ok(Subject::One(
+        together(start(), &[folder.to_owned()])?.into(),
+    ))
 }

@@ -12,7 +12,7 @@ use stb::diagnose::{Diagnosis, Machine};
 
 use crate::{
     gather::Gathering,
-    input::Reading,
+    input::{self, Reading},
     output::diagnosis::{csv, json, markdown, Subject, Text},
     rules::UserRules,
     terminal::{self, Palette},
@@ -87,11 +87,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     args.reading.check_inputs(&args.inputs)?;
 
     let start = || Gathering::new(&rules, &args.reading).streaming();
-    let subject = match &args.inputs[..] {
-        [] => Subject::One(live::diagnose(start, args.boots)?),
-        inputs if args.each => folder::each(start, inputs)?,
+    let bundles = input::several_bundles(&args.inputs);
+    let subject = match &bundles.as_ref().unwrap_or(&args.inputs)[..] {
+        [] => Subject::One(live::diagnose(start, args.boots)?.into()),
+        inputs if args.each || bundles.is_some() => folder::each(start, inputs)?,
         [path] if path.is_dir() && !args.together => folder::as_it_seems(start, path)?,
-        inputs => Subject::One(together(start(), inputs)?),
+        inputs => Subject::One(together(start(), inputs)?.into()),
     };
     subject.warnings().for_each(terminal::warn);
     terminal::print(|out| match args.format {

@@ -5,7 +5,6 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use stb::diagnose::Diagnosis;
 
 use super::Subject;
 use crate::output::json::SCHEMA;
@@ -21,15 +20,11 @@ struct Item<'a, T> {
 
 pub fn write(out: &mut impl Write, subject: &Subject) -> io::Result<()> {
     write!(out, "{{\"schema\":{SCHEMA}")?;
-    if let Subject::One(Diagnosis {
-        identity: Some(identity),
-        ..
-    }) = subject
-    {
-        out.write_all(b",\n\"identity\":")?;
-        serde_json::to_writer(&mut *out, identity)?;
-    }
     if let Subject::One(diagnosis) = subject {
+        if let Some(identity) = &diagnosis.identity {
+            out.write_all(b",\n\"identity\":")?;
+            serde_json::to_writer(&mut *out, identity)?;
+        }
         if let Some(boot) = &diagnosis.previous_boot {
             out.write_all(b",\n\"previous_boot\":")?;
             serde_json::to_writer(&mut *out, boot)?;

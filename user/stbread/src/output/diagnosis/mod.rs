@@ -15,7 +15,7 @@ pub use text::Text;
 
 /// What was diagnosed.
 pub enum Subject {
-    One(Diagnosis),
+    One(Box<Diagnosis>),
     Many {
         /// Each with its name.
         reports: Vec<(String, Diagnosis)>,
@@ -28,7 +28,7 @@ impl Subject {
     /// One report alone has no name.
     pub fn reports(&self) -> Box<dyn Iterator<Item = (Option<&str>, &Diagnosis)> + '_> {
         match self {
-            Self::One(diagnosis) => Box::new([(None, diagnosis)].into_iter()),
+            Self::One(diagnosis) => Box::new([(None, &**diagnosis)].into_iter()),
             Self::Many { reports, .. } => Box::new(reports.iter().map(|(n, d)| (Some(&**n), d))),
         }
     }
