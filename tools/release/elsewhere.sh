@@ -2,11 +2,10 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 # The release checks of stbread away from the checkout. Part of check.sh.
 
-# Of the last commit. The build folder is shared, so that the crates are not compiled again.
+# Of the last commit. In a shared build folder, cargo would take what the checkout has built.
 step_cargo_install() {
 	git clone -q . "$scratch/clone"
-	"$CARGO" install --locked --git "file://$scratch/clone" --root "$scratch/cargo" \
-		--target-dir "${CARGO_TARGET_DIR:-target}" stbread
+	"$CARGO" install --locked --git "file://$scratch/clone" --root "$scratch/cargo" stbread
 	[ "$(ls "$scratch/cargo/bin")" = stbread ] || die "cargo installed more than stbread"
 	mv "$scratch/clone/samples/rig-hang" "$scratch/"
 	rm -rf "$scratch/clone"
