@@ -83,6 +83,7 @@ demo:
 
 bench:
 	$(CARGO) run --locked -p rig -- bench
+	$(CARGO) run --locked -p rig -- bench-hook
 	$(CARGO) run --locked -p bench
 
 clean:

@@ -22,6 +22,10 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo stbread latency                          # this machine
+  stbread latency ftrace.txt --cycle last
+  stbread latency --compare before/ after/")]
 pub struct Args {
     /// Traces, kernel logs, ftrace text, smu_fw_info, folders of them, or - for standard input
     /// [default: this machine]

@@ -19,6 +19,11 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stbread diagnose                              # this machine
+  journalctl -k -b -1 | stbread diagnose -
+  stbread diagnose hang.stb.tar.zst --format markdown
+  stbread diagnose --each reports/              # which of these are one bug?")]
 pub struct Args {
     /// Kernel logs, traces, smu_fw_info, suspend_stats, a folder of them or of many reports, or -
     /// for standard input [default: this machine]

@@ -16,6 +16,9 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stbread explain 0xc6000001
+  stbread explain 0x5b000101 --codes private.toml")]
 pub struct Args {
     /// A postcode in hexadecimal, with or without 0x; or its low 16 bits from a port-80 log
     #[arg(value_name = "CODE", required = true, value_parser = parse_code)]
