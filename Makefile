@@ -11,7 +11,8 @@ RELEASE ?= $(shell uname -r)
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 SOURCES = Cargo.toml Cargo.lock kmod/abi.rs $(shell find user -type f)
-RELEASED = $(or $(CARGO_TARGET_DIR),target)/release/stbread
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+RELEASED = $(TARGET)/release/stbread
 SCRIPTS = $(wildcard .ci/run $(addsuffix /*.sh,dist dist/* fuzz fuzz/* tools/* tools/*/*) dist/deb/*/p*)
 # Not exported to all: the kernel's build has its own meanings for such names.
 DIST = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' VERSION=$(VERSION) RELEASE=$(RELEASE) \
@@ -55,8 +56,9 @@ install uninstall install-dkms uninstall-dkms:
 deb: program
 	$(DIST) dist/deb/build.sh $(BUILD)
 
+# The rig takes the program that cargo builds for the tests, and spares itself a second build.
 test: lint
-	$(CARGO) test --locked --workspace --no-fail-fast
+	RIG_STBREAD=$(abspath $(TARGET))/debug/stbread $(CARGO) test --locked --workspace --no-fail-fast
 
 lint:
 	tools/toolchain/host.sh

@@ -37,6 +37,7 @@ fn driver_codes_agree_with_the_abi() {
             Some(DriverCode::BootTag(word)) => format!("boot tag (word={word})"),
             Some(DriverCode::Marker(number)) => format!("marker (number={number})"),
             Some(DriverCode::Sentinel(number)) => format!("FIFO sentinel (number={number})"),
+            None if code == stb::abi::SLEEP_UNFLUSHED => "not flushed".into(),
             None => String::new(),
         };
         assert_eq!(meaning.to_string(), expected, "{code:#x}");

@@ -161,7 +161,7 @@ fn bundles_keep_their_outcomes_when_they_are_read_together() {
         stbread diagnose --format json store 2>/dev/null | grep '^{"report"' |
             grep -o '"outcome":"[a-z_]*"' | cmp - want
         grep -c shallow want
-        fails stbread export "$1" "$2" -o x | tail -n 2 | sed 's/.*zst: //'"#);
+        fails stbread export "$1" "$2" -o x 2>&1 | tail -n 2 | sed 's/.*zst: //'"#);
     let refusal = "bundles cannot be merged: give one at a time, or all to diagnose or latency";
     assert_eq!(text, format!("1\n{refusal}\nrefused\n"));
 }
@@ -172,7 +172,7 @@ fn no_output_replaces_a_file_in_an_input() {
         cp -r "$SAMPLES/rig-store" store
         for command in 'collect hang -o' 'export hang -o' 'view hang --html'; do
             fails stbread $command hang/snapshot
-        done | sort -u
+        done 2>&1 | sort -u
         fails stbread history store --bundle 2 -o store/version"#);
     assert_eq!(
         text,

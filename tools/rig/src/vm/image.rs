@@ -75,7 +75,7 @@ impl Image {
                 include_bytes!("../../guest/shell.sh").to_vec(),
             ),
             ("bin/busybox".into(), fs::read(&busybox)?),
-            ("bin/stbread".into(), fs::read(&stbread)?),
+            ("bin/stbread".into(), without_debug_info(&stbread)?),
         ]);
         let libraries = text(Command::new("ldd").arg(&stbread))?;
         for library in libraries
@@ -131,9 +131,17 @@ pub(super) fn text(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output(command)?)?)
 }
 
-/// Builds `stbread`, and returns its path.
+/// Half of the file, which each boot would have to copy.
+fn without_debug_info(program: &Path) -> Result<Vec<u8>> {
+    let copy = tempfile::NamedTempFile::new()?.into_temp_path();
+    let mut strip = Command::new("strip");
+    output(strip.args(["--strip-debug", "-o"]).arg(&copy).arg(program))?;
+    Ok(fs::read(copy)?)
+}
+
+/// Builds `stbread`, unless `RIG_STBREAD` names one, and returns its path.
 pub fn build_stbread() -> Result<PathBuf> {
-    build_in_profile("dev")
+    std::env::var_os("RIG_STBREAD").map_or_else(|| build_in_profile("dev"), |path| Ok(path.into()))
 }
 
 /// The same, as it is installed.

@@ -94,7 +94,9 @@ fn a_note_names_the_boot_and_an_older_boots_hang_is_not_blamed_on_it() {
 
 #[test]
 fn a_panic_of_another_boot_is_not_blamed_on_this_one() {
-    let other = boot(&mut Recorder::new(1000), 7).tag().unwrap();
+    let other = boot(Recorder::new(1000).reboot().reboot(), 7)
+        .tag()
+        .unwrap();
     let mut machine = booted();
     let own = machine.tag().unwrap();
     let (capture, _) = die(&mut machine);

@@ -12,6 +12,11 @@ export class Notes extends EventTarget {
   /** Why those are. */
   problem = "";
   #busy = Promise.resolve();
+  /**
+   * What came of the last change, which a mere read must not wipe away.
+   * @type {string[]}
+   */
+  #remarks = [];
 
   /** @param {Source} source */
   constructor(source) {
@@ -47,7 +52,9 @@ export class Notes extends EventTarget {
       try {
         do {
           const change = this.unsaved.at(0);
-          this.shelf = await this.source.notes(change);
+          const shelf = await this.source.notes(change);
+          if (change) this.#remarks = shelf.warnings;
+          this.shelf = { ...shelf, warnings: [...new Set([...shelf.warnings, ...this.#remarks])] };
           if (!change) break;
           this.unsaved.shift();
           this.otherTabs.postMessage("saved");
