@@ -2,7 +2,7 @@
 
 //! One GPU in sysfs.
 
-use std::{cell::LazyCell, fs, path::PathBuf, time::Instant};
+use std::{cell::LazyCell, path::PathBuf, time::Instant};
 
 use stb::gpu::{
     fdinfo::{Client, Meter},
@@ -11,7 +11,7 @@ use stb::gpu::{
 
 use super::rest::{Power, Rest};
 use crate::{
-    root::{line, list, name, number},
+    root::{line, list, name, number, small_file},
     time::monotonic_ns,
     Metric, Root,
 };
@@ -95,7 +95,7 @@ impl Card {
 
         let mut raw = None;
         let table = LazyCell::new(|| {
-            raw = fs::read(self.device.join(TABLE)).ok();
+            raw = small_file(self.device.join(TABLE));
             metrics::parse(raw.as_deref()?).ok()
         });
         let value = |&metric: &Metric| {

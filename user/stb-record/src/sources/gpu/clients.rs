@@ -15,7 +15,7 @@ use std::{
 use stb::gpu::fdinfo::{self, Client};
 
 use crate::{
-    root::{list, name},
+    root::{list, name, small_file},
     Root,
 };
 
@@ -100,7 +100,7 @@ fn pids(proc: &Path) -> impl Iterator<Item = u32> + use<> {
 }
 
 fn read(file: &Path) -> Option<Client> {
-    fdinfo::parse(&String::from_utf8_lossy(&fs::read(file).ok()?))
+    fdinfo::parse(&String::from_utf8_lossy(&small_file(file)?))
 }
 
 /// The link is looked at first, since the fdinfo of some other files is long.
