@@ -65,7 +65,9 @@ lint:
 	$(CARGO) fmt --all --check
 	rustfmt --check --edition 2021 kmod/amd_stb.rs
 	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs tools/rig/libva/*.rs
-	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+# The first set-up mostly waits for downloads. If it fails, the module's build below says so.
+	tools/toolchain/setup.sh >/dev/null & \
+		$(CARGO) clippy --locked --workspace --all-targets -- -D warnings && wait
 # The fuzz targets are only checked, so they need no libFuzzer.
 	cp Cargo.lock fuzz/
 	CUSTOM_LIBFUZZER_PATH=/dev/null \
