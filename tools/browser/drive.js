@@ -47,6 +47,7 @@ export function painted(page) {
   return page.evaluate(async () => {
     const frame = () => new Promise(requestAnimationFrame);
     while (!document.body || document.body.ariaBusy) {
+      if (performance.now() > 120_000) throw new Error("the page never drew its timeline");
       const status = document.getElementById("loading")?.textContent;
       if (status?.includes("cannot")) throw new Error(status);
       await frame();
@@ -54,4 +55,13 @@ export function painted(page) {
     await frame();
     await frame();
   });
+}
+
+/**
+ * Waits until the tables, too, have caught up with the view.
+ * @param {Page} page
+ */
+export async function settled(page) {
+  await page.locator("[aria-busy]").first().waitFor({ state: "detached" });
+  await painted(page);
 }

@@ -5,7 +5,7 @@
 
 import { execFileSync } from "node:child_process";
 
-import { launch, painted, serve, VIEWPORT } from "./drive.js";
+import { launch, painted, serve, settled, VIEWPORT } from "./drive.js";
 
 execFileSync("cargo", ["build", "--locked", "-p", "stbread"], { stdio: "inherit" });
 const [browser, server] = [
@@ -17,9 +17,7 @@ try {
   await page.goto(server.address);
   await painted(page);
   await page.keyboard.press("c");
-  await page.getByRole("cell", { name: "0x5b000101", exact: true }).waitFor();
-  // The table follows the view a moment later.
-  await page.waitForTimeout(1000);
+  await settled(page);
   await page.screenshot({ path: "Documentation/images/view.png" });
 } finally {
   await Promise.all([server.stop(), browser.close()]);

@@ -151,6 +151,8 @@ export function bindItemTable(viewer, name) {
 
   let [timer, shown] = [0, ""];
   const refresh = () => {
+    clearTimeout(timer);
+    table.sheet.ariaBusy = null;
     const { range, view, tracks, hidden, filter } = viewer.state;
     const wanted = JSON.stringify([range ?? view, tracks, hidden, filter]);
     if (viewer.state.table === name && wanted !== shown) {
@@ -160,6 +162,7 @@ export function bindItemTable(viewer, name) {
   };
   viewer.watch(["view", "range", "tracks", "hidden", "filter"], () => {
     clearTimeout(timer);
+    table.sheet.ariaBusy = "true";
     timer = window.setTimeout(refresh, SETTLE_MS);
   });
   viewer.watch(["table"], refresh);

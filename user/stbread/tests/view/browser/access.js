@@ -69,9 +69,7 @@ check("it is light or dark as the system is, or as it is told", async (desk) => 
   const tab = await desk.view(HANG);
   const is = (isDark) =>
     eventually(async () => {
-      // Chromium advises against reading pixels back.
       assert.deepEqual(await tab.page.evaluate(measure), { isDark, isLegible: true });
-      desk.errors = desk.errors.filter((error) => !error.includes("willReadFrequently"));
     });
   await is(false);
   await tab.page.emulateMedia({ colorScheme: "dark" });
@@ -105,7 +103,7 @@ check("markup in a line, a file's name and a note stays text", async (desk) => {
   const tab = await desk.view(desk.file(name, log({ extra: [MARKUP, failure] })));
   assert.equal(await tab.page.locator("#title").textContent(), name);
   await tab.page.getByLabel("Filter events").fill("</script>");
-  await eventually(async () => assert.ok((await tab.column("Event")).includes(MARKUP)));
+  assert.ok((await tab.column("Event")).includes(MARKUP));
   await tab.page.getByRole("cell", { name: MARKUP, exact: true }).click();
   await tab.says("#details", /<img src=x/);
   await tab.note("m", MARKUP);

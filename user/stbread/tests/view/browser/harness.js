@@ -10,7 +10,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
-import { launch, painted, serve, VIEWPORT } from "../../../../../tools/browser/drive.js";
+import { launch, painted, serve, settled, VIEWPORT } from "../../../../../tools/browser/drive.js";
 
 const { STBREAD, SCRATCH } = process.env;
 /** For a loaded machine. */
@@ -37,9 +37,21 @@ function watchCanvas() {
   before("fillRect", () => drawn.boxes++);
 }
 
+/** A toast may fade before a slow machine has looked at it. */
+function watchToasts() {
+  addEventListener("DOMContentLoaded", () => {
+    const toast = document.getElementById("toast");
+    const keep = () => (window.toasted = toast.textContent || window.toasted);
+    if (toast) new MutationObserver(keep).observe(toast, { childList: true });
+  });
+}
+
+/** Chromium's remarks on a stopped server, and on a test that reads pixels back. */
+const HARMLESS = /^Failed to load|willReadFrequently/;
+
 /** Runs `check` until it stops throwing. */
 export async function eventually(check) {
-  for (const deadline = Date.now() + PATIENCE_MS / 3; ; await sleep(25)) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(25)) {
     try {
       return await check();
     } catch (error) {
@@ -106,8 +118,13 @@ class Tab {
     return eventually(async () => assert.match(await element.innerText(), wanted));
   }
 
-  /** The cells of one column of the table in sight. */
-  column(title) {
+  async toasted(wanted) {
+    assert.match(await this.page.evaluate(() => window.toasted), wanted);
+  }
+
+  /** The cells of one column of the table in sight, once that has stopped changing. */
+  async column(title) {
+    await settled(this.page);
     return this.page.locator("table:visible").evaluate((table, title) => {
       const at = [...table.rows[0].cells].findIndex((cell) => cell.textContent === title);
       return [...table.tBodies[0].rows].map((row) => row.cells[at].textContent);
@@ -168,12 +185,13 @@ class Desk {
       this.context = await browser.newContext({ viewport: VIEWPORT });
       this.context.setDefaultTimeout(PATIENCE_MS);
       await this.context.addInitScript(watchCanvas);
+      await this.context.addInitScript(watchToasts);
     }
     const page = await this.context.newPage();
     page.on("request", (request) => this.requests.push(request.url()));
     page.on("pageerror", (error) => this.errors.push(error.stack));
     page.on("console", (message) => {
-      if (!message.text().startsWith("Failed to load")) this.errors.push(message.text());
+      if (!HARMLESS.test(message.text())) this.errors.push(message.text());
     });
     await page.goto(address);
     await painted(page);

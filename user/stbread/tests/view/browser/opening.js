@@ -119,7 +119,7 @@ check("an input without a cycle shows all that it has", async (desk) => {
   await tab.says("#tally", /No sleep cycle/);
   await tab.lists("Event", ["Linux version 7.3.8", "usb 1-1: new device"]);
   await tab.press("]", "c", "f", "z", "n");
-  await tab.says("#toast", /no findings/);
+  await tab.toasted(/no findings/);
   await tab.shows("Linux version 7.3.8");
 });
 
