@@ -4,6 +4,7 @@
 
 /** @import { Item, Scene, Track } from "./types.js" */
 /** @import { Filter } from "./filter.js" */
+import { firstFrom } from "./search.js";
 
 /**
  * @typedef {object} Lane
@@ -21,8 +22,8 @@
 const MOST_LEVELS = 12;
 /** Sorting more events than this would be felt, so their tracks are laid on each other. */
 const MOST_MERGED = 200_000;
-/** @type {Record<string, number>} How many levels the instants of a category take. */
-const DEALT = { log: 6, finding: 2 };
+/** How many levels findings take, a log's warnings and errors, and its other lines. */
+const DEALT = { findings: 2, trouble: 3, lines: 7 };
 
 /**
  * The lanes that show all of `tracks` in one row.
@@ -36,7 +37,7 @@ export function lanesOf(scene, filter, tracks) {
   const spans = spread(wholes.filter((lane) => lane.hasSpans));
   const level = spans.reduce((level, lane) => Math.max(level, lane.level + 1), 0);
   const instants = merge(wholes.filter((lane) => !lane.hasSpans));
-  const dealt = instants.flatMap((lane) => deal(lane, DEALT[tracks[0].category] ?? 1));
+  const dealt = instants.flatMap((lane) => dealOut(scene, lane, tracks[0].category));
   const lanes = [...spans, ...dealt.map((lane) => ({ ...lane, level: level + lane.level }))];
   return [...lanes, ...lanes.flatMap((lane) => alarms(scene, lane))];
 }
@@ -108,16 +109,37 @@ function merge(lanes) {
 
 /**
  * Deals instants with long names out over several levels, so that more of the names can be read.
+ * A log's trouble has the top ones to itself, where no other line cuts it short.
+ * @param {Scene} scene
  * @param {Lane} lane
- * @param {number} levels
+ * @param {string} category
  */
-function deal(lane, levels) {
-  const count = Math.min(levels, lane.start.length);
-  if (count < 2) return [lane];
-  return Array.from({ length: count }, (_, level) => ({
-    ...where(lane, (index) => index % count === level),
-    level,
-  }));
+function dealOut(scene, lane, category) {
+  if (category === "finding") return deal(scene, lane, 0, DEALT.findings);
+  if (category !== "log") return [lane];
+  const [grave, rest] = [true, false].map((wanted) =>
+    where(lane, (index) => scene.gravity[lane.label[index]] > 0 === wanted),
+  );
+  const trouble = deal(scene, grave, 0, DEALT.trouble);
+  return [...trouble, ...deal(scene, rest, trouble.length, DEALT.lines)];
+}
+
+/**
+ * Each cycle starts on the `top` level, so that two which went alike also look alike.
+ * @param {Scene} scene
+ * @param {Lane} lane
+ * @param {number} top
+ * @param {number} count
+ */
+function deal({ cycles }, lane, top, count) {
+  const firsts = new Set(cycles.map(({ places }) => firstFrom(lane.start, places[0][0])));
+  /** @type {number[][]} */
+  const levels = [];
+  for (let index = 0, turn = 0; index < lane.start.length; index++, turn++) {
+    if (firsts.has(index)) turn = 0;
+    (levels[turn % count] ??= []).push(index);
+  }
+  return levels.map((indices, level) => ({ ...pick(lane, indices), level: top + level }));
 }
 
 /**

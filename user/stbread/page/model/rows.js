@@ -55,8 +55,8 @@ export function layOut(scene, outline, filter, comparison) {
     cache.set(key, all);
 
     const step = members.length > 1 || track.category === "log" ? PACKED_LEVEL : LEVEL;
-    const sides = comparison ? [comparison.bad.places[0], comparison.good.places[0]] : [undefined];
-    const lanes = sides.map((side) => all.filter((lane) => !side || touches(lane, side)));
+    const sides = comparison && [comparison.bad, comparison.good];
+    const lanes = sides?.map((cycle) => lanesIn(all, cycle.places[0])) ?? [all];
     const isCounter = track.shape === "counter" && filter.passes(track, 0);
     const isEmpty = !isCounter && lanes.flat().length === 0;
     if (isEmpty && (filter.isOn || comparison) && !isOpen) continue;
@@ -72,8 +72,16 @@ export function layOut(scene, outline, filter, comparison) {
   return kept;
 }
 
-/** @type {(lane: Lane, stretch: Stretch) => boolean} */
-const touches = (lane, [from, to]) => firstFrom(lane.end, from) < firstAfter(lane.start, to);
+/**
+ * The lanes that touch a stretch, with no empty level between them.
+ * @param {Lane[]} all
+ * @param {Stretch} stretch
+ */
+function lanesIn(all, [from, to]) {
+  const lanes = all.filter((lane) => firstFrom(lane.end, from) < firstAfter(lane.start, to));
+  const levels = [...new Set(lanes.map((lane) => lane.level))].sort((a, b) => a - b);
+  return lanes.map((lane) => ({ ...lane, level: levels.indexOf(lane.level) }));
+}
 
 /** @type {(row: Row) => boolean} */
 export const isHeading = (row) => row.height === HEADING;

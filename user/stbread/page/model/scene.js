@@ -3,6 +3,7 @@
 // Joins the scene with its columns, and looks things up in it.
 
 /** @import { Cycle, Item, Scene, Stretch, Track } from "./types.js" */
+import { toneFailures } from "./failures.js";
 import { firstAfter, firstFrom, partition } from "./search.js";
 
 const ALARMS = ["warning", "error"];
@@ -47,6 +48,7 @@ export function assemble(scene, buffer) {
   for (const track of scene.tracks.filter(isAxis)) {
     Object.assign(track, { count: 0, total: 0, label: new Uint32Array() });
   }
+  toneFailures(scene);
   scene.gravity = Uint8Array.from(scene.labels, ({ tone }) => ALARMS.indexOf(tone) + 1);
   for (const section of scene.sections) section.label = section.label.replace(/: .*\//, ": ");
   return scene;

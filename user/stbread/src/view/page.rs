@@ -49,6 +49,7 @@ const MODULES: &[(&str, &str)] = files![
     "model/axis.js",
     "model/comparison.js",
     "model/csv.js",
+    "model/failures.js",
     "model/filter.js",
     "model/folding.js",
     "model/lanes.js",

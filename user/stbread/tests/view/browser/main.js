@@ -4,6 +4,7 @@
 
 import "./opening.js";
 import "./timeline.js";
+import "./logs.js";
 import "./tree.js";
 import "./tables.js";
 import "./notes.js";

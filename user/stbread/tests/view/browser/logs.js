@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+// Reading a kernel log.
+
+import assert from "node:assert/strict";
+
+import { check } from "./harness.js";
+import { FAILURE, log } from "./inputs.js";
+
+check("lines that report a failure are toned, and no other line cuts them short", async (desk) => {
+  const odd = ["foo 1-1: request timed out", "bar: probe failed"];
+  const harmless = ["re-mounted, errors=remount-ro", "watchdog timeout 30 s", "fail_fast is off"];
+  const text = log({ fails: true, extra: [...odd, ...harmless] });
+  const crowd = Array.from({ length: 20 }, (_, at) => `[  100.3${10 + at}000] chatter\n`).join("");
+  const tab = await desk.view(desk.file("dmesg", text.replace("-16\n", `-16\n${crowd}`)));
+  await tab.shows(FAILURE);
+  await tab.page.getByRole("treeitem", { name: "Kernel log" }).click();
+  await tab.column("Event");
+  const toned = (tone) => tab.page.locator(`td:has(.dot.${tone}):visible`).allTextContents();
+  assert.deepEqual([await toned("error"), await toned("warning")], [[FAILURE], odd]);
+});
+
+check("each cycle's lines start on the same level", async (desk) => {
+  const tab = await desk.view(desk.file("dmesg", log({ extra: ["one more"] }, { resume: 0.9 })));
+  const second = await tab.shows(/^PM: suspend entry/);
+  await tab.press("[");
+  assert.equal((await tab.shows(/^PM: suspend entry/)).y, second.y);
+});
