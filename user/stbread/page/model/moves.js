@@ -118,10 +118,11 @@ export function pickItem(viewer, { track, row }) {
  * Picks the line or the entry that a piece of evidence quotes.
  * @param {Viewer} viewer
  * @param {number} position
+ * @param {string} text
  */
-export function showEvidence(viewer, position) {
+export function showEvidence(viewer, position, text) {
   visit(viewer, position);
-  const item = itemAt(viewer.scene, position, ["log", "firmware", "device", "phase"]);
+  const item = itemAt(viewer.scene, position, ["log", "firmware", "device", "phase"], text);
   if (item) pickItem(viewer, item);
 }
 

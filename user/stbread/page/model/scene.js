@@ -111,16 +111,22 @@ export function rowsAround(track, [from, to]) {
 
 /**
  * The event that starts at `position` in one of these categories, tried in their order.
+ * Of several, such as lines with one stamp, it is the one called `name` if there is one.
  * @param {Scene} scene
  * @param {number} position
  * @param {string[]} categories
+ * @param {string} [name]
  * @returns {Item | undefined}
  */
-export function itemAt(scene, position, categories) {
+export function itemAt(scene, position, categories, name) {
+  let first;
   for (const category of categories) {
     for (const track of scene.tracks.filter((track) => track.category === category)) {
-      const row = firstFrom(track.start, position);
-      if (track.start[row] === position) return { track, row };
+      for (let row = firstFrom(track.start, position); track.start[row] === position; row++) {
+        if (nameOf(scene, { track, row }) === name) return { track, row };
+        first ??= { track, row };
+      }
     }
   }
+  return first;
 }

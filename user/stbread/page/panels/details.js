@@ -72,7 +72,7 @@ function quotes(viewer, evidence) {
   return evidence.map(({ place, text, at }) => {
     const label = [el("code", {}, text), el("small", { title: place }, place.replace(/.*\//, ""))];
     if (at === null) return el("div", { class: "quote" }, ...label);
-    return button(label, () => showEvidence(viewer, at), { class: "quote" });
+    return button(label, () => showEvidence(viewer, at, text), { class: "quote" });
   });
 }
 

@@ -26,3 +26,10 @@ check("each cycle's lines start on the same level", async (desk) => {
   await tab.press("[");
   assert.equal((await tab.shows(/^PM: suspend entry/)).y, second.y);
 });
+
+check("evidence leads to its own line among those with one stamp", async (desk) => {
+  const text = log({ fails: true }).replace(FAILURE, `a neighbour\n[  100.300000] ${FAILURE}`);
+  const tab = await desk.view(desk.file("dmesg", text));
+  await tab.page.locator("#details .quote", { hasText: FAILURE }).click();
+  await tab.says("#details", /Found in\s+\S*dmesg:5\b/);
+});
