@@ -16,16 +16,17 @@ const { compare } = new Intl.Collator("en");
  * @param {Stretch} stretch
  * @param {Filter} filter
  * @param {{key: Key, way: number, most: number}} order Items whose key is NaN come last.
+ *   Ties go by time, so that every `most` gives the start of one and the same list.
  * @returns {{count: number, rows: Item[]}}
  */
 export function list(tracks, stretch, filter, { key, way, most }) {
-  /** @type {(Item & {rank: number})[]} */
+  /** @type {(Item & {rank: number, tie: number})[]} */
   const best = [];
-  let [count, worst] = [0, NaN];
+  let [count, worst] = [0, { rank: NaN, tie: NaN }];
   const prune = () => {
-    best.sort((a, b) => a.rank - b.rank || a.track.start[a.row] - b.track.start[b.row]);
+    best.sort((a, b) => a.rank - b.rank || a.tie - b.tie);
     best.length = Math.min(best.length, most);
-    worst = best[most - 1]?.rank ?? NaN;
+    worst = best[most - 1] ?? worst;
   };
   for (const track of tracks) {
     const [first, last] = rowsAround(track, stretch);
@@ -37,8 +38,9 @@ export function list(tracks, stretch, filter, { key, way, most }) {
       count++;
       const value = key(track, row);
       const rank = Number.isNaN(value) ? Number.MAX_VALUE : way * value;
-      if (rank >= worst) continue;
-      if (best.push({ track, row, rank }) >= 4 * most) prune();
+      const tie = way * track.start[row];
+      if (rank > worst.rank || (rank === worst.rank && tie >= worst.tie)) continue;
+      if (best.push({ track, row, rank, tie }) >= 4 * most) prune();
     }
   }
   prune();

@@ -107,3 +107,18 @@ check("a formula stays text in CSV, and a quote in the filter stays text in SQL"
   await tab.lists("name", extra);
   hasCells(await tab.download("CSV"));
 });
+
+check("the pages of a table with many ties are those of its CSV", async (desk) => {
+  const tab = await desk.view(desk.file("dump", busyDump(3000)));
+  await select(tab, "0x5axxxxxx");
+  await tab.click("Track");
+  await tab.page.getByRole("button", { name: /^Track/ }).click();
+  const first = await tab.column("At");
+  await tab.click("Next page");
+  const shown = [...first, ...(await tab.column("At"))].map((text) => text.replace(/\D/g, ""));
+  const lines = (await tab.download("CSV")).split("\n").slice(1, 201);
+  assert.deepEqual(
+    shown,
+    lines.map((line) => line.split(",")[2]),
+  );
+});
