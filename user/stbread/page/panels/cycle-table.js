@@ -49,6 +49,6 @@ export function bindCycleTable(viewer) {
     choose: (cycle) => showCycle(viewer, cycle),
     isChosen: ({ id }) => viewer.state.picked?.kind === "cycle" && viewer.state.picked.id === id,
   });
-  viewer.watch(["table"], () => viewer.state.table === "cycles" && table.show(table.page));
-  viewer.watch(["picked"], () => table.mark());
+  table.show(0);
+  viewer.watch(["table", "picked"], () => viewer.state.table === "cycles" && table.reveal());
 }

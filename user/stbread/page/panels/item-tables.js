@@ -12,7 +12,7 @@ import * as axis from "../model/axis.js";
 import { csvLine } from "../model/csv.js";
 import { list, ranks } from "../model/listing.js";
 import { pickItem, showItem } from "../model/moves.js";
-import { cycleAt, nameOf, startOf } from "../model/scene.js";
+import { cycleAt, itemAt, nameOf, startOf } from "../model/scene.js";
 import { count, quantity } from "../model/units.js";
 import { Table } from "./table.js";
 
@@ -125,6 +125,7 @@ export function bindItemTable(viewer, name) {
     const { tracks, stretch } = scope(viewer, name);
     return list(tracks, stretch, viewer.filter(), { key: columns[column].key(), way, most });
   };
+  const chosen = viewer.derive(["picked"], () => chosenItem(viewer));
   const table = new Table(byId(`${name}-panel`), {
     columns,
     list: items,
@@ -143,29 +144,47 @@ export function bindItemTable(viewer, name) {
     },
     // Without a range, moving the view would change the list under the pointer.
     choose: (item) => (viewer.state.range ? showItem : pickItem)(viewer, item),
-    isChosen: ({ track, row }) => {
-      const item = viewer.pickedItem();
-      return item?.track === track && item.row === row;
-    },
+    isChosen: ({ track, row }) => chosen()?.track === track && chosen()?.row === row,
   });
+  follow(viewer, name, table, () => Boolean(chosen()));
+  return table;
+}
 
+/**
+ * The picked event or sample, or the picked finding's event.
+ * @param {Viewer} viewer
+ */
+function chosenItem(viewer) {
+  const { scene, state } = viewer;
+  if (state.picked?.kind !== "finding") return viewer.pickedItem();
+  const { at, message } = scene.findings[state.picked.id];
+  return itemAt(scene, at, ["finding"], message);
+}
+
+/**
+ * Keeps a table up with the view, and with what is picked.
+ * @param {Viewer} viewer
+ * @param {Name} name
+ * @param {Table<Item>} table
+ * @param {() => boolean} hasChoice
+ */
+function follow(viewer, name, table, hasChoice) {
   let [timer, shown] = [0, ""];
   const refresh = () => {
     clearTimeout(timer);
     table.sheet.ariaBusy = null;
+    if (viewer.state.table !== name) return;
     const { range, view, tracks, hidden, filter } = viewer.state;
     const wanted = JSON.stringify([range ?? view, tracks, hidden, filter]);
-    if (viewer.state.table === name && wanted !== shown) {
-      shown = wanted;
-      table.show(0);
-    }
+    if (wanted !== shown) table.show(0);
+    shown = wanted;
+    if (hasChoice()) table.reveal();
   };
-  viewer.watch(["view", "range", "tracks", "hidden", "filter"], () => {
+  viewer.watch(["view", "range", "tracks", "hidden", "filter", "picked"], () => {
     clearTimeout(timer);
     table.sheet.ariaBusy = "true";
     timer = window.setTimeout(refresh, SETTLE_MS);
   });
   viewer.watch(["table"], refresh);
   viewer.watch(["picked"], () => table.mark());
-  return table;
 }

@@ -28,6 +28,8 @@ import { whole } from "../model/units.js";
  */
 
 const PAGE = 100;
+/** Looking further for the chosen row would be felt. */
+const MOST_SEARCHED = 100 * PAGE;
 
 /** @template Row */
 export class Table {
@@ -91,7 +93,27 @@ export class Table {
       line.ariaCurrent = String(at === chosen);
       line.tabIndex = at === Math.max(0, chosen) ? 0 : -1;
     });
-    this.body.rows[chosen]?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Turns to the chosen row, and brings it into sight with its neighbours. */
+  reveal() {
+    const { list, isChosen = () => false } = this.content;
+    if (!this.rows.some(isChosen)) {
+      const at = list(this.order, MOST_SEARCHED).rows.findIndex(isChosen);
+      if (at >= 0) this.show(Math.floor(at / PAGE));
+    }
+    this.mark();
+    // Its tab may be only about to open.
+    queueMicrotask(() => this.#scrollTo(this.body.rows[this.rows.findIndex(isChosen)]));
+  }
+
+  /** @param {HTMLElement | undefined} line */
+  #scrollTo(line) {
+    if (!line) return;
+    const { scrollTop, clientHeight } = this.sheet;
+    // The headings cover one line.
+    const [top, height] = [line.offsetTop - scrollTop, line.offsetHeight];
+    if (top < height || top + height > clientHeight) this.sheet.scrollTop += top - clientHeight / 2;
   }
 
   /** @param {number} page */

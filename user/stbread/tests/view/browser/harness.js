@@ -135,6 +135,16 @@ class Tab {
     return eventually(async () => assert.deepEqual(await this.column(title), wanted));
   }
 
+  /** Waits until the table's chosen row says this, and can be seen. */
+  chooses(wanted) {
+    const line = this.page.locator('tr[aria-current="true"]:visible');
+    const inSight = (line) => {
+      const { left, top, height } = line.getBoundingClientRect();
+      return line.contains(document.elementFromPoint(left + 5, top + height / 2)) && line.innerText;
+    };
+    return eventually(async () => assert.match(await line.evaluate(inSight), wanted));
+  }
+
   async download(name) {
     const [file] = await Promise.all([this.page.waitForEvent("download"), this.click(name)]);
     return readFileSync(await file.path(), "utf8");

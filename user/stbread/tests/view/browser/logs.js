@@ -33,3 +33,14 @@ check("evidence leads to its own line among those with one stamp", async (desk) 
   await tab.page.locator("#details .quote", { hasText: FAILURE }).click();
   await tab.says("#details", /Found in\s+\S*dmesg:5\b/);
 });
+
+check("the table turns to the picked line, and so shows what came before it", async (desk) => {
+  const crowd = Array.from({ length: 250 }, (_, at) => `[  100.250${100 + at}] line ${at}\n`);
+  const text = log({ fails: true }).replace("disabled.\n", `disabled.\n${crowd.join("")}`);
+  const tab = await desk.view(desk.file("dmesg", text));
+  await tab.pick(/^xhci_hcd/);
+  await tab.chooses(/Kernel log\s+xhci_hcd/);
+  assert.ok((await tab.column("Event")).includes("line 249"));
+  await tab.press("n");
+  await tab.chooses(/Findings\s+0000:c1:00.3/);
+});

@@ -71,7 +71,8 @@ check("among hundreds of cycles, the one that failed is found", async (desk) => 
   await tab.shows("cycle 123: aborted");
 
   await tab.press("6");
-  await tab.says("#cycles-panel .caption", /^1–100 of 400 cycles$/);
+  await tab.says("#cycles-panel .caption", /^101–200 of 400 cycles$/);
+  await tab.chooses(/^123\s+aborted/);
   await tab.click("Outcome");
   assert.equal((await tab.column("Cycle"))[0], "123");
   await tab.click("Next page");
