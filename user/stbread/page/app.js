@@ -9,10 +9,8 @@ import { bindTimeline } from "./canvas/timeline.js";
 import { commands } from "./commands.js";
 import { byId, inputById } from "./dom.js";
 import { bindCommands } from "./keyboard.js";
-import { extent } from "./model/axis.js";
-import { fit, showCycle } from "./model/moves.js";
+import { showOpening } from "./model/moves.js";
 import { Notes } from "./model/notes.js";
-import { cycleById } from "./model/scene.js";
 import { Viewer } from "./model/viewer.js";
 import { bindComparing } from "./panels/comparing.js";
 import { bindCycleTable } from "./panels/cycle-table.js";
@@ -45,11 +43,8 @@ export async function start(load, extend) {
  * @param {Parameters<typeof start>[1]} extend
  */
 function build(source, extend) {
-  const { scene } = source;
-  const [viewer, notes] = [new Viewer(scene), new Notes(source)];
-  const focus = cycleById(scene, scene.focus);
-  if (focus) showCycle(viewer, focus);
-  else fit(viewer, extent(scene), 0.02);
+  const [viewer, notes] = [new Viewer(source.scene), new Notes(source)];
+  showOpening(viewer);
   bindAddress(viewer);
 
   bindTheme(viewer);

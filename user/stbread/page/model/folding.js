@@ -103,6 +103,9 @@ function foldCycle(scene, [from, to]) {
   return { awake, folds: long.map(([start, end]) => ({ kind: "asleep", start, end, size })) };
 }
 
+/** @type {(stretch: Stretch, position: number) => boolean} */
+const holds = ([start, end], position) => start <= position && position <= end;
+
 /**
  * @param {Scene} scene
  * @param {Stretch[]} places
@@ -111,7 +114,16 @@ function foldCycle(scene, [from, to]) {
  */
 function between(scene, places, usual) {
   const recorded = scene.tracks.filter((track) => RECORDED.includes(track.category));
-  const edges = places.flatMap(([start, end]) => [start - usual * MARGIN, end + usual * MARGIN]);
+  // A crash after a cycle must not be squeezed into a fold.
+  const errors = scene.findings
+    .filter(({ severity, at }) => severity === "error" && !places.some((it) => holds(it, at)))
+    .map(({ at }) => [at - usual, at + usual]);
+  const kept = places.length ? [...places, ...errors].sort((a, b) => a[0] - b[0]) : [];
+  let reach = -Infinity;
+  const edges = kept.flatMap(([start, end]) => {
+    reach = Math.max(reach, end);
+    return [start - usual * MARGIN, reach + usual * MARGIN];
+  });
   const bounds = edges.length ? [-Infinity, ...edges, Infinity] : [];
   /** @type {Fold[]} */
   const folds = [];

@@ -2,7 +2,7 @@
 
 // Ways to move through the timeline.
 
-/** @import { Cycle, Item, Stretch, Track } from "./types.js" */
+/** @import { Cycle, Headline, Item, Stretch, Track } from "./types.js" */
 /** @import { Viewer } from "./viewer.js" */
 import { extent } from "./axis.js";
 import { peers } from "./comparison.js";
@@ -142,6 +142,34 @@ export function showCycle(viewer, cycle) {
 export function showFinding(viewer, id) {
   visit(viewer, viewer.scene.findings[id].at);
   viewer.set({ picked: { kind: "finding", id }, range: null });
+}
+
+/**
+ * The cycle or the finding that a headline tells of, as a move to it.
+ * @param {Viewer} viewer
+ * @param {Headline} headline
+ * @returns {(() => void) | undefined}
+ */
+export function jumpFor(viewer, { text }) {
+  const { cycles, findings } = viewer.scene;
+  const cycle = cycles.findLast(({ tone, summary }) => tone !== "good" && summary === text);
+  if (cycle) return () => showCycle(viewer, cycle);
+  const id = findings.findIndex(({ message }) => message === text);
+  if (id >= 0) return () => showFinding(viewer, id);
+}
+
+/**
+ * Goes to what matters most. An error, such as a crash, comes before a cycle that went well.
+ * @param {Viewer} viewer
+ */
+export function showOpening(viewer) {
+  const { scene } = viewer;
+  const [cycle, [headline]] = [cycleById(scene, scene.focus), scene.headlines];
+  const isElsewhere = headline?.severity === "error" && (!cycle || cycle.tone === "good");
+  const jump = isElsewhere && jumpFor(viewer, headline);
+  if (jump) jump();
+  else if (cycle) showCycle(viewer, cycle);
+  else fit(viewer, extent(scene), 0.02);
 }
 
 /**

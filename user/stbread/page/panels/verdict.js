@@ -5,7 +5,7 @@
 /** @import { Cycle, Headline } from "../model/types.js" */
 /** @import { Viewer } from "../model/viewer.js" */
 import { button, byId, dot, el, fill, prose } from "../dom.js";
-import { showCycle } from "../model/moves.js";
+import { jumpFor, showCycle } from "../model/moves.js";
 import { cycleById } from "../model/scene.js";
 import { micros } from "../model/units.js";
 
@@ -25,7 +25,8 @@ export function bindVerdict(viewer) {
 
   const verdict = byId("verdict");
   const isWell = scene.headlines.every((line) => line.severity === "info");
-  const lines = [...(isWell ? [allWell(viewer)] : []), ...scene.headlines.map(headline)];
+  const lines = scene.headlines.map((line) => headline(line, jumpFor(viewer, line)));
+  if (isWell) lines.unshift(allWell(viewer));
   verdict.className = !isWell ? scene.headlines[0].severity : scene.focus ? "good" : "info";
   fill(byId("headlines"), ...lines);
   byId("omission").textContent = scene.omission && `Note: ${scene.omission}.`;
@@ -45,12 +46,18 @@ export function bindVerdict(viewer) {
   bindCycles(viewer);
 }
 
-/** @param {Headline} line */
-function headline({ severity, lead, text, advice }) {
+/**
+ * @param {Headline} line
+ * @param {(() => void) | undefined} jump
+ * @returns {HTMLElement}
+ */
+function headline({ severity, lead, text, advice }, jump) {
+  const words = el("strong", { class: severity }, `${lead}:`);
+  const start = jump ? button(words, jump, { class: "link", title: "Show it" }) : words;
   return el(
     "div",
     { class: "headline" },
-    el("p", {}, dot(severity), el("strong", { class: severity }, `${lead}: `), `${text}.`),
+    el("p", {}, dot(severity), start, ` ${text}.`),
     advice && el("p", { class: "advice" }, el("b", {}, "Try: "), ...prose(advice)),
   );
 }

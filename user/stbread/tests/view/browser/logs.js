@@ -44,3 +44,16 @@ check("the table turns to the picked line, and so shows what came before it", as
   await tab.press("n");
   await tab.chooses(/Findings\s+0000:c1:00.3/);
 });
+
+check("a crash after good cycles is what opens, and the verdict leads back to it", async (desk) => {
+  const crash = "BUG: kernel NULL pointer dereference, address: 0000000000000000";
+  const after = `[115320.000000] before\n[115320.300000] ${crash}\n[119000.000000] later\n`;
+  const tab = await desk.view(desk.file("dmesg", log({}, {}) + after));
+  await tab.says("#details h2", /The kernel crashed/);
+  const [before, bug] = [await tab.shows("before"), await tab.shows(/^BUG: kernel NULL/)];
+  assert.ok(bug.x - before.x > 50, "it is not in a fold");
+  await tab.press("[");
+  await tab.lacks(/^BUG/);
+  await tab.click("Error:");
+  assert.deepEqual(await tab.shows(/^BUG: kernel NULL/), bug);
+});
