@@ -7,14 +7,14 @@
 /** @import { Frame } from "./frame.js" */
 /** @import { Lens } from "./lens.js" */
 /** @import { Pen } from "./pen.js" */
-import { describeLength, sectionsIn } from "../model/axis.js";
+import { describeLength, sectionAt, sectionsIn } from "../model/axis.js";
 import { reading } from "../model/units.js";
 import { RULER, TIERS } from "./frame.js";
 
 /** A fold is marked from this width in pixels on, and a stretch has readings from that. */
 const [LEAST_FOLD, LEAST_READ, LEAST_READ_FOLD] = [3, 60, 500];
 
-/** @typedef {{x: number, text: string, room: number}} Tick */
+/** @typedef {{x: number, text: string, before: number, after: number}} Tick With room for text. */
 
 /**
  * @param {Lens} lens
@@ -96,10 +96,12 @@ function ticksOf(pen, lens, { start, origin, stride, unit, resolution }, [from, 
   const least = Math.max(resolution, perPixel * Math.max(80, widest), Math.abs(last) * 1e-15);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+  /** @type {Tick[]} */
   const found = [];
   for (let value = Math.ceil(first / step) * step; value <= last; value += step) {
     const x = Math.round(lens.x(start + (value - origin) * stride));
-    found.push({ x, text: reading(unit, value + 0, step), room: right - x - 6 });
+    const before = found.length ? 0 : x - (right - pixels) - 6;
+    found.push({ x, text: reading(unit, value + 0, step), before, after: right - x - 6 });
   }
   return found;
 }
@@ -116,15 +118,21 @@ export function drawRuler(pen, frame, ticks) {
   drawFolds(pen, lens, 18, RULER - 18);
   for (const tick of ticks) {
     pen.box(line, tick.x, TIERS.readings - 7, 1, RULER);
-    if (pen.width(tick.text) <= tick.room) pen.write(muted, tick.text, tick.x + 4, TIERS.readings);
+    const width = pen.width(tick.text);
+    if (width <= tick.after) pen.write(muted, tick.text, tick.x + 4, TIERS.readings);
+    else if (width <= tick.before) pen.write(muted, tick.text, tick.x - 4 - width, TIERS.readings);
   }
   for (const { fold, left, right } of foldsInSight(lens)) {
     if (right - left < 36) continue;
     const length = describeLength(scene, [fold.start, fold.end], "roughly");
+    // A logger is frozen for longer than the machine sleeps, and its clock may not count the sleep.
+    const isLogged =
+      fold.kind === "asleep" && sectionAt(scene, fold.start)?.ground === "logger_stamps";
+    const kind = isLogged ? "with no line" : fold.kind;
     const choices =
       fold.kind === "gap"
         ? ["gap of unknown length", "unknown gap", "gap"]
-        : [`${length} ${fold.kind}, folded`, `${length} folded`, length, "folded"];
+        : [`${length} ${kind}, folded`, `${length} folded`, length, "folded"];
     const words = choices.find((words) => pen.width(words) + 8 < right - left);
     const y = right - left < LEAST_READ_FOLD || fold.kind === "gap" ? TIERS.readings : TIERS.flags;
     if (words) pen.write(text, words, (left + right - pen.width(words)) / 2, y);

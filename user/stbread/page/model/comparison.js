@@ -54,10 +54,15 @@ export function compare(scene, ids) {
   const [bad, good] = ids.map((id) => cycleById(scene, id));
   if (!bad || !good || bad === good) return null;
   const steps = stepsOf(scene, bad);
-  const parting = byTrace(scene, bad, good) ?? bySteps(scene, bad, good, steps);
+  const traced = byTrace(scene, bad, good);
+  const parting = traced ?? bySteps(scene, bad, good, steps);
   const [ours, theirs] = parting.level.map((at) => sectionAt(scene, at)?.unit);
-  const caveat = ours === theirs ? "" : ` The scales differ: ${ours} against ${theirs}.`;
-  return { ...parting, words: parting.words + caveat, bad, good, steps };
+  const words = [
+    !traced && scene.omission && "This page lacks events, so this may be wrong.",
+    parting.words,
+    ours !== theirs && `The scales differ: ${ours} against ${theirs}.`,
+  ];
+  return { ...parting, words: words.filter(Boolean).join(" "), bad, good, steps };
 }
 
 /**
@@ -154,7 +159,10 @@ function bySteps(scene, bad, good, ours) {
     };
   }
   const missing = theirKeys.findIndex((key) => !taken.has(key) && sets.every((s) => s.has(key)));
-  if (missing < 0) return { level: starts, at: null, words: "Both took the same steps." };
+  if (missing < 0) {
+    const words = `Cycle ${bad.id} lacks no usual step, and has no trouble of its own.`;
+    return { level: starts, at: null, words };
+  }
   const level = levelAt(theirKeys.slice(0, missing).findLast((key) => taken.has(key)));
   const expected = theirs[missing];
   const words = `${quote(scene, expected)} is missing from cycle ${bad.id}. ${LEAD}`;

@@ -12,6 +12,7 @@
  * @property {number} start
  * @property {number} end
  * @property {Unit} unit
+ * @property {string} ground What its readings rest on.
  * @property {number} clock Readings compare only within one clock.
  * @property {number} origin The reading at `start`.
  * @property {number} stride Positions for each unit.

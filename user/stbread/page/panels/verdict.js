@@ -73,7 +73,8 @@ function allWell({ scene }) {
     cycle.suspend_us && `${micros(cycle.suspend_us)} to suspend`,
     cycle.resume_us && `${micros(cycle.resume_us)} to resume`,
   ].filter(Boolean);
-  const which = `Cycle ${cycle.id} ${scene.cycles.length > 1 ? "was the slowest" : cycle.outcome}`;
+  const isSlowest = scene.cycles.length > 1 && parts.length > 0;
+  const which = `Cycle ${cycle.id} ${isSlowest ? "was the slowest" : cycle.outcome}`;
   return line(
     "good",
     "No cycle failed.",

@@ -5,7 +5,7 @@
 import assert from "node:assert/strict";
 
 import { check } from "./harness.js";
-import { FAILURE, log } from "./inputs.js";
+import { FAILURE, log, unstamped } from "./inputs.js";
 
 check("lines that report a failure are toned, and no other line cuts them short", async (desk) => {
   const odd = ["foo 1-1: request timed out", "bar: probe failed"];
@@ -56,4 +56,26 @@ check("a crash after good cycles is what opens, and the verdict leads back to it
   await tab.lacks(/^BUG/);
   await tab.click("Error:");
   assert.deepEqual(await tab.shows(/^BUG: kernel NULL/), bug);
+});
+
+check("no more is said of a log than it shows", async (desk) => {
+  const bare = await desk.view(desk.file("a", unstamped(log({}, { extra: ["one more"] }))));
+  await bare.says("#verdict", /No cycle failed\. Cycle \d resumed\./);
+  await bare.press("c");
+  await bare.says("#parting", /lacks no usual step/);
+
+  // The journal stamps all that it missed while it was frozen at once.
+  const journal = [
+    "[  100.000000] host kernel: PM: suspend entry (s2idle)",
+    "[  100.070000] host kernel: Filesystems sync: 0.070 seconds",
+    "[  117.000000] host kernel: Freezing user space processes",
+    "[  117.000100] host kernel: OOM killer disabled.",
+    "[  117.000200] host kernel: printk: Suspending console(s) (use no_console_suspend to debug)",
+    "[  117.000300] host kernel: ACPI: EC: interrupt blocked",
+    "[  117.000400] host kernel: ACPI: EC: interrupt unblocked",
+    "[  117.000500] host kernel: OOM killer enabled.",
+    "[  117.010000] host kernel: PM: suspend exit\n",
+  ];
+  const logged = await desk.view(desk.file("b", journal.join("\n")));
+  await logged.shows("16.93 s with no line, folded");
 });
