@@ -9,6 +9,7 @@ import { describeLength } from "../model/axis.js";
 import { isHeading } from "../model/rows.js";
 import { drawCounter } from "./counters.js";
 import { drawLane } from "./events.js";
+import { drawFlags } from "./flags.js";
 import { RULER, TIERS } from "./frame.js";
 import { drawName } from "./gutter.js";
 import { drawMarks } from "./marks.js";
@@ -41,7 +42,10 @@ export function paint(pen, frame, notes) {
   });
   pen.box(line, 0, RULER - 1, width, 1);
   pen.box(line, gutter - 1, 0, 1, height);
-  pen.within([gutter, 0, width, height], () => drawMarks(pen, frame, notes));
+  pen.within([gutter, 0, width, height], () => {
+    drawMarks(pen, frame);
+    drawFlags(pen, frame, notes);
+  });
 }
 
 /** @type {(pen: Pen, frame: Frame) => void} */

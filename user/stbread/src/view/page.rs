@@ -34,6 +34,7 @@ const MODULES: &[(&str, &str)] = files![
     "attached.js",
     "canvas/counters.js",
     "canvas/events.js",
+    "canvas/flags.js",
     "canvas/frame.js",
     "canvas/gutter.js",
     "canvas/lens.js",

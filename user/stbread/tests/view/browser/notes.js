@@ -53,6 +53,7 @@ check("a file of version 1 puts its notes where they were made", async (desk) =>
   const tab = await desk.view(path);
   const flag = await eventually(() => tab.shows("The last code before the reset"));
   assert.ok(Math.abs(flag.x - (await tab.shows("0x5b000101")).x) < 3);
+  assert.ok(flag.y - (await tab.shows("cycle 4 diverges here")).y > 16, "neither covers the other");
   await tab.press("3");
   assert.doesNotMatch(await tab.page.locator("#notes-panel").innerText(), /misplaced/);
 
