@@ -36,8 +36,9 @@ function isOurs(event) {
   if (event.key === "Escape") return true;
   const target = /** @type {HTMLElement} */ (event.target);
   if (target.matches("input, textarea, select")) return false;
-  // Enter and the arrows belong to whatever has the focus.
-  return event.key.length === 1 || target.matches("body, canvas");
+  // Enter and the arrows belong to whatever has the focus, but a plain button has no use for arrows.
+  const isIdle = event.key !== "Enter" && target.matches(":is(#top, #verdict, #toolbar) button");
+  return event.key.length === 1 || isIdle || target.matches("body, canvas");
 }
 
 /** @param {[string, Command[]]} group */

@@ -49,6 +49,8 @@ check("the wheel zooms about the pointer, and it, a drag and the keys pan", asyn
   await tab.click("Zoom out");
   await tab.click("Fit");
   await becomes(start.x, start.apart);
+  await tab.press("ArrowLeft");
+  assert.ok((await landmarks(tab)).x > start.x + 100, "arrows work after a click on a button");
 });
 
 check("a range shows its duration, by pointer and by keys, and through a fold", async (desk) => {
