@@ -67,9 +67,10 @@ export function addSql(viewer, post, tables) {
   const result = el("div", { class: "result" });
   /** @param {Error} error */
   const fail = ({ message }) => fill(result, el("p", { class: "notice", role: "alert" }, message));
-  let latest = 0;
+  let [latest, asked] = [0, ""];
   const run = async () => {
     const [sql, turn] = [input.value, ++latest];
+    asked = sql;
     viewer.set({ sql });
     fill(result, el("p", { class: "empty" }, "Running…"));
     try {
@@ -92,7 +93,12 @@ export function addSql(viewer, post, tables) {
   byId("table-tabs").append(el("button", { type: "button", "data-tab": "sql" }, "SQL"));
   byId("tables").append(el("div", { id: "sql-panel" }, editor, result));
   fill(result, el("p", { class: "empty" }, "SQLite, read-only. Ctrl+Enter runs the query."));
-  viewer.watch(["sql"], () => (input.value = viewer.state.sql || EXAMPLE));
+  viewer.watch(["sql"], () => {
+    const { sql } = viewer.state;
+    input.value = sql || EXAMPLE;
+    // It comes from the address.
+    if (sql && sql !== asked) run();
+  });
 
   for (const name of /** @type {const} */ (["events", "samples"])) {
     const open = () => {

@@ -4,7 +4,7 @@
 
 import assert from "node:assert/strict";
 
-import { check, HANG, RECORDING } from "./harness.js";
+import { check, eventually, HANG, RECORDING } from "./harness.js";
 import { busyDump, ftrace, log } from "./inputs.js";
 
 const select = (tab, name, modifiers = []) =>
@@ -81,6 +81,9 @@ check("SQL answers as stbread query does, and writes nothing", async (desk) => {
   assert.ok(!desk.requests.some((address) => address.includes("sql")));
   const sql = "SELECT track, count(*) AS n FROM events WHERE entry > 0 GROUP BY 1 ORDER BY 2, 1";
   await query(tab, sql);
+  await tab.lists("n", ["2", "4000", "4000", "4000"]);
+  await eventually(() => assert.match(tab.page.url(), /sql=SELECT/));
+  await tab.reload();
   await tab.lists("n", ["2", "4000", "4000", "4000"]);
   await tab.click("n");
   await tab.lists("n", ["4000", "4000", "4000", "2"]);
