@@ -31,14 +31,14 @@ export function list(tracks, stretch, filter, { key, way, most }) {
   for (const track of tracks) {
     const [first, last] = rowsAround(track, stretch);
     // From the end that most likely comes first, so that nearly all fall short of `worst`.
-    const isBackwards = way < 0;
+    const isBackwards = first < last && way * key(track, last - 1) < way * key(track, first);
     for (let step = 0; step < last - first; step++) {
       const row = isBackwards ? last - 1 - step : first + step;
       if (track.end[row] < stretch[0] || !filter.passes(track, row)) continue;
       count++;
       const value = key(track, row);
       const rank = Number.isNaN(value) ? Number.MAX_VALUE : way * value;
-      const tie = way * track.start[row];
+      const tie = track.start[row];
       if (rank > worst.rank || (rank === worst.rank && tie >= worst.tie)) continue;
       if (best.push({ track, row, rank, tie }) >= 4 * most) prune();
     }
