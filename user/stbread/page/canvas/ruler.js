@@ -128,7 +128,7 @@ export function drawRuler(pen, frame, ticks) {
     // A logger is frozen for longer than the machine sleeps, and its clock may not count the sleep.
     const isLogged =
       fold.kind === "asleep" && sectionAt(scene, fold.start)?.ground === "logger_stamps";
-    const kind = isLogged ? "with no line" : fold.kind;
+    const kind = isLogged ? "quiet" : fold.kind;
     const choices =
       fold.kind === "gap"
         ? ["gap of unknown length", "unknown gap", "gap"]

@@ -6,10 +6,10 @@
 
 const WORDS = [
   "fail(s|ed|ure)?",
-  "error(?! 0$)",
+  "error(?! 0$| containment)",
   "abort(ed|ing)",
   "timed out",
-  "time-?out(?=[.!]?$| waiting)",
+  "time-?out(?=[.!]?$|,| waiting)",
   "unable to",
   "not responding",
   "didn't reach",

@@ -91,3 +91,11 @@ check("of a large capture the file keeps what fits, and says so", async (desk) =
   });
   await tab.says("#details", new RegExp(`code ${name},`));
 });
+
+check("a file that lacks events does not vouch for a comparison", async (desk) => {
+  const { file, address } = write(desk, desk.file("dmesg", log({}, { fails: true })));
+  desk.file("page.html", readFileSync(file, "utf8").replace('"omission":null', '"omission":"few"'));
+  const tab = await desk.open(address);
+  await tab.press("c");
+  await tab.says("#parting", /^This page lacks events/);
+});

@@ -4,11 +4,11 @@
 
 import assert from "node:assert/strict";
 
-import { check } from "./harness.js";
+import { check, eventually } from "./harness.js";
 import { FAILURE, log, unstamped } from "./inputs.js";
 
 check("lines that report a failure are toned, and no other line cuts them short", async (desk) => {
-  const odd = ["foo 1-1: request timed out", "bar: probe failed"];
+  const odd = ["foo 1-1: request timed out", "ring gfx timeout, signaled seq=5"];
   const harmless = ["re-mounted, errors=remount-ro", "watchdog timeout 30 s", "fail_fast is off"];
   const text = log({ fails: true, extra: [...odd, ...harmless] });
   const crowd = Array.from({ length: 20 }, (_, at) => `[  100.3${10 + at}000] chatter\n`).join("");
@@ -77,5 +77,16 @@ check("no more is said of a log than it shows", async (desk) => {
     "[  117.010000] host kernel: PM: suspend exit\n",
   ];
   const logged = await desk.view(desk.file("b", journal.join("\n")));
-  await logged.shows("16.93 s with no line, folded");
+  const { x, y } = await logged.shows(/^16.93 s/);
+  await logged.page.mouse.move(x, y);
+  await logged.page.mouse.wheel(0, -300);
+  await eventually(() => logged.shows("16.93 s quiet, folded"));
+});
+
+check("a short stretch before a fold has a reading", async (desk) => {
+  const later = (_, seconds) => `[${(Number(seconds) + 0.13).toFixed(6)}]`;
+  const tab = await desk.view(
+    desk.file("dmesg", log({ resume: 3 }).replace(/^\[(.*?)\]/gm, later)),
+  );
+  await tab.shows("100.5 s");
 });
