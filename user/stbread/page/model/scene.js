@@ -48,10 +48,21 @@ export function assemble(scene, buffer) {
   for (const track of scene.tracks.filter(isAxis)) {
     Object.assign(track, { count: 0, total: 0, label: new Uint32Array() });
   }
+  shortenLogNames(scene);
   toneFailures(scene);
   scene.gravity = Uint8Array.from(scene.labels, ({ tone }) => ALARMS.indexOf(tone) + 1);
   for (const section of scene.sections) section.label = section.label.replace(/: .*\//, ": ");
   return scene;
+}
+
+/**
+ * Several logs are named by their paths, of which only the like beginnings would fit.
+ * @param {Scene} scene
+ */
+function shortenLogNames({ tracks }) {
+  const logs = tracks.filter(({ category, name }) => category === "log" && name !== "/dev/kmsg");
+  const names = logs.map(({ name }) => name.replace(/.*\//, ""));
+  if (new Set(names).size === logs.length) logs.forEach((log, at) => (log.name = names[at]));
 }
 
 /** @type {(track: Track) => boolean} */

@@ -90,3 +90,10 @@ check("a short stretch before a fold has a reading", async (desk) => {
   );
   await tab.shows("100.5 s");
 });
+
+check("several logs go by their file names", async (desk) => {
+  desk.file("monday.log", log({}));
+  desk.file("tuesday.log", log({ fails: true }));
+  const tab = await desk.view(desk.folder);
+  await tab.says("#tree", /Kernel log[^/]*monday.log[^/]*tuesday.log/);
+});
