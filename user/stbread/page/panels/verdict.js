@@ -7,7 +7,8 @@
 import { button, byId, dot, el, fill, prose } from "../dom.js";
 import { jumpFor, showCycle } from "../model/moves.js";
 import { cycleById } from "../model/scene.js";
-import { micros } from "../model/units.js";
+import { count, micros } from "../model/units.js";
+import { chooseTab } from "./tabs.js";
 
 /** With more cycles, a bar stands for several, and shows the worst. */
 const MOST_BARS = 96;
@@ -62,11 +63,28 @@ function headline({ severity, lead, text, advice }, jump) {
   );
 }
 
+/**
+ * Part of the input may have gone unread, and a verdict that all is well must not hide that.
+ * @param {Viewer} viewer
+ */
+function caveat({ scene: { warnings } }) {
+  const words = `See ${count(warnings.length, "warning")} about the input.`;
+  return warnings.length > 0 && button(words, () => chooseTab(1), { class: "link" });
+}
+
 /** @param {Viewer} viewer */
-function allWell({ scene }) {
+function allWell(viewer) {
+  const { scene } = viewer;
   /** @type {(tone: string, lead: string, text: string) => HTMLElement} */
   const line = (tone, lead, text) =>
-    el("p", { class: "headline" }, dot(tone), el("strong", { class: tone }, `${lead} `), text);
+    el(
+      "p",
+      { class: "headline" },
+      dot(tone),
+      el("strong", { class: tone }, `${lead} `),
+      `${text} `,
+      caveat(viewer),
+    );
   const cycle = cycleById(scene, scene.focus);
   if (!cycle) return line("info", "No sleep to judge.", "The timeline shows the whole input.");
   const parts = [

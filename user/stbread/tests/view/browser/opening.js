@@ -124,6 +124,14 @@ check("an input without a cycle shows all that it has", async (desk) => {
   await tab.shows("Linux version 7.3.8");
 });
 
+check("a verdict that all is well tells of input that went unread", async (desk) => {
+  desk.file("dmesg", log({}));
+  desk.file("shopping", "milk\neggs\n");
+  const tab = await desk.view(desk.folder);
+  await tab.click("See 1 warning about the input.");
+  await tab.says("#findings-panel:visible", /About the input[^]*shopping/);
+});
+
 if (process.env.REAL) {
   check("every real log and ftrace opens on the verdict of diagnose", async (desk) => {
     const names = readdirSync(process.env.REAL).filter((name) => name.endsWith(".txt"));
