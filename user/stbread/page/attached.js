@@ -14,6 +14,8 @@ function unpack(base64) {
 }
 
 start(async () => {
+  // No second try can save a note here.
+  byId("retry").hidden = true;
   const { scene, notes, columns, details } = JSON.parse(byId("data").textContent ?? "");
   /** @type {Promise<Details[]> | undefined} */
   let unpacked;

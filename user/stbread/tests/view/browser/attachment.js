@@ -42,7 +42,7 @@ check(
     assert.match(readFileSync(file, "utf8"), /<noscript>10 sleep cycles[^<]*Cycle 4 never resumed/);
 
     await tab.note("m", "from a reader");
-    await tab.says("#unsaved", /This page is a file/);
+    await tab.says("#unsaved", /This page is a file.*\s+Download the notes$/);
     assert.match(await tab.download("Download the notes"), /from a reader/);
   },
 );
