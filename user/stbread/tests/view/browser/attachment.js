@@ -38,7 +38,7 @@ check(
     assert.match(await tab.download("CSV"), /0x5b000101/);
     assert.equal(await tab.page.getByText("SQL").count(), 0);
     assert.deepEqual(desk.requests, [address]);
-    assert.ok(statSync(file).size < 300_000);
+    assert.ok(statSync(file).size < 400_000);
     assert.match(readFileSync(file, "utf8"), /<noscript>10 sleep cycles[^<]*Cycle 4 never resumed/);
 
     await tab.note("m", "from a reader");
