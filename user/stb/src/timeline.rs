@@ -82,6 +82,17 @@ impl Timeline {
         }
     }
 
+    /// The places at which entries are lost, or may be, in order. Each is the index of what follows.
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = usize> {
+        let dead = (self.previous_boot.iter()).filter(|_| self.dead_entries() > 0);
+        let dead = dead.flat_map(|boot| {
+            let end = boot.doubt.map(|_| boot.entries.end);
+            boot.gaps.iter().copied().chain(end)
+        });
+        let losses = self.recording.iter().flat_map(|it| &it.losses);
+        dead.chain(losses.map(|loss| loss.index))
+    }
+
     /// How many entries of a dead boot were put before the trace's own. No clock joins the two.
     pub fn dead_entries(&self) -> usize {
         let apart = self

@@ -17,6 +17,8 @@ struct Open {
     latest: Step,
     /// The first step since then that shows a running system: a read of the trace, or a load.
     alive: Option<Step>,
+    /// The first break since then.
+    broken: Option<Break>,
 }
 
 /// Where a moment comes in a cycle; `None` if it is no part of one.
@@ -35,22 +37,40 @@ fn is_hibernation(moment: Moment) -> bool {
     matches!(moment, Moment::HibernateBegin | Moment::HibernateEnd)
 }
 
-/// A place in a dead boot's entries that no cycle reaches across.
+/// A place at which the entries do not simply go on.
 #[derive(Clone, Copy)]
 struct Break {
     /// The first entry after it.
     index: usize,
-    /// Whether the boot ended there. If not, entries are lost.
-    is_death: bool,
+    kind: BreakKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BreakKind {
+    /// The boot ended there.
+    Death,
+    /// Entries are lost, so what follows may be of any later cycle.
+    Loss,
+    /// Entries may be lost. A cycle reaches across this if its next step does follow.
+    Doubt,
 }
 
 fn breaks(timeline: &Timeline) -> impl Iterator<Item = Break> {
     let dead = (timeline.previous_boot.iter()).filter(|_| timeline.dead_entries() > 0);
-    dead.flat_map(|boot| {
-        let gaps = boot.gaps.iter().map(|&index| (index, false));
-        gaps.chain([(boot.entries.end, boot.never_resumed())])
-    })
-    .map(|(index, is_death)| Break { index, is_death })
+    let dead = dead.flat_map(|boot| {
+        let end = match boot.never_resumed() {
+            true => BreakKind::Death,
+            false => BreakKind::Loss,
+        };
+        let gaps = boot.gaps.iter().map(|&index| (index, BreakKind::Loss));
+        gaps.chain([(boot.entries.end, end)])
+    });
+    let losses = timeline.recording.iter().flat_map(|it| &it.losses);
+    let losses = losses.map(|loss| match loss.entries {
+        Some(_) => (loss.index, BreakKind::Loss),
+        None => (loss.index, BreakKind::Doubt),
+    });
+    (dead.chain(losses)).map(|(index, kind)| Break { index, kind })
 }
 
 pub(super) fn find(timeline: &Timeline) -> Vec<Cycle> {
@@ -59,10 +79,13 @@ pub(super) fn find(timeline: &Timeline) -> Vec<Cycle> {
     let mut breaks = breaks(timeline).peekable();
     for &step in &timeline.steps {
         while let Some(at) = breaks.next_if(|at| at.index <= step.first) {
-            cycles.extend(open.take().map(|open| open.cut(&cycles, at, timeline)));
+            open = open.map(|open| open.broken_at(Some(at)));
+            if let Some(done) = open.take_if(|_| at.kind != BreakKind::Doubt) {
+                cycles.push(done.end(&cycles, None, timeline));
+            }
         }
         if let Some(done) = open.take_if(|open| !open.takes(step)) {
-            cycles.push(done.close(&cycles, Some(step), timeline));
+            cycles.push(done.end(&cycles, Some(step), timeline));
         }
         match (&mut open, rank(step.moment)) {
             (Some(open), None) => open.alive = open.alive.or(Some(step)),
@@ -70,10 +93,8 @@ pub(super) fn find(timeline: &Timeline) -> Vec<Cycle> {
             (open, Some(_)) => open.get_or_insert_with(|| Open::new(step)).add(step),
         }
     }
-    cycles.extend(open.map(|open| match breaks.next() {
-        Some(at) => open.cut(&cycles, at, timeline),
-        None => open.close(&cycles, None, timeline),
-    }));
+    let last = open.map(|open| open.broken_at(breaks.next()));
+    cycles.extend(last.map(|open| open.end(&cycles, None, timeline)));
     cycles
 }
 
@@ -87,7 +108,13 @@ impl Open {
             marks: Marks::default(),
             latest: step,
             alive: None,
+            broken: None,
         }
+    }
+
+    fn broken_at(mut self, at: Option<Break>) -> Self {
+        self.broken = self.broken.or(at);
+        self
     }
 
     fn takes(&self, step: Step) -> bool {
@@ -121,13 +148,17 @@ impl Open {
             self.kind = CycleKind::S2idle;
         }
         self.latest = step;
-        self.alive = None;
+        (self.alive, self.broken) = (None, None);
     }
 
-    fn cut(self, earlier: &[Cycle], at: Break, timeline: &Timeline) -> Cycle {
+    /// Ends the cycle at a break after its latest step, or else as [`Self::close`] does.
+    fn end(self, earlier: &[Cycle], next: Option<Step>, timeline: &Timeline) -> Cycle {
+        let Some(at) = self.broken else {
+            return self.close(earlier, next, timeline);
+        };
         let mut cycle = self.close(earlier, None, timeline);
         let marks = cycle.marks;
-        if at.is_death && marks.end.is_none() {
+        if at.kind == BreakKind::Death && marks.end.is_none() {
             (cycle.outcome, cycle.complete) = (Outcome::NeverResumed, false);
         } else if marks.restore.or(marks.end).is_none() {
             cycle.outcome = Outcome::Incomplete;

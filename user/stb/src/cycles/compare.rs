@@ -63,9 +63,15 @@ fn good_runs<'a>(cycles: &[Cycle], timeline: &'a Timeline) -> Vec<Run<'a>> {
     good.filter_map(|cycle| run(cycle, timeline)).collect()
 }
 
-/// A cycle's entries, if the trace holds it from its prepare on.
+/// A cycle's entries, if the trace holds all of them from its prepare on. A step that is missing
+/// beside a gap may well have been taken.
 fn run<'a>(cycle: &Cycle, timeline: &'a Timeline) -> Option<Run<'a>> {
-    let entries = cycle.marks.prepare?..=cycle.last_index?;
+    let (prepare, last) = (cycle.marks.prepare?, cycle.last_index?);
+    let reach = last + usize::from(cycle.marks.restore.is_none());
+    if timeline.gaps().any(|gap| prepare < gap && gap <= reach) {
+        return None;
+    }
+    let entries = prepare..=last;
     Some(Run {
         first_index: *entries.start(),
         codes: timeline.codes.get(entries.clone())?,

@@ -178,6 +178,38 @@ fn a_sleep_whose_end_may_be_lost_is_only_incomplete() {
 }
 
 #[test]
+fn no_step_is_blamed_beside_lost_entries() {
+    let lead = |capture: &Capture| {
+        let cycles = stb::cycles::find(&decode(capture).0);
+        cycles.into_iter().find_map(|cycle| cycle.divergence)
+    };
+    let (mut machine, mut dram) = (booted(), Vec::new());
+    let len = reset(hang(sleep(&mut machine, 4)), &mut dram).len();
+    dram.resize(SLOTS * ENTRY_LEN, 0);
+    assert!(lead(&next_boot(&mut machine.clone(), &dram)).is_some());
+    // Each step of the hung sleep in turn is the last that is left.
+    for lost in 1..6 {
+        let mut dram = dram.clone();
+        SmallRng::seed_from_u64(1).fill_bytes(slots(&mut dram, len - lost..len + 500));
+        assert_eq!(
+            lead(&next_boot(&mut machine.clone(), &dram)),
+            None,
+            "{lost}"
+        );
+    }
+
+    // A good sleep that has lost its end, among others that have not.
+    let (mut machine, mut dram) = (booted(), Vec::new());
+    let hole = hang(sleep(&mut machine, 3)).entries.len();
+    machine.wait(ms(2)).post(NEVER_WRITTEN).restore();
+    reset(sleep(machine.anchor(Moment::SuspendEnd), 3), &mut dram);
+    slots(&mut dram, hole..hole + 30).fill(0);
+    let capture = next_boot(&mut machine, &dram);
+    assert!(outcomes(&decode(&capture).0).contains(&Incomplete));
+    assert_eq!(lead(&capture), None);
+}
+
+#[test]
 fn a_cut_file_gives_what_it_holds_and_a_bad_header_an_error() {
     let (mut capture, _) = die(sleep(&mut booted(), 2));
     let whole = capture.parts[0].bytes.clone();

@@ -5,6 +5,7 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 use stb::{
     abi::{DriverCode, Moment},
+    cycles::Outcome::{Incomplete, Resumed},
     encode::{InSleep, Recorder},
     recording::{
         drains::{self, Drainer},
@@ -110,6 +111,22 @@ proptest! {
         }
         prop_assert_eq!(place, rig.machine.entries.len());
     }
+}
+
+#[test]
+fn a_sleep_whose_end_was_overwritten_is_no_hang() {
+    let mut rig = Rig::start(WordOrder::CodeFirst);
+    (0..3).for_each(|_| rig.sleep().drain());
+    rig.machine.anchor(Moment::SuspendBegin);
+    rig.drain();
+    let machine = rig.machine.prepare().wait(ms(4)).check().sleep(ms(90_000));
+    machine.restore().wait(ms(200)).anchor(Moment::SuspendEnd);
+    rig.post(2 * SLOTS as u32).sleep().drain();
+
+    let cycles = stb::cycles::find(&rig.decode());
+    let outcomes: Vec<_> = cycles.iter().map(|cycle| cycle.outcome).collect();
+    assert_eq!(outcomes, [Resumed, Resumed, Resumed, Incomplete, Resumed]);
+    assert!(cycles.iter().all(|cycle| cycle.divergence.is_none()));
 }
 
 #[test]

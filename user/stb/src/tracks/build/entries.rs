@@ -141,9 +141,7 @@ fn seams(timeline: &Timeline) -> Vec<usize> {
     let loads = (timeline.steps.windows(2))
         .filter(|pair| pair[1].moment == Moment::Load && pair[0].moment != Moment::Load)
         .map(|pair| pair[1].first);
-    let losses = timeline.recording.iter().flat_map(|it| &it.losses);
-    let mut seams: Vec<_> = loads.chain(losses.map(|loss| loss.index)).collect();
-    seams.extend(timeline.previous_boot.iter().flat_map(|boot| &boot.gaps));
+    let mut seams: Vec<_> = loads.chain(timeline.gaps()).collect();
     seams.push(timeline.dead_entries());
     seams.sort_unstable();
     seams
