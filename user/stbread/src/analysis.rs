@@ -1,46 +1,16 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! All that can be made of the inputs, for the commands that show all of it.
-
-use std::path::PathBuf;
+//! All that can be made of one report.
 
 use anyhow::Result;
 use stb::{
     cycles::Cycle,
     diagnose::{self, Diagnosis, Machine, Report, Rules},
-    join::join,
+    join::{join, Joined},
     Capture, Options, Timeline,
 };
 
-use crate::{gather, input::Reading, rules::UserRules, terminal};
-
-/// How to read the inputs. Each command has its own `INPUT`, since their number and place differ.
-#[derive(clap::Args)]
-#[group(id = "analysis")]
-pub struct Args {
-    #[command(flatten)]
-    rules: UserRules,
-
-    #[command(flatten)]
-    reading: Reading,
-}
-
-impl Args {
-    /// Reads `inputs`, or this machine if there are none, and prints the warnings.
-    /// `prepare` sees the capture first, and may change it.
-    pub fn analyse<T>(
-        &self,
-        inputs: &[PathBuf],
-        prepare: impl FnOnce(&mut Capture) -> T,
-    ) -> Result<(Analysis, T)> {
-        let rules = self.rules.load()?;
-        let mut capture = gather::whole(&rules, &self.reading, inputs)?;
-        let prepared = prepare(&mut capture);
-        let analysis = Analysis::of(capture, &rules, &self.reading.options())?;
-        analysis.diagnosis.warnings.iter().for_each(terminal::warn);
-        Ok((analysis, prepared))
-    }
-}
+use crate::{guide::Guide, input::Gathered};
 
 pub struct Analysis {
     pub capture: Capture,
@@ -52,13 +22,34 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn of(capture: Capture, rules: &Rules, options: &Options) -> Result<Self> {
-        let timeline = stb::decode(&capture, options)?;
+    pub fn guided(found: Gathered, guide: &Guide, options: &Options) -> Result<Self> {
+        let mut timeline = stb::decode(&found.capture, options)?;
+        let mut logs = Vec::new();
+        for (account, sightings) in found.streamed {
+            if let Some(kept) = timeline.kernel.iter_mut().find(|a| a.part == account.part) {
+                *kept = account;
+            }
+            logs.push(sightings);
+        }
+        let mut joined = join(&timeline);
+        guide.compare(&mut joined.cycles, &timeline)?;
+        let mut report = guide.report(&found.capture, &timeline);
+        logs.into_iter().for_each(|log| report.add(log));
+        let mut diagnosis = explain(&report, &joined, &timeline);
+        found.pstore.cite(&mut diagnosis);
+        Ok(Self {
+            capture: found.capture,
+            timeline,
+            cycles: joined.cycles,
+            diagnosis,
+        })
+    }
+
+    /// For what is stored: a name from a private table must not get into a bundle.
+    pub fn unnamed(capture: Capture, rules: &Rules) -> Result<Self> {
+        let timeline = stb::decode(&capture, &Options::default())?;
         let joined = join(&timeline);
-        let report = Report::new(rules, &capture, &timeline);
-        let mut diagnosis = diagnose::explain(&report, &joined.cycles, &Machine::default());
-        let earlier = timeline.warnings.iter().cloned().chain(joined.warnings);
-        diagnosis.warnings.splice(..0, earlier);
+        let diagnosis = explain(&Report::new(rules, &capture, &timeline), &joined, &timeline);
         Ok(Self {
             capture,
             timeline,
@@ -66,4 +57,11 @@ impl Analysis {
             diagnosis,
         })
     }
+}
+
+fn explain(report: &Report, joined: &Joined, timeline: &Timeline) -> Diagnosis {
+    let mut diagnosis = diagnose::explain(report, &joined.cycles, &Machine::default());
+    let earlier = timeline.warnings.iter().chain(&joined.warnings);
+    diagnosis.warnings.splice(..0, earlier.cloned());
+    diagnosis
 }

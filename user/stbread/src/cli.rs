@@ -10,6 +10,13 @@ pub enum Format {
     Csv,
 }
 
+/// How results that are no table are written.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum DocumentFormat {
+    Text,
+    Json,
+}
+
 /// Reads a number with an optional unit out of `units`, which gives each one's factor.
 pub fn scaled(text: &str, units: &[(&str, f64)]) -> Result<f64, String> {
     let text = text.trim().replace('_', "");
@@ -35,4 +42,21 @@ pub fn scaled(text: &str, units: &[(&str, f64)]) -> Result<f64, String> {
 /// Reads a time in seconds.
 pub fn seconds(text: &str) -> Result<f64, String> {
     scaled(text, &[("s", 1.0), ("ms", 1e-3), ("us", 1e-6)])
+}
+
+/// Reads a size in bytes.
+pub fn size(text: &str) -> Result<usize, String> {
+    let [k, m, g] = [10, 20, 30].map(|shift| f64::from(1 << shift));
+    let units = [
+        ("K", k),
+        ("KiB", k),
+        ("M", m),
+        ("MiB", m),
+        ("G", g),
+        ("GiB", g),
+    ];
+    let size = scaled(text, &units)?;
+    let is_sane = (1.0..isize::MAX as f64).contains(&size);
+    (is_sane.then_some(size as usize))
+        .ok_or_else(|| "expected a size above 0 that can be addressed".into())
 }

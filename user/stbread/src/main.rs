@@ -10,7 +10,7 @@ mod codes;
 mod commands;
 mod config;
 mod filter;
-mod gather;
+mod guide;
 mod hooks;
 mod input;
 mod machine;
@@ -20,7 +20,6 @@ mod rules;
 mod sql;
 mod store;
 mod terminal;
-mod unwrapping;
 mod view;
 
 use std::process::ExitCode;

@@ -6,31 +6,34 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use stb::{
-    names::{Generation, Names},
+    names::Names,
     tracks::{Sources, Tracks},
     Capture,
 };
 
 use crate::{
-    analysis::{self, Analysis},
-    codes::Codes,
+    analysis::Analysis,
+    guide::{self, Guide},
+    input::Reading,
+    terminal,
 };
 
-/// How to read the inputs, and what to call their codes.
+/// How to read the inputs, and what to judge them by. Each command has its own `INPUT`, since
+/// their number and place differ.
 #[derive(clap::Args)]
 #[group(id = "model")]
 pub struct Args {
     #[command(flatten)]
-    pub codes: Codes,
+    pub guide: guide::Args,
 
     #[command(flatten)]
-    analysis: analysis::Args,
+    reading: Reading,
 }
 
 impl Args {
     /// Reads `inputs`, or this machine if there are none, and prints the warnings.
     pub fn load(&self, inputs: &[PathBuf]) -> Result<Model> {
-        Ok(self.load_with(inputs, self.codes.load()?, |_| ())?.0)
+        Ok(self.load_with(inputs, self.guide.codes.load()?, |_| ())?.0)
     }
 
     /// As [`Self::load`], but `prepare` sees the capture first, and may change it.
@@ -40,39 +43,36 @@ impl Args {
         names: Names,
         prepare: impl FnOnce(&mut Capture) -> T,
     ) -> Result<(Model, T)> {
-        let (analysis, prepared) = self.analysis.analyse(inputs, prepare)?;
-        Ok((Model::new(analysis, names, self.codes.soc), prepared))
+        let guide = self.guide.load(names, &self.reading)?;
+        let mut capture = self.reading.evidence(inputs, &guide.rules)?;
+        let prepared = prepare(&mut capture);
+        let analysis = Analysis::guided(capture.into(), &guide, &self.reading.options())?;
+        analysis.diagnosis.warnings.iter().for_each(terminal::warn);
+        let mut model = Model {
+            tracks: Tracks::default(),
+            analysis,
+            guide,
+        };
+        model.tracks = Tracks::build(model.sources());
+        Ok((model, prepared))
     }
 }
 
 pub struct Model {
     pub analysis: Analysis,
     pub tracks: Tracks,
-    names: Names,
-    soc: Option<Generation>,
+    guide: Guide,
 }
 
 impl Model {
-    /// Without `soc`, codes mean what they do on the SoC that the capture names.
-    pub fn new(analysis: Analysis, names: Names, soc: Option<Generation>) -> Self {
-        let mut model = Self {
-            soc: soc.or(analysis.timeline.soc().map(Generation::from)),
-            tracks: Tracks::default(),
-            analysis,
-            names,
-        };
-        model.tracks = Tracks::build(model.sources());
-        model
-    }
-
     pub fn sources(&self) -> Sources<'_> {
         Sources {
             capture: &self.analysis.capture,
             timeline: &self.analysis.timeline,
             cycles: &self.analysis.cycles,
             diagnosis: &self.analysis.diagnosis,
-            names: &self.names,
-            soc: self.soc,
+            names: &self.guide.names,
+            soc: self.guide.soc(&self.analysis.timeline),
         }
     }
 }

@@ -28,6 +28,11 @@ pub(super) fn are_signed(bytes: &[u8]) -> bool {
     memmem::find(bytes, SIGNATURE).is_some()
 }
 
+/// Whether `head`, the first few KiB of a file, is the start of a bundle.
+pub fn is_start(head: &[u8]) -> bool {
+    head.starts_with(MAGIC) && are_signed(head)
+}
+
 /// Passes on each frame whose checksum holds. Returns whether `bytes` held nothing else.
 pub(super) fn read(
     mut bytes: &[u8],

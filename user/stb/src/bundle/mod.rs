@@ -27,6 +27,7 @@ mod read;
 mod tar;
 mod write;
 
+pub use frames::is_start;
 pub use manifest::{is_manifest, About, MANIFEST, VERSION};
 pub(crate) use read::Archive;
 pub use read::Error;

@@ -42,6 +42,7 @@ use serde::Serialize;
 use crate::cycles::{Cycle, Outcome};
 use crate::identity::Identity;
 use crate::kernel::{KernelCycle, Quote};
+use crate::names::{Generation, Names};
 use crate::postmortem::PreviousBoot;
 use crate::{join::join, Capture, Kind, Timeline};
 use findings::Findings;
@@ -59,6 +60,7 @@ pub struct Report<'a> {
     rules: &'a Rules,
     timeline: &'a Timeline,
     logs: Vec<Sightings>,
+    namer: Option<trace::Namer<'a>>,
 }
 
 impl<'a> Report<'a> {
@@ -73,7 +75,14 @@ impl<'a> Report<'a> {
             rules,
             timeline,
             logs: logs.collect(),
+            namer: None,
         }
+    }
+
+    /// Has findings name the codes that they speak of, and adds those that a table calls errors.
+    pub fn named(mut self, names: &'a Names, soc: Option<Generation>) -> Self {
+        self.namer = Some(trace::Namer { names, soc });
+        self
     }
 
     /// Adds a log that was too large for the capture. Its account must be in the timeline.
@@ -195,12 +204,15 @@ pub fn explain(report: &Report, cycles: &[Cycle], machine: &Machine) -> Diagnosi
         let known = verdict::Known {
             wake,
             counted: blocker.or_else(|| counted.take_if(|f| f.cycles == [case.cycle.id])),
-            lead: trace::lead(case.cycle, timeline, &mut findings),
+            lead: trace::lead(case.cycle, timeline, report.namer, &mut findings),
             in_trace: trace::evidence(case.cycle, timeline),
         };
         cycles.push(verdict::judge(case, known, &mut findings));
     }
     loops::find(&cases, &mut findings);
+    if let Some(namer) = report.namer {
+        trace::find_errors(&cases, timeline, namer, &mut findings);
+    }
     Diagnosis {
         cycles,
         findings: findings.finish(),

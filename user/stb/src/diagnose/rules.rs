@@ -235,7 +235,8 @@ mod tests {
         let all: Vec<_> = rules.0.iter().collect();
         let check = |rule: &Rule| {
             rule.validate(&rules, &all)?;
-            let needs_more_than_a_log = ["amd-pmc-missing", "trace-stalled"].contains(&&*rule.id);
+            let needs_more_than_a_log =
+                rule.id == "amd-pmc-missing" || rule.id.starts_with("trace-");
             if rule.explain.is_empty() || (rule.examples.is_empty() && !needs_more_than_a_log) {
                 return Err("it needs an explanation and an example".into());
             }

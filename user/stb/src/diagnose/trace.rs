@@ -1,10 +1,34 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! What a trace adds to a cycle: the entries that bound it, and where it left the usual path.
+//! What a trace adds to a cycle: its bounds, where it left the usual path, and its error codes.
+
+use rustc_hash::FxHashMap;
 
 use super::findings::{Evidence, Finding, Findings, Position};
+use super::Case;
 use crate::cycles::Cycle;
+use crate::names::{Generation, Meaning, Names, Severity};
 use crate::Timeline;
+
+/// More kinds of error than this are noise, or one table's payload.
+const MOST_ERRORS: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(super) struct Namer<'a> {
+    pub names: &'a Names,
+    pub soc: Option<Generation>,
+}
+
+impl<'a> Namer<'a> {
+    fn meaning(self, code: u32) -> Meaning<'a> {
+        self.names.lookup(code, self.soc)
+    }
+
+    fn name(self, code: u32) -> Option<String> {
+        let meaning = self.meaning(code);
+        meaning.name.map(|_| meaning.to_string())
+    }
+}
 
 fn entry(timeline: &Timeline, index: usize, what: &str) -> Option<Evidence> {
     Some(Evidence {
@@ -30,10 +54,18 @@ pub(super) fn evidence(cycle: &Cycle, timeline: &Timeline) -> Vec<Evidence> {
     moments.into_iter().filter_map(found).collect()
 }
 
-pub(super) fn lead(cycle: &Cycle, timeline: &Timeline, findings: &mut Findings) -> Option<Finding> {
+pub(super) fn lead(
+    cycle: &Cycle,
+    timeline: &Timeline,
+    namer: Option<Namer>,
+    findings: &mut Findings,
+) -> Option<Finding> {
     let divergence = cycle.divergence.as_ref()?;
     let stall = divergence.stall?;
+    let name = |code| namer?.name(code);
     let fields = [
+        ("name", name(stall.last_code)),
+        ("expected_name", name(stall.expected_code)),
         ("expected", Some(format!("{:#010x}", stall.expected_code))),
         ("followed", Some(stall.followed.to_string())),
         ("cycles", Some(divergence.baseline_cycles.to_string())),
@@ -42,4 +74,39 @@ pub(super) fn lead(cycle: &Cycle, timeline: &Timeline, findings: &mut Findings) 
     let subject = format!("{:#010x}", stall.last_code);
     let lines = last.into_iter().collect();
     findings.raise("trace-stalled", &subject, &fields, [cycle.id], lines)
+}
+
+/// Raises a finding for each code that its table calls an error.
+pub(super) fn find_errors(
+    cases: &[Case],
+    timeline: &Timeline,
+    namer: Namer,
+    findings: &mut Findings,
+) {
+    // Which code a port-80 byte is the end of is only a guess.
+    if timeline.code_bits() < u32::BITS {
+        return;
+    }
+    let mut spans: Vec<_> = (cases.iter())
+        .filter_map(|case| Some((case.cycle.entries()?, case.cycle.id)))
+        .collect();
+    spans.sort_by_key(|(entries, _)| *entries.start());
+    let mut errors = FxHashMap::default();
+    for (index, &code) in timeline.codes.iter().enumerate() {
+        let is_error = || namer.meaning(code).severity == Some(Severity::Error);
+        if !errors.contains_key(&code) && (errors.len() == MOST_ERRORS || !is_error()) {
+            continue;
+        }
+        let name = errors.entry(code).or_insert_with(|| namer.name(code));
+        let around = spans[..spans.partition_point(|(it, _)| *it.start() <= index)].last();
+        let cycle = around.filter(|(entries, _)| entries.contains(&index));
+        let line = entry(timeline, index, name.as_deref().unwrap_or_default());
+        findings.raise(
+            "trace-error-code",
+            &format!("{code:#010x}"),
+            &[("name", name.clone())],
+            cycle.map(|&(_, id)| id),
+            line.into_iter().collect(),
+        );
+    }
 }

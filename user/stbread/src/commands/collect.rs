@@ -15,8 +15,7 @@ use stb::{bundle::ENDING, redact::Redactor, Capture, Kind, Layout};
 use crate::{
     atomic,
     bundle::{Draft, Privacy},
-    gather::Gathering,
-    input::Reading,
+    input::{Gathering, Reading},
     machine,
     rules::UserRules,
     store::baseline,
@@ -107,13 +106,15 @@ fn gather(args: &Args) -> Result<Capture> {
     }
     args.reading.check_inputs(&args.inputs)?;
     let rules = args.rules.load()?;
-    let mut gathering = Gathering::new(&rules, &args.reading).keeping_everything();
+    let mut gathering = Gathering::new(&args.reading)
+        .with_rules(&rules)
+        .keeping_everything();
     let mut refusals = Vec::new();
     for (path, name) in args.inputs.iter().zip(names(&args.inputs)) {
         let added = gathering.add(path, &name);
         refusals.extend(added.err().map(|error| format!("{error:#}")));
     }
-    let mut capture = gathering.into_capture();
+    let mut capture = gathering.finish().capture;
     ensure!(!capture.parts.is_empty(), refusals.join("\n"));
     capture.warnings.extend(refusals);
     let is_opaque = |kind, bytes: &[u8]| match kind {

@@ -2,26 +2,23 @@
 
 //! `stbread --decode`: the trace, entry by entry, and then its sleep cycles.
 
-use std::{borrow::Cow, path::PathBuf, process::ExitCode, slice, time::Duration};
+use std::{borrow::Cow, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{bail, Result};
 use stb::{
     cycles::Cycle,
     diagnose::{self, Machine, Verdict},
-    divergence::Baseline,
-    names::Generation,
-    Capture, Kind, Timeline,
+    Capture, Kind,
 };
 
 use super::follow::Follow;
 use crate::{
     cli::{self, Format},
-    codes::Codes,
     filter::Filter,
+    guide,
     input::Reading,
     machine::{self, postmortem, Source},
     output::{self, diagnosis::Text, Report},
-    rules::UserRules,
     terminal::{self, Palette},
 };
 
@@ -51,10 +48,6 @@ pub struct Args {
     #[arg(long)]
     check: bool,
 
-    /// Learn what good cycles look like from this capture, and not from the input [repeatable]
-    #[arg(long, value_name = "INPUT")]
-    baseline: Vec<PathBuf>,
-
     /// Of a previous boot, print what DRAM holds that is not proven to be its own
     #[arg(long, conflicts_with_all = ["follow", "check"])]
     unverified: bool,
@@ -68,13 +61,10 @@ pub struct Args {
     interval: Duration,
 
     #[command(flatten)]
+    guide: guide::Args,
+
+    #[command(flatten)]
     filter: Filter,
-
-    #[command(flatten)]
-    codes: Codes,
-
-    #[command(flatten)]
-    rules: UserRules,
 
     #[command(flatten)]
     reading: Reading,
@@ -96,7 +86,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let word = word.display();
         bail!("{word} is no file and no command; try stbread --decode, or see stbread --help");
     }
-    let names = args.codes.load()?;
+    let names = args.guide.codes.load()?;
     args.filter.warn_of_unknown_sources(&names);
     if args.follow {
         let follow = Follow {
@@ -106,12 +96,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             format: args.format,
             filter: &args.filter,
             names: &names,
-            soc: args.codes.soc,
+            soc: args.guide.codes.soc,
             options: args.reading.options(),
         };
         return follow.run().map(|()| ExitCode::SUCCESS);
     }
-    let rules = args.rules.load()?;
+    let guide = args.guide.load(names, &args.reading)?;
     let mut capture = args.reading.capture(&args.inputs)?;
     if args.unverified {
         capture = unverified(&capture, args)?;
@@ -139,16 +129,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         );
     }
     let mut cycles = stb::join::traced(&timeline);
-    if !args.baseline.is_empty() {
-        compare_with_baselines(args, &mut cycles, &timeline)?;
-    }
+    guide.compare(&mut cycles, &timeline)?;
     let spans = args.filter.narrow(&timeline, &mut cycles)?;
     let report = Report {
         timeline: &timeline,
         cycles: &cycles,
         spans: &spans,
-        names: &names,
-        soc: args.codes.soc.or(timeline.soc().map(Generation::from)),
+        names: &guide.names,
+        soc: guide.soc(&timeline),
         filter: &args.filter,
     };
     let short = args.short || (!args.all && terminal::stdout_is_terminal());
@@ -156,7 +144,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Text => {
             let palette = Palette::for_stdout();
             output::text::write(out, &report, palette, short)?;
-            let evidence = diagnose::Report::new(&rules, &logs, &timeline);
+            let evidence = guide.report(&logs, &timeline);
             let is_bare = timeline.kernel.is_empty() && !has_figures;
             let mut verdict = diagnose::explain(&evidence, &to_explain(&cycles, is_bare), &here);
             verdict.cycles.iter_mut().for_each(Verdict::refer_to_stall);
@@ -197,25 +185,4 @@ fn to_explain(cycles: &[Cycle], is_bare: bool) -> Cow<'_, [Cycle]> {
         .chain([last])
         .cloned()
         .collect()
-}
-
-fn compare_with_baselines(args: &Args, cycles: &mut [Cycle], timeline: &Timeline) -> Result<()> {
-    let mut baselines = Vec::new();
-    for path in &args.baseline {
-        let capture = args.reading.capture(slice::from_ref(path))?;
-        let baseline = args.reading.decode(capture)?;
-        let socs = baseline.soc().zip(timeline.soc());
-        if let Some((theirs, ours)) = socs.filter(|(theirs, ours)| theirs != ours) {
-            let (path, theirs, ours) = (path.display(), theirs.name(), ours.name());
-            bail!("{path}: this baseline is from a {theirs}, and the input from a {ours}");
-        }
-        baselines.push(baseline);
-    }
-    if !stb::cycles::compare(cycles, timeline, &baselines) {
-        let least = Baseline::MIN_CYCLES;
-        terminal::warn(format_args!(
-            "--baseline gives fewer than {least} good cycles, so nothing is compared with it"
-        ));
-    }
-    Ok(())
 }

@@ -23,7 +23,6 @@ use crate::{
         Database, Limits, Sink,
     },
     terminal::{self, Palette},
-    unwrapping,
 };
 
 #[derive(clap::Args)]
@@ -59,7 +58,7 @@ pub struct Args {
     timeout: Option<Duration>,
 
     /// How much memory the query may take, such as 2G [default: 512M]
-    #[arg(long, value_name = "SIZE", value_parser = unwrapping::size)]
+    #[arg(long, value_name = "SIZE", value_parser = cli::size)]
     max_memory: Option<usize>,
 
     #[command(flatten)]

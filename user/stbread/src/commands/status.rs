@@ -10,6 +10,7 @@ use std::{
 use anyhow::Result;
 
 use crate::{
+    cli::DocumentFormat,
     hooks::switch,
     machine::{Facts, Status},
     output::history::words,
@@ -23,13 +24,7 @@ use crate::{
 pub struct Args {
     /// How to write the results
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    format: DocumentFormat,
 }
 
 #[derive(serde::Serialize)]
@@ -46,11 +41,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let status = Status::of(&facts);
     let hooks = switch::state();
     terminal::print(|out| match args.format {
-        Format::Text => {
+        DocumentFormat::Text => {
             write_text(out, &status, Palette::for_stdout())?;
             writeln!(out, "\n{}", words::hooks(&hooks))
         }
-        Format::Json => {
+        DocumentFormat::Json => {
             let document = Document {
                 schema: crate::output::json::SCHEMA,
                 status: &status,

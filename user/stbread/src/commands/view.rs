@@ -92,8 +92,8 @@ impl Args {
             bail!("cannot keep notes in {}: it is an input", notes.display());
         }
         let names = match (&self.html, self.privacy.redaction()) {
-            (Some(_), Redaction::On) => self.model.codes.load_for_sharing()?,
-            _ => self.model.codes.load()?,
+            (Some(_), Redaction::On) => self.model.guide.codes.load_for_sharing()?,
+            _ => self.model.guide.codes.load()?,
         };
         self.model.load_with(&self.inputs, names, |capture| {
             let subject = match (&self.notes, self.inputs.iter().find(|path| is_stored(path))) {
@@ -129,7 +129,7 @@ fn is_stored(input: &Path) -> bool {
     let folder = folder.as_deref().and_then(Path::parent);
     input.as_os_str() != "-"
         && (input.is_file() || input.is_dir())
-        && !folder.is_none_or(machine::is_kernel_folder)
+        && !folder.is_none_or(machine::is_kernel_file)
 }
 
 fn serve(args: &Args, invoker: Option<&Invoker>) -> Result<()> {

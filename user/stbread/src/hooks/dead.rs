@@ -11,7 +11,7 @@ use stb::{
     history::{Event, Operation, Power, Record, Round, Sleep, Trend},
     identity::Identity,
     postmortem::{PreviousBoot, Source},
-    Capture, Kind, Options,
+    Capture, Kind,
 };
 
 use super::{
@@ -127,13 +127,13 @@ fn gather(
     evidence.add_as(Identity::PART, Kind::Identity, identity.to_bytes());
     baseline::add(&mut evidence, writer.store, identity);
 
-    let analysis = Analysis::of(evidence.clone(), rules, &Options::default());
+    let analysis = Analysis::unnamed(evidence.clone(), rules);
     let analysis = analysis.or_else(|error| {
         // The bundle keeps the part that cannot be read; the verdict does without it.
         evidence.warnings.push(format!("{error:#}"));
         let mut rest = evidence.clone();
         rest.parts.retain(|part| part.kind.is_text(&part.bytes));
-        Analysis::of(rest, rules, &Options::default())
+        Analysis::unnamed(rest, rules)
     });
     let boot = analysis
         .as_ref()

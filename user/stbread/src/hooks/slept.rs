@@ -10,7 +10,7 @@ use stb::{
     diagnose::{Machine, Rules, Verdict},
     history::{excerpt, Event, Record, Sleep},
     identity::Identity,
-    Capture, Kind, Options,
+    Capture, Kind,
 };
 
 use super::note::{End, Note};
@@ -45,7 +45,7 @@ pub fn judge(
     }
     evidence.add_as(Identity::PART, Kind::Identity, identity.to_bytes());
 
-    let analysis = Analysis::of(evidence.clone(), rules, &Options::default());
+    let analysis = Analysis::unnamed(evidence.clone(), rules);
     let cycles = analysis.as_ref().map(cycles).unwrap_or_default();
     // systemd tries another state when one fails, and suspend-then-hibernate wakes to look.
     let telling = cycles.iter().min_by_key(|(_, verdict)| {

@@ -6,9 +6,7 @@ use std::fs;
 
 use stb::{Capture, Kind};
 
-use super::{
-    add_firmware_figures, add_log, capture, identity, postmortem, read, sleep, Facts, Source,
-};
+use super::{capture_with, identity, postmortem, read, with_accounts, Facts, Source};
 
 /// What maintainers ask for next. Reading them wakes no device.
 const ATTACHMENTS: [&str; 3] = [
@@ -32,17 +30,7 @@ pub fn everything(source: Source) -> Capture {
 
 fn this_boot(source: Source) -> Capture {
     let facts = Facts::gather();
-    let mut capture = capture(source).unwrap_or_else(|error| {
-        let mut capture = Capture::default();
-        capture.warnings.push(format!("{error:#}"));
-        capture
-    });
-    if capture.parts_of(Kind::PmcStats).next().is_none() {
-        add_firmware_figures(&facts, &mut capture);
-    }
-    let logged = add_log(&mut capture);
-    capture.warnings.extend(logged.err());
-    sleep::add_stats(&mut capture);
+    let (mut capture, _) = with_accounts(&facts, capture_with(&facts, source));
     identity::add(&mut capture);
 
     let files = ATTACHMENTS.map(|path| (path, fs::read(path).ok()));

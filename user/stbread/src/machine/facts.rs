@@ -7,6 +7,7 @@ use std::{
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use serde::{Serialize, Serializer};
@@ -17,13 +18,14 @@ use super::module::{self, Installation};
 const HOST_BRIDGE: &str = "/sys/bus/pci/devices/0000:00:00.0";
 const DEVICE: &str = "/sys/bus/platform/devices/amd_stb";
 const AMD_PMC: &str = "/sys/bus/platform/drivers/amd_pmc";
+const INFO: &str = "amd_stb/info";
 const AMD: u16 = 0x1022;
 
 /// Everything that [`super::Status`] rests on.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Facts {
     /// `None` unless the host bridge is AMD's.
-    #[serde(serialize_with = "soc_id")]
+    #[serde(serialize_with = "described")]
     pub soc_id: Option<SocId>,
     /// Where debugfs is mounted.
     #[serde(serialize_with = "lossy_path")]
@@ -48,7 +50,7 @@ pub struct Facts {
     pub has_suspended: bool,
 }
 
-fn soc_id<S: Serializer>(id: &Option<SocId>, serializer: S) -> Result<S::Ok, S::Error> {
+fn described<S: Serializer>(id: &Option<SocId>, serializer: S) -> Result<S::Ok, S::Error> {
     id.map(describe_soc).serialize(serializer)
 }
 
@@ -63,18 +65,16 @@ pub(super) fn describe_soc(id: SocId) -> String {
 
 impl Facts {
     pub fn gather() -> Self {
-        let text = |path: &str| fs::read_to_string(path).unwrap_or_default();
-        let bridge = |file: &str| text(&format!("{HOST_BRIDGE}/{file}"));
-        let debugfs = stb_record::Root::default().mount("debugfs");
+        let debugfs = debugfs();
         let in_debugfs = |file: &str| debugfs.as_ref().map(|root| root.join(file));
-        let info = in_debugfs("amd_stb/info").map(fs::read_to_string);
+        let info = in_debugfs(INFO).map(fs::read_to_string);
         let lockdown = text("/sys/kernel/security/lockdown");
         let lockdown = lockdown.contains('[') && !lockdown.contains("[none]");
         let is_on = |parameter: &str| text(&format!("/sys/module/{parameter}")).trim() == "Y";
         let mut amd_pmc_links = fs::read_dir(AMD_PMC).into_iter().flatten().flatten();
         let suspends = text("/sys/power/suspend_stats/success");
         Self {
-            soc_id: parse_soc(&bridge("vendor"), &bridge("device"), &text("/proc/cpuinfo")),
+            soc_id: soc_id(),
             denied: matches!(&info, Some(Err(e)) if e.kind() == ErrorKind::PermissionDenied),
             lockdown,
             needs_signature: lockdown || is_on("module/parameters/sig_enforce"),
@@ -95,11 +95,48 @@ impl Facts {
         self.debugfs.is_some() && !self.denied
     }
 
-    /// A line of the driver's `info`, unless it says that there is nothing to say.
     pub fn info(&self, key: &str) -> Option<&str> {
-        let value = self.info.as_ref()?.get(key)?.as_str();
-        (!matches!(value, "" | "none")).then_some(value)
+        said(self.info.as_ref()?, key)
     }
+}
+
+fn text(path: &str) -> String {
+    fs::read_to_string(path).unwrap_or_default()
+}
+
+/// Where debugfs is mounted.
+pub(super) fn debugfs() -> Option<PathBuf> {
+    stb_record::Root::default().mount("debugfs")
+}
+
+/// `None` unless the host bridge is AMD's.
+pub(super) fn soc_id() -> Option<SocId> {
+    static ID: LazyLock<Option<SocId>> = LazyLock::new(|| {
+        let bridge = |file: &str| text(&format!("{HOST_BRIDGE}/{file}"));
+        parse_soc(&bridge("vendor"), &bridge("device"), &text("/proc/cpuinfo"))
+    });
+    *ID
+}
+
+/// The driver's `info` as it is now, for a caller that needs no other fact.
+pub struct DriverInfo(pub BTreeMap<String, String>);
+
+impl DriverInfo {
+    /// Empty without the driver, or the right to read it.
+    pub fn read() -> Self {
+        let info = debugfs().and_then(|root| fs::read_to_string(root.join(INFO)).ok());
+        Self(key_values(&info.unwrap_or_default()))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        said(&self.0, key)
+    }
+}
+
+/// A line of the driver's `info`, unless it says that there is nothing to say.
+fn said<'a>(info: &'a BTreeMap<String, String>, key: &str) -> Option<&'a str> {
+    let value = info.get(key)?.as_str();
+    (!matches!(value, "" | "none")).then_some(value)
 }
 
 /// The `key: value` lines up to the first empty one.

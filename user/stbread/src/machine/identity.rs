@@ -6,11 +6,13 @@ use std::{fs, path::Path};
 
 use stb::{abi::Soc, identity::Identity, Capture, Kind};
 
-use super::{facts::key_values, sleep, Facts};
+use super::{
+    facts::{key_values, soc_id},
+    sleep, DriverInfo,
+};
 
 /// `amd_pmc` asks the SMU for its version once in a boot, under its own lock.
 pub fn read() -> Identity {
-    let facts = Facts::gather();
     let dmi = |name: &str| line(format!("/sys/class/dmi/id/{name}"));
     let cpu = key_values(&fs::read_to_string("/proc/cpuinfo").unwrap_or_default());
     let devices = fs::read_dir("/sys/bus/platform/drivers/amd_pmc");
@@ -20,7 +22,7 @@ pub fn read() -> Identity {
         product: dmi("product_name"),
         board: dmi("board_name"),
         cpu: cpu.get("model name").cloned(),
-        soc: (facts.soc_id.and_then(Soc::identify)).map(|soc| soc.name().into()),
+        soc: (soc_id().and_then(Soc::identify)).map(|soc| soc.name().into()),
         bios: dmi("bios_version"),
         bios_date: dmi("bios_date"),
         ec: dmi("ec_firmware_release"),
@@ -36,7 +38,7 @@ pub fn read() -> Identity {
         mem_sleep: line("/sys/power/mem_sleep")
             .and_then(|kinds| Some(kinds.split_once('[')?.1.split_once(']')?.0.into())),
         boot_id: line("/proc/sys/kernel/random/boot_id"),
-        driver_mode: facts.info("mode").map(Into::into),
+        driver_mode: DriverInfo::read().get("mode").map(Into::into),
         machine: sleep::describe(),
     }
 }

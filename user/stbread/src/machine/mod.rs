@@ -25,11 +25,11 @@ use std::{
 
 use anyhow::{anyhow, bail, Result};
 use rustix::io::Errno;
-use stb::{abi::Mode, Capture, Kind, Snapshot};
+use stb::{abi::Mode, Capture, Kind, Part, Snapshot};
 
 use crate::terminal;
 
-pub use facts::Facts;
+pub use facts::{DriverInfo, Facts};
 pub use status::{Route, Status};
 
 const SNAPSHOT: &str = "amd_stb/snapshot";
@@ -51,10 +51,10 @@ pub enum Source {
     Gpu,
 }
 
-/// Whether `folder` is one in which reading a file has effects.
-pub fn is_kernel_folder(folder: &Path) -> bool {
+/// Whether `path` lies where reading a file has effects.
+pub fn is_kernel_file(path: &Path) -> bool {
     const DEBUGFS_MAGIC: rustix::fs::FsWord = 0x6462_6720;
-    rustix::fs::statfs(folder).is_ok_and(|fs| fs.f_type == DEBUGFS_MAGIC)
+    rustix::fs::statfs(path).is_ok_and(|fs| fs.f_type == DEBUGFS_MAGIC)
 }
 
 /// As [`load_driver_if_needed`], if `source` comes through the driver.
@@ -80,17 +80,20 @@ pub fn load_driver_if_needed() {
 
 /// Reads one file at a time: `amd_pmc` switches its port outside its lock.
 pub fn capture(source: Source) -> Result<Capture> {
-    let facts = Facts::gather();
+    capture_with(&Facts::gather(), source)
+}
+
+fn capture_with(facts: &Facts, source: Source) -> Result<Capture> {
     let mut capture = Capture::default();
     let file = match source {
-        Source::Trace => return trace(&facts),
+        Source::Trace => return trace(facts),
         Source::PreviousBoot => return postmortem::capture(),
-        Source::Efr if facts.info.is_none() => bail!(refusal(&Status::of(&facts))),
+        Source::Efr if facts.info.is_none() => bail!(refusal(&Status::of(facts))),
         Source::Efr => "amd_stb/efr".into(),
         Source::Mp2 => "amd_pmc/stb_read_previous_boot".into(),
-        Source::Gpu => gpu_file(debugfs(&facts)?)?,
+        Source::Gpu => gpu_file(debugfs(facts)?)?,
     };
-    capture.add_as(&file, Kind::Dump, read(&facts, &file)?);
+    capture.add_as(&file, Kind::Dump, read(facts, &file)?);
     Ok(capture)
 }
 
@@ -123,22 +126,32 @@ fn trace(facts: &Facts) -> Result<Capture> {
 /// Whatever this machine can tell of its sleeps. The kernel log is enough.
 pub fn sleep_evidence() -> Result<Capture> {
     let facts = Facts::gather();
-    let mut capture = trace(&facts).unwrap_or_else(|error| {
-        let mut capture = Capture::default();
-        // Most machines have no trace to read, which is no news.
-        if Status::of(&facts).route.is_some() {
-            capture.warnings.push(format!("{error:#}"));
+    // Most machines have no trace to read, which is no news.
+    let trace = Status::of(&facts).route.map(|_| trace(&facts));
+    let (capture, logged) = with_accounts(&facts, trace.unwrap_or(Ok(Capture::default())));
+    let is_stats = |part: &Part| part.name == sleep::SUSPEND_STATS;
+    match logged {
+        Err(problem) if capture.parts.iter().all(is_stats) && !facts.has_suspended => {
+            bail!(problem)
         }
-        add_firmware_figures(&facts, &mut capture);
-        capture
-    });
-    let logged = add_log(&mut capture);
-    if let (Err(problem), true) = (&logged, capture.parts.is_empty() && !facts.has_suspended) {
-        bail!("{problem}");
+        _ => Ok(capture),
     }
-    capture.warnings.extend(logged.err());
+}
+
+/// Puts the firmware's and the kernel's accounts beside a trace, or beside the reason that there is
+/// none. What is missing is a warning. Also returns whether the log could be read.
+fn with_accounts(facts: &Facts, trace: Result<Capture>) -> (Capture, Result<(), String>) {
+    let mut capture = trace.unwrap_or_else(|error| Capture {
+        warnings: vec![format!("{error:#}")],
+        ..Capture::default()
+    });
+    if capture.parts_of(Kind::PmcStats).next().is_none() {
+        add_firmware_figures(facts, &mut capture);
+    }
+    let logged = add_log(&mut capture);
+    capture.warnings.extend(logged.clone().err());
     sleep::add_stats(&mut capture);
-    Ok(capture)
+    (capture, logged)
 }
 
 /// Adds this boot's kernel log. Most systems keep its device from users, but not the journal.
@@ -257,11 +270,8 @@ pub fn explain(file: &str, error: &io::Error) -> anyhow::Error {
         Some(Errno::NOMEM) if !ours => "amd_pmc cannot hold this much; use amd_stb's --read efr",
         _ => return anyhow!("{file}: {error}"),
     };
-    match ours
-        .then(Facts::gather)
-        .as_ref()
-        .and_then(|f| f.info("last_error"))
-    {
+    let info = ours.then(DriverInfo::read);
+    match info.as_ref().and_then(|info| info.get("last_error")) {
         Some(detail) => anyhow!("{file}: {meaning}\nThe driver says: {detail}"),
         None => anyhow!("{file}: {meaning}"),
     }

@@ -14,7 +14,7 @@ use stb::{
     Capture, Kind,
 };
 
-use super::{explain, identity, journal, kmsg, pstore, Facts};
+use super::{explain, facts, identity, journal, kmsg, pstore, DriverInfo};
 
 pub use stb::postmortem::Note;
 
@@ -27,13 +27,13 @@ const MOST_JOURNAL: usize = 32 << 20;
 
 /// This boot, for the next one to know it by. It sends the SMU nothing.
 pub fn note() -> Option<Note> {
-    let facts = Facts::gather();
+    let info = DriverInfo::read();
     Some(Note {
         version: Note::VERSION,
         boot_id: identity::line("/proc/sys/kernel/random/boot_id")?,
         unix_s: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |t| t.as_secs()),
-        tag: facts.info("boot_tag").and_then(|tag| tag.parse().ok()),
-        anchor: facts.info("last_anchor").and_then(|n| n.parse().ok()),
+        tag: info.get("boot_tag").and_then(|tag| tag.parse().ok()),
+        anchor: info.get("last_anchor").and_then(|n| n.parse().ok()),
     })
 }
 
@@ -106,7 +106,7 @@ pub fn add_dram(capture: &mut Capture) {
 }
 
 fn add_file(capture: &mut Capture, file: &str, kind: Kind) {
-    let Some(debugfs) = Facts::gather().debugfs else {
+    let Some(debugfs) = facts::debugfs() else {
         return;
     };
     // Most machines have no such file, and an MP2 may have kept nothing.

@@ -6,7 +6,7 @@ use std::{fs, path::Path};
 
 use stb::{diagnose::Machine, Capture, Kind};
 
-use super::Facts;
+use super::facts;
 
 pub const SUSPEND_STATS: &str = "/sys/power/suspend_stats";
 
@@ -42,10 +42,7 @@ pub fn describe() -> Machine {
     let is_device = |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().contains(&b':');
     Machine {
         wakeup_irq: text("/sys/power/pm_wakeup_irq").trim().parse().ok(),
-        lacks_amd_pmc: Facts::gather()
-            .soc_id
-            .and_then(stb::abi::Soc::identify)
-            .is_some()
+        lacks_amd_pmc: facts::soc_id().and_then(stb::abi::Soc::identify).is_some()
             && text("/sys/power/mem_sleep").contains("[s2idle]")
             && !bound.flatten().flatten().any(is_device),
         ..interrupts(&text("/proc/interrupts"))

@@ -5,13 +5,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, Result};
-use stb::{
-    diagnose::{Diagnosis, Machine},
-    Kind,
-};
+use stb::{diagnose::Diagnosis, Kind};
 
-use super::together;
-use crate::{gather::Gathering, input, machine, output::diagnosis::Subject};
+use super::Judge;
+use crate::{input, machine, output::diagnosis::Subject};
 
 #[derive(Default)]
 struct Survey {
@@ -23,13 +20,14 @@ struct Survey {
 
 impl Survey {
     /// Each entry is diagnosed and dropped before the next is read.
-    fn of<'a>(start: impl Fn() -> Gathering<'a>, entries: Vec<(String, PathBuf)>) -> Self {
+    fn of(judge: Judge, entries: Vec<(String, PathBuf)>) -> Self {
         let mut survey = Self::default();
         for (name, path) in entries {
-            let mut gathering = start();
+            let mut gathering = judge.gathering();
             let added = gathering.add(&path, &name);
-            let kinds: Vec<_> = gathering.capture.parts.iter().map(|p| p.kind).collect();
-            match added.and_then(|()| gathering.diagnose(&Machine::default())) {
+            let found = gathering.finish();
+            let kinds: Vec<_> = found.capture.parts.iter().map(|p| p.kind).collect();
+            match added.and_then(|()| judge.diagnose(found)) {
                 Ok(diagnosis) => {
                     survey.reports.push((name, diagnosis));
                     survey.kinds.extend(kinds);
@@ -67,7 +65,7 @@ impl Survey {
 }
 
 /// Every file, and every entry of a folder, is a report.
-pub fn each<'a>(start: impl Fn() -> Gathering<'a>, inputs: &[PathBuf]) -> Result<Subject> {
+pub fn each(judge: Judge, inputs: &[PathBuf]) -> Result<Subject> {
     let mut entries = Vec::new();
     for input in inputs {
         let paths = match input.is_dir() && !input::is_unpacked_bundle(input) {
@@ -79,19 +77,17 @@ pub fn each<'a>(start: impl Fn() -> Gathering<'a>, inputs: &[PathBuf]) -> Result
         };
         entries.extend(paths.into_iter().map(|p| (p.display().to_string(), p)));
     }
-    Survey::of(start, entries).into_subject()
+    Survey::of(judge, entries).into_subject()
 }
 
-pub fn as_it_seems<'a>(start: impl Fn() -> Gathering<'a>, folder: &Path) -> Result<Subject> {
+pub fn as_it_seems(judge: Judge, folder: &Path) -> Result<Subject> {
     if machine::sleep::suspend_stats(folder).is_none() && !input::is_unpacked_bundle(folder) {
         let entries = input::list(folder)?;
         let folders = entries.iter().filter(|(_, path)| path.is_dir()).count();
-        let survey = Survey::of(&start, entries);
+        let survey = Survey::of(judge, entries);
         if !survey.is_one_machine() || (folders > 1 && survey.reports.len() > 1) {
             return survey.into_subject();
         }
     }
-    Ok(Subject::One(
-        together(start(), &[folder.to_owned()])?.into(),
-    ))
+    Ok(Subject::One(judge.together(&[folder.to_owned()])?.into()))
 }

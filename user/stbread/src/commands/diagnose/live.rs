@@ -4,37 +4,30 @@
 //! it, and earlier ones by their logs.
 
 use anyhow::Result;
-use stb::diagnose::{Diagnosis, Machine, Scan};
+use stb::diagnose::{Diagnosis, Scan};
 
+use super::Judge;
 use crate::{
-    gather::Gathering,
-    machine::{self, journal, postmortem, Source},
+    input::Gathered,
+    machine::{journal, postmortem, Source},
     store::baseline,
 };
 
-pub fn diagnose<'a>(start: impl Fn() -> Gathering<'a>, boots: u32) -> Result<Diagnosis> {
-    let mut now = start();
-    now.capture = match now.reading.read {
-        Some(source) => machine::capture(source)?,
-        None => machine::sleep_evidence()?,
-    };
-    machine::identity::add(&mut now.capture);
-    baseline::add_here(&mut now.capture);
-    let is_trace = matches!(now.reading.read, None | Some(Source::Trace));
-    let remains = (is_trace && boots > 1).then(|| postmortem::remains(&now.capture));
+pub fn diagnose(judge: Judge, boots: u32) -> Result<Diagnosis> {
+    let (rules, source) = (&judge.guide.rules, judge.reading.read);
+    let now = judge.reading.evidence(&[], rules)?;
+    let is_trace = matches!(source, None | Some(Source::Trace));
+    let remains = (is_trace && boots > 1).then(|| postmortem::remains(&now));
     let remains = remains.flatten();
-    let has_last = remains.is_some() || matches!(now.reading.read, Some(Source::PreviousBoot));
-    let mut diagnosis = now.diagnose(&Machine::default())?;
+    let has_last = remains.is_some() || matches!(source, Some(Source::PreviousBoot));
+    let mut diagnosis = judge.diagnose(now)?;
 
-    if let Some(capture) = remains {
-        let mut last = start();
-        last.capture = capture;
-        baseline::add_here(&mut last.capture);
-        diagnosis.add_earlier(last.diagnose(&Machine::default())?);
+    if let Some(mut last) = remains {
+        baseline::add_here(&mut last);
+        diagnosis.add_earlier(judge.diagnose(last)?);
     }
 
-    let mut earlier = start();
-    let mut scan = Scan::new(earlier.rules, "journal of earlier boots");
+    let mut scan = Scan::new(rules, "journal of earlier boots");
     let (mut has_any, newest) = (false, 1 + u32::from(has_last));
     for boots_ago in (newest..boots).rev() {
         // Not every machine has a journal, or one that outlives a boot.
@@ -42,8 +35,9 @@ pub fn diagnose<'a>(start: impl Fn() -> Gathering<'a>, boots: u32) -> Result<Dia
     }
     if has_any {
         scan.push(postmortem::start_of_boot(newest - 1).as_bytes());
+        let mut earlier = Gathered::default();
         earlier.add_scan(scan);
-        diagnosis.add_earlier(earlier.diagnose(&Machine::default())?);
+        diagnosis.add_earlier(judge.diagnose(earlier)?);
     }
     Ok(diagnosis)
 }

@@ -3,20 +3,20 @@
 //! `stbread diagnose`: what happened in each sleep, the evidence, and what to try next.
 
 mod folder;
+mod judge;
 mod live;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
-use stb::diagnose::{Diagnosis, Machine};
 
 use crate::{
-    gather::Gathering,
+    guide,
     input::{self, Reading},
     output::diagnosis::{csv, json, markdown, Subject, Text},
-    rules::UserRules,
     terminal::{self, Palette},
 };
+use judge::Judge;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -60,7 +60,7 @@ pub struct Args {
     list_rules: bool,
 
     #[command(flatten)]
-    rules: UserRules,
+    guide: guide::Args,
 
     #[command(flatten)]
     reading: Reading,
@@ -80,24 +80,28 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let rules = args.rules.load()?;
+    let names = match args.format {
+        Format::Markdown => args.guide.codes.load_for_sharing()?,
+        _ => args.guide.codes.load()?,
+    };
+    let (guide, reading) = (&args.guide.load(names, &args.reading)?, &args.reading);
     let text = Text {
         palette: Palette::for_stdout(),
         all: args.all,
     };
     if args.list_rules {
-        terminal::print(|out| text.rules(out, &rules))?;
+        terminal::print(|out| text.rules(out, &guide.rules))?;
         return Ok(ExitCode::SUCCESS);
     }
     args.reading.check_inputs(&args.inputs)?;
 
-    let start = || Gathering::new(&rules, &args.reading).streaming();
+    let judge = Judge { guide, reading };
     let bundles = input::several_bundles(&args.inputs);
     let subject = match &bundles.as_ref().unwrap_or(&args.inputs)[..] {
-        [] => Subject::One(live::diagnose(start, args.boots)?.into()),
-        inputs if args.each || bundles.is_some() => folder::each(start, inputs)?,
-        [path] if path.is_dir() && !args.together => folder::as_it_seems(start, path)?,
-        inputs => Subject::One(together(start(), inputs)?.into()),
+        [] => Subject::One(live::diagnose(judge, args.boots)?.into()),
+        inputs if args.each || bundles.is_some() => folder::each(judge, inputs)?,
+        [path] if path.is_dir() && !args.together => folder::as_it_seems(judge, path)?,
+        inputs => Subject::One(judge.together(inputs)?.into()),
     };
     subject.warnings().for_each(terminal::warn);
     terminal::print(|out| match args.format {
@@ -109,11 +113,4 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     })?;
     let failed = args.check && subject.reports().any(|(_, report)| report.has_failure());
     Ok(ExitCode::from(u8::from(failed)))
-}
-
-fn together(mut gathering: Gathering, inputs: &[PathBuf]) -> Result<Diagnosis> {
-    for path in inputs {
-        gathering.add(path, &path.display().to_string())?;
-    }
-    gathering.diagnose(&Machine::default())
 }

@@ -19,7 +19,7 @@ use super::{
     probe::{self, Probe, FIRST, SRAM_ENTRIES},
     report::{Efr, Fifo, Report, WhenFull},
 };
-use crate::machine::{self, Facts, Source};
+use crate::machine::{self, DriverInfo, Source};
 
 const MARKERS: Range<u32> = FIRST..FIRST + 16;
 const FLOOD: Range<u32> = FIRST + 0x1000..FIRST + 0x1000 + SRAM_ENTRIES * 3 / 2;
@@ -122,7 +122,7 @@ fn versions() -> BTreeMap<String, String> {
 }
 
 fn info() -> BTreeMap<String, String> {
-    let mut info = Facts::gather().info.unwrap_or_default();
+    let mut info = DriverInfo::read().0;
     info.retain(|key, _| INFO.contains(&key.as_str()));
     info
 }

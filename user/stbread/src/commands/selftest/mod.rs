@@ -18,7 +18,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use crate::{atomic, terminal};
+use crate::{atomic, cli::DocumentFormat, terminal};
 use probe::Probe;
 use reboot::Pending;
 use report::Report;
@@ -48,13 +48,7 @@ pub struct Args {
 
     /// How to print the results
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    format: DocumentFormat,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -73,8 +67,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
 
     terminal::print(|out| match args.format {
-        Format::Text => text::write(out, &report),
-        Format::Json => out.write_all(&report.to_bytes()),
+        DocumentFormat::Text => text::write(out, &report),
+        DocumentFormat::Json => out.write_all(&report.to_bytes()),
     })?;
     let output = args.output.display();
     terminal::note(match pending_path.exists() {

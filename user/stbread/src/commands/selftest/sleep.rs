@@ -15,7 +15,7 @@ use super::{
 use crate::{
     machine::{
         suspend::{self, Interrupt, LEAST_SECONDS},
-        Facts,
+        DriverInfo,
     },
     terminal,
 };
@@ -35,7 +35,7 @@ pub fn measure(probe: &Probe, report: &mut Report) {
     let mut sleep = Sleep::default();
     let measured = sample_until_clear(probe, report, &mut sleep);
     (report.notes).extend(measured.err().map(|error| format!("sleep: {error:#}")));
-    sleep.flush = Facts::gather().info("sleep_flush").map(Into::into);
+    sleep.flush = DriverInfo::read().get("sleep_flush").map(Into::into);
     report.sleep = Some(sleep);
 }
 

@@ -9,7 +9,7 @@ use crate::cli;
 #[derive(clap::Args)]
 pub struct Unwrapping {
     /// The most to read or unpack from one input, such as 2G [default: 512M]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = cli::size)]
     max_size: Option<usize>,
 
     /// The byte order within a hex dump's groups [default: found out]
@@ -35,22 +35,6 @@ enum List {
     Dump,
     /// A port-80 log
     Postcodes,
-}
-
-pub fn size(text: &str) -> Result<usize, String> {
-    let [k, m, g] = [10, 20, 30].map(|shift| f64::from(1 << shift));
-    let units = [
-        ("K", k),
-        ("KiB", k),
-        ("M", m),
-        ("MiB", m),
-        ("G", g),
-        ("GiB", g),
-    ];
-    let size = cli::scaled(text, &units)?;
-    let is_sane = (1.0..isize::MAX as f64).contains(&size);
-    (is_sane.then_some(size as usize))
-        .ok_or_else(|| "expected a size above 0 that can be addressed".into())
 }
 
 impl Unwrapping {

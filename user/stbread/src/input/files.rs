@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Lists and reads the files that a user names, and tells bundles among them.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{bail, Context, Result};
+use stb::{bundle, paste, Capture};
+
+use crate::{machine, store::Store};
+
+/// What the viewer adds to a capture's name, for the file of its annotations and bookmarks.
+pub const NOTES_ENDING: &str = ".notes.json";
+
+/// The names and paths of the files and folders in `folder`, without hidden ones, READMEs and notes.
+pub fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let name = folder.display().to_string();
+    if machine::is_kernel_file(folder) {
+        bail!("{name}: reading every file here could drain or reset them; name one, or no input");
+    }
+    let listing = fs::read_dir(folder).and_then(|files| files.collect::<io::Result<Vec<_>>>());
+    let mut entries: Vec<_> = (listing.context(name)?.iter())
+        .map(|file| (file.file_name().to_string_lossy().into_owned(), file.path()))
+        .filter(|(name, _)| !name.starts_with('.') && !name.starts_with("README"))
+        .filter(|(name, _)| !name.ends_with(NOTES_ENDING))
+        .filter(|(_, path)| path.is_file() || path.is_dir())
+        .collect();
+    entries.sort();
+    Ok(entries)
+}
+
+/// The bundles that `inputs` stand for, if there are several and no other evidence.
+pub fn several_bundles(inputs: &[PathBuf]) -> Option<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for input in inputs {
+        if !input.is_dir() || is_unpacked_bundle(input) {
+            paths.push(input.clone());
+        } else if let Ok(Some(store)) = Store::open(input) {
+            paths.extend(store.ids().ok()?.iter().filter_map(|&id| store.bundle(id)));
+        } else {
+            paths.extend(list(input).ok()?.into_iter().map(|(_, path)| path));
+        }
+    }
+    (paths.len() > 1 && paths.iter().all(|path| is_bundle(path))).then_some(paths)
+}
+
+/// One whose start is damaged is known only by its name. A pipe cannot be read twice.
+fn is_bundle(path: &Path) -> bool {
+    const ENOUGH: u64 = 64 << 10;
+    let begins_so = || {
+        let mut head = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(ENOUGH).read_to_end(&mut head));
+        read.is_ok() && bundle::is_start(&head)
+    };
+    path.to_string_lossy().ends_with(bundle::ENDING)
+        || is_unpacked_bundle(path)
+        || (path.is_file() && !machine::is_kernel_file(path) && begins_so())
+}
+
+pub fn is_unpacked_bundle(folder: &Path) -> bool {
+    let manifest = folder.join(bundle::MANIFEST);
+    manifest.is_file() && read_file(&manifest, 16 << 20).is_ok_and(|it| bundle::is_manifest(&it))
+}
+
+/// Reads the files that are there, and none that the manifest only names.
+pub(super) fn add_unpacked_bundle(
+    capture: &mut Capture,
+    folder: &Path,
+    options: &paste::Options,
+) -> Result<()> {
+    let mut paths = Vec::new();
+    for (name, path) in list(folder)? {
+        match path.is_dir() {
+            true => paths.extend(
+                list(&path)?
+                    .into_iter()
+                    .map(|(n, p)| (format!("{name}/{n}"), p)),
+            ),
+            false => paths.push((name, path)),
+        }
+    }
+    // A link in somebody else's archive may point at anything on this machine.
+    let root = folder.canonicalize()?;
+    paths.retain(|(_, path)| {
+        path.canonicalize()
+            .is_ok_and(|p| p.is_file() && p.starts_with(&root))
+    });
+    let read = |(name, path): (String, PathBuf)| Ok((name, read_file(&path, options.max_size)?));
+    let files = paths.into_iter().map(read).collect::<Result<_>>()?;
+    Ok(capture.add_unpacked(&folder.display().to_string(), files, options)?)
+}
+
+fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let read = |file| read_rest(file, Vec::new(), limit);
+    (File::open(path).and_then(read)).with_context(|| path.display().to_string())
+}
+
+/// Adds all of `reader` to `bytes`, whatever size it claims: debugfs and pipes give none.
+pub(super) fn read_rest(
+    reader: impl Read,
+    mut bytes: Vec<u8>,
+    limit: usize,
+) -> io::Result<Vec<u8>> {
+    let room = (limit + 1).saturating_sub(bytes.len());
+    reader.take(room as u64).read_to_end(&mut bytes)?;
+    match bytes.len() <= limit {
+        true => Ok(bytes),
+        false => Err(too_large(limit)),
+    }
+}
+
+pub(super) fn too_large(limit: usize) -> io::Error {
+    io::Error::other(paste::Error::TooLarge(limit))
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+
+//! Makes one log of the files over which pstore spreads a crash.
+
+use stb::{
+    diagnose::{Diagnosis, Position},
+    Capture, Kind,
+};
+
+/// What the files are called once they are one log.
+const PART: &str = "pstore";
+
+#[derive(Default)]
+pub struct Pstore {
+    log: Vec<u8>,
+    /// Each file in it, and how many lines come before that.
+    files: Vec<(u64, String)>,
+}
+
+impl Pstore {
+    pub fn push(&mut self, name: &str, bytes: Vec<u8>) {
+        let lines = self.log.iter().filter(|&&byte| byte == b'\n').count();
+        self.files.push((lines as u64, name.to_owned()));
+        self.log.extend(bytes);
+        self.log.push(b'\n');
+    }
+
+    /// A lone file keeps its name.
+    pub fn move_to(&mut self, capture: &mut Capture) {
+        let name = match &self.files[..] {
+            [] => return,
+            [(_, name)] => name,
+            _ => PART,
+        };
+        capture.add_as(name, Kind::KernelLog, std::mem::take(&mut self.log));
+    }
+
+    /// Has the evidence name the files and their own lines.
+    pub fn cite(&self, diagnosis: &mut Diagnosis) {
+        let cycles = diagnosis.cycles.iter_mut().map(|cycle| &mut cycle.evidence);
+        let findings = (diagnosis.findings.iter_mut()).map(|found| &mut found.evidence);
+        for evidence in cycles.chain(findings).flatten() {
+            let (PART, Position::Line(line)) = (&*evidence.part, evidence.position) else {
+                continue;
+            };
+            if let Some((before, file)) = self.files.iter().rfind(|(before, _)| *before < line) {
+                (evidence.part, evidence.position) = (file.clone(), Position::Line(line - before));
+            }
+        }
+    }
+}
