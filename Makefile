@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT OR Apache-2.0
 
 CARGO ?= cargo
-BUILD := $(CURDIR)/build
+BUILD := build
 PREFIX ?= /usr/local
 # The program that `install` and `deb` take.
 STBREAD ?= $(BUILD)/stbread
@@ -10,7 +10,7 @@ COPYRIGHT := $(BUILD)/copyright
 RELEASE ?= $(shell uname -r)
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
-SOURCES = Cargo.toml Cargo.lock kmod/abi.rs $(shell find user -type f)
+SOURCES = Cargo.toml Cargo.lock kmod/abi.rs $(shell find user kmod/abi dist/systemd -type f)
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 RELEASED = $(TARGET)/release/stbread
 SCRIPTS = $(wildcard .ci/run $(addsuffix /*.sh,dist dist/* fuzz fuzz/* tools/* tools/*/*) dist/deb/*/p*)
@@ -58,7 +58,7 @@ deb: program
 
 # The rig takes the program that cargo builds for the tests, and spares itself a second build.
 test: lint
-	RIG_STBREAD=$(abspath $(TARGET))/debug/stbread $(CARGO) test --locked --workspace --no-fail-fast
+	RIG_STBREAD='$(abspath $(TARGET))/debug/stbread' $(CARGO) test --locked --workspace --no-fail-fast
 
 lint:
 	tools/toolchain/host.sh

@@ -8,7 +8,14 @@ cd "$(dirname "$0")/.."
 . dist/dkms/common.sh
 umask 022
 
-prefix=$DESTDIR${PREFIX:?}
+fail() {
+	echo "make: $*" >&2
+	exit 2
+}
+
+# Not every shell expands the tilde of PREFIX=~/.local.
+[[ $PREFIX = /* ]] || fail "PREFIX must start with a slash, and is '$PREFIX'"
+prefix=$DESTDIR$PREFIX
 share=$prefix/share
 units=$prefix/lib/systemd/system
 # DKMS looks nowhere else, whatever the prefix.
@@ -66,7 +73,15 @@ uninstall_program() {
 	reload_units
 }
 
+# An older one takes a skipped kernel for an error, which would fail that kernel's upgrade.
+need_dkms() {
+	local oldest=3.1.5 found
+	found=$(dkms --version 2>/dev/null) || fail "DKMS is not installed"
+	printf '%s\n' $oldest "${found#dkms-}" | sort -CV || fail "this needs DKMS $oldest or later, and found $found"
+}
+
 install_dkms() {
+	if is_live; then need_dkms; fi
 	rm -rf "$dkms_source"
 	copy kmod "$dkms_source/kmod" ! -path 'kmod/tests/*' \( -name '*.rs' -o -name '*.[ch]' -o -name Kbuild \)
 	cp --preserve=mode dist/dkms/*.sh "$dkms_source/"
@@ -95,5 +110,5 @@ install) install_program ;;
 uninstall) uninstall_program ;;
 install-dkms) install_dkms ;;
 uninstall-dkms) uninstall_dkms ;;
-*) echo "usage: make install, uninstall, install-dkms or uninstall-dkms" >&2 && exit 2 ;;
+*) fail "the targets are install, uninstall, install-dkms and uninstall-dkms" ;;
 esac

@@ -30,7 +30,7 @@ version_advice() {
 
 # Sets `rustc`, `bindgen`, and make's arguments `compilers`.
 pick_compilers() {
-	local text cc
+	local text cc by_cargo
 	# A Rust symbol's name holds a hash of this whole text, so not even another build of the
 	# same version will do.
 	text=$(config RUSTC_VERSION_TEXT)
@@ -38,15 +38,18 @@ pick_compilers() {
 	rustc=$(find_tool "$text" ${RUSTC:+"$RUSTC"} rustc /usr/bin/rustc{,-*} /usr/lib/rust*/bin/rustc \
 		/opt/rust*/bin/rustc "${RUSTUP_HOME:-${HOME:-/root}/.rustup}"/toolchains/*/bin/rustc) ||
 		missing rustc "Kernel $release needs the compiler that built it, which is not installed: $text." \
-			"$(version_advice "$rustc_version" "that compiler" rustc rust-src rustfmt)"
+			"$(version_advice "$rustc_version" "that compiler where root finds it, such as in /opt/rust-$rustc_version" \
+				rustc rust-src rustfmt)"
 
 	# Any bindgen can do the driver's few bindings; the kernel's own need the same one.
 	text=$(config BINDGEN_VERSION_TEXT)
-	if ! bindgen=$(find_tool "$text" ${BINDGEN:+"$BINDGEN"} bindgen /usr/bin/bindgen{,-*} \
+	if ! bindgen=$(find_tool "$text" ${BINDGEN:+"$BINDGEN"} bindgen /usr/{,local/}bin/bindgen{,-*} \
 		"${CARGO_HOME:-${HOME:-/root}/.cargo}/bin/bindgen"); then
 		if [ ! -e "$kdir/rust/libkernel.rmeta" ] || ! bindgen=$(command -v "${BINDGEN:-bindgen}"); then
+			by_cargo="cargo install --locked bindgen-cli@${text#* }"
+			by_cargo+=" && sudo install ~/.cargo/bin/bindgen /usr/local/bin/bindgen-${text#* }"
 			missing bindgen "Kernel $release needs $text, which is not installed." \
-				"$(version_advice "${text#* }" "it: cargo install --locked bindgen-cli@${text#* }" bindgen)"
+				"$(version_advice "${text#* }" "it where root finds it ($by_cargo)" bindgen)"
 		fi
 	fi
 	compilers=(RUSTC="$rustc" HOSTRUSTC="$rustc" BINDGEN="$bindgen")

@@ -22,7 +22,7 @@ copy_debs() {
 	cp "$scratch"/debs/*.deb "$root/root/"
 }
 
-# The user's first command. It is the slow one, and is repeated only when the way to the metadata changes.
+# The user's first command. It is the slow one, and is repeated only when its scripts change.
 first_install() {
 	rm -f "$layers/current.done"
 	stack installed stock
@@ -41,7 +41,7 @@ upgrade_packages() {
 # Mounts the laptop with the present packages installed.
 with_packages() {
 	need_stock
-	cached installed "$(cat dist/dkms/{metadata,tools}.sh dist/deb/*/control | cksum)" first_install
+	cached installed "$(cat dist/dkms/* dist/deb/*/* | cksum)" first_install
 	need_debs
 	cached current "$(cat "$scratch"/debs/*.deb | cksum)" upgrade_packages
 	stack step current installed stock
@@ -109,8 +109,8 @@ step_lintian() {
 
 step_package() {
 	with_packages
-	! grep -q 'rebuilding the Rust metadata' "$root/var/lib/dkms/$module/$release"/*/log/make.log ||
-		die "an upgrade of the package rebuilt the metadata"
+	expect amd_stb.ko cat "$root/var/lib/dkms/$module/$release"/*/log/make.log
+	! grep -q 'rebuilding the Rust metadata' "$scratch/printed" || die "an upgrade of the package rebuilt the metadata"
 	has_module "$release"
 	is_signed "$release"
 	[ -z "$(laptop modinfo -k "$release" -F alias amd_stb)" ] || die "udev would load the module by its alias"
@@ -140,6 +140,9 @@ step_refusals() {
 
 	expect "older than 7.2" install_kernel "$older"
 	printed "was skipped for module(s) amd-stb"
+
+	expect "sudo apt install linux-headers-$newer" laptop apt-get install "linux-image-$newer"
+	lacks "$newer" headers
 
 	install_kernel "$newer" --download-only
 	offline=1 expect "sudo apt install linux-source-7.3=" install_kernel "$newer"

@@ -67,5 +67,8 @@ pub fn off(_: &Off) -> Result<ExitCode> {
     let folder = switch::state().store;
     switch::off()?;
     terminal::print(|out| writeln!(out, "Hooks: off. The records in {folder} are kept."))?;
+    if module::is_loaded() {
+        terminal::note("amd_stb stays loaded until the next boot, or: sudo modprobe -r amd_stb");
+    }
     Ok(ExitCode::SUCCESS)
 }

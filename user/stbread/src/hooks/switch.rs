@@ -121,7 +121,7 @@ pub fn on(folder: &Path, panic_notifier: bool) -> Result<Option<PathBuf>> {
     })
 }
 
-/// Undoes all that [`on`] did, but leaves the records.
+/// Undoes all that [`on`] did, but leaves the records, and the module loaded.
 pub fn off() -> Result<()> {
     need_root()?;
     if has_systemd() && systemctl(&["is-active", BOOT]).is_ok() {

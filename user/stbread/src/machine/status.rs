@@ -172,7 +172,8 @@ impl Status {
         } else {
             (
                 "The amd_stb module is not installed for this kernel.".into(),
-                "Install amd-stb-dkms and the kernel's headers, then: sudo modprobe amd_stb",
+                "Install the kernel's headers and amd-stb-dkms (or in stbread's source: sudo make \
+                 install-dkms), then: sudo modprobe amd_stb",
             )
         };
         self.add("no_module", what, fix);
@@ -188,12 +189,11 @@ impl Status {
         }
     }
 
-    /// The way through the kernel's own driver, where ours cannot be had.
+    /// The way through the kernel's own driver, where ours is not installed.
     fn judge_fallback(&mut self, facts: &Facts, soc: Soc) {
         let installation = &facts.installation;
         let is_old = installation.is_kernel_too_old();
-        let is_needed = !installation.installed && (is_old || installation.obstacle.is_some());
-        if !is_needed || facts.module_loaded || facts.amd_pmc_trace {
+        if installation.installed || facts.module_loaded || facts.amd_pmc_trace {
             return;
         }
         // amd_pmc would send another SoC's message: 6.12 to these, and 7.2 and 7.3 to Rembrandt.

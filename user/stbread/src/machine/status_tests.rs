@@ -3,10 +3,15 @@
 use stb::abi::SocId;
 
 use super::*;
+use crate::machine::module::Installation;
 
-/// A Phoenix with debugfs, and no driver.
+/// A Phoenix with debugfs, and the driver installed but not loaded.
 fn bare() -> Facts {
     Facts {
+        installation: Installation {
+            installed: true,
+            ..Installation::default()
+        },
         soc_id: Some(SocId {
             root: 0x14E8,
             family: 0x19,
@@ -87,6 +92,8 @@ fn amd_pmc_gives_the_entries_unless_locked_down() {
 #[test]
 fn a_kernel_without_our_module_is_pointed_to_amd_pmc_where_that_is_safe() {
     let mut old = bare();
+    old.installation.installed = false;
+    expect(old.clone(), |_| (), None, &["no_module", "amd_pmc_off"]);
     old.installation.kernel = "6.12.1".into();
     expect(old.clone(), |_| (), None, &["no_module", "amd_pmc_off"]);
     let locked = |f: &mut Facts| f.lockdown = true;
@@ -106,7 +113,6 @@ fn a_kernel_without_our_module_is_pointed_to_amd_pmc_where_that_is_safe() {
 #[test]
 fn a_key_that_may_not_be_enrolled_is_named() {
     let mut facts = bare();
-    facts.installation.installed = true;
     expect(facts.clone(), |_| (), None, &["no_module"]);
     facts.needs_signature = true;
     expect(facts.clone(), |_| (), None, &["no_module", "secure_boot"]);

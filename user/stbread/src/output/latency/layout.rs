@@ -149,7 +149,7 @@ pub fn group(summary: &stb::latency::Summary) -> String {
 
 pub fn basis(basis: Basis) -> &'static str {
     match basis {
-        Basis::Ticks => "trace, whose rate is unknown",
+        Basis::Ticks => "trace, in ticks",
         Basis::Anchors | Basis::MeasuredRate => "trace",
         Basis::TickHz => "trace, at --tick-hz",
         Basis::Monotonic | Basis::Boottime => "the driver's anchors",
