@@ -4,7 +4,6 @@
 
 use std::{
     fs,
-    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -82,30 +81,9 @@ fn first_mount(table: &str, kind: &str) -> Option<String> {
     })
 }
 
-/// A file that the kernel gives in one piece. That spares two of five system calls in each sample.
-pub(crate) fn small_file(path: impl AsRef<Path>) -> Option<Vec<u8>> {
-    let (mut file, mut page) = (fs::File::open(path).ok()?, [0; 4096]);
-    let len = file.read(&mut page).ok()?;
-    let mut bytes = page[..len].to_vec();
-    if len == page.len() {
-        file.read_to_end(&mut bytes).ok()?;
-    }
-    Some(bytes)
-}
-
-/// A small file's text, without its line break.
-pub(crate) fn line(path: impl AsRef<Path>) -> Option<String> {
-    Some(
-        std::str::from_utf8(&small_file(path)?)
-            .ok()?
-            .trim()
-            .to_owned(),
-    )
-}
-
 /// The number in a file.
 pub(crate) fn number(path: impl AsRef<Path>) -> Option<i64> {
-    line(path)?.parse().ok()
+    fs::read_to_string(path).ok()?.trim().parse().ok()
 }
 
 /// The paths in a folder, in order; none if it cannot be read.

@@ -96,6 +96,12 @@ impl Spool {
         self.folder.path()
     }
 
+    /// The free bytes of its disk, if that has a limit.
+    pub fn room(&self) -> Option<u64> {
+        let disk = rustix::fs::statvfs(self.path()).ok()?;
+        (disk.f_blocks > 0).then(|| disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+
     /// Opens a part, which is made if need be.
     pub fn part(&self, (name, _): Part) -> Result<Appender, Error> {
         Appender::with(&self.path().join(name), OpenOptions::new().create(true))

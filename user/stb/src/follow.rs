@@ -8,7 +8,7 @@ use crate::{
     abi::{Anchor, Header},
     clock::Time,
     decode::calibrate,
-    unread::{file_ranges, unread},
+    unread::{unread, Place, Unread},
     Entries, Entry, Error, Options, Snapshot, Timeline, WordOrder,
 };
 
@@ -29,8 +29,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Follower {
     options: Options,
-    /// The header of the last poll.
-    header: Option<Header>,
+    /// Where the last poll ended.
+    place: Option<Place>,
     /// The newest entries, from an anchor on, so that those after them can be timed.
     tail: Vec<Entry>,
     /// How many entries have gone by, read or missed.
@@ -69,7 +69,7 @@ impl Follower {
     pub fn new(options: Options) -> Self {
         Self {
             options,
-            header: None,
+            place: None,
             tail: Vec::new(),
             count: 0,
             base: None,
@@ -84,11 +84,12 @@ impl Follower {
     ) -> Result<News, E> {
         let header = Snapshot::header(&read(0..Header::LEN)?)?;
         let anchors = Snapshot::parse(&read(0..header.ring_offset())?)?.anchors;
-        let (wanted, missed, restarted) = unread(self.header.as_ref(), &header);
-        let mut bytes = Vec::new();
-        for range in file_ranges(&header, wanted) {
-            bytes.extend(read(range)?);
-        }
+        let Unread {
+            bytes,
+            missed,
+            restarted,
+            place,
+        } = unread(self.place, header, read)?;
         let ring = &bytes;
         let snapshot = Snapshot {
             header,
@@ -118,7 +119,7 @@ impl Follower {
             missed,
             restarted,
         };
-        self.remember(header, &news);
+        self.remember(place, &news);
         Ok(news)
     }
 
@@ -148,12 +149,12 @@ impl Follower {
         shift().unwrap_or(0)
     }
 
-    fn remember(&mut self, header: Header, news: &News) {
+    fn remember(&mut self, place: Place, news: &News) {
         let pins = &news.timeline.clock.pins;
         let newest = pins.last();
         let base = newest.and_then(|pin| Some((pin.kernel, news.time(pin.index).known()?)));
         self.base = base.or(self.base);
-        self.header = Some(header);
+        self.place = Some(place);
         self.count = news.earlier.saturating_add(self.tail.len() as u64);
         // Two anchors are a close pair, which gives the rate.
         let pair = pins.iter().rev().take(2).map(|pin| pin.index).min();

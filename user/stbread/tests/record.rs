@@ -26,8 +26,14 @@ fn run(script: &str) -> (String, Value) {
     let folder = tempfile::tempdir().unwrap();
     let program = std::path::Path::new(env!("CARGO_BIN_EXE_stbread"));
     let path = format!("{}:/usr/bin:/bin", program.parent().unwrap().display());
-    let output = Command::new("bash")
-        .args(["-c", &[PRELUDE, script].concat()])
+    // A signal that the test's runner ignores would stay ignored.
+    let output = Command::new("env")
+        .args([
+            "--default-signal",
+            "bash",
+            "-c",
+            &[PRELUDE, script].concat(),
+        ])
         .current_dir(&folder)
         .env_clear()
         .envs([("PATH", &*path), ("STBREAD_INTERVAL", "10ms")])
@@ -99,7 +105,7 @@ fn the_commands_status_and_streams_are_its_own() {
 #[test]
 fn a_signal_reaches_the_command_and_the_bundle_is_still_written() {
     let (text, recording) = run(r#"
-        for signal in INT HUP TERM; do
+        for signal in INT HUP USR1 TERM; do
             rm -f b up
             stbread record -o b & await 'stbread mark --check up 2>/dev/null'
             kill -$signal $!; status wait $!; [ -s b ]
@@ -110,7 +116,7 @@ fn a_signal_reaches_the_command_and_the_bundle_is_still_written() {
         .lines()
         .filter_map(|it| it.strip_prefix("status "))
         .collect();
-    assert_eq!(statuses, ["0", "130", "0", "129", "0", "143"]);
+    assert_eq!(statuses, ["0", "130", "0", "129", "0", "138", "0", "143"]);
     assert_eq!(recording["exit"], json!({ "signal": 15 }));
 }
 
@@ -214,8 +220,20 @@ fn a_sleeping_gpu_is_not_touched_and_an_idle_one_is_left_to_sleep() {
         put $gpu/power/runtime_status active; put $gpu/power/autosuspend_delay_ms 500000
         stbread record -o b --metrics busy,mem_usage -- bash -c 'more_samples 5'"#);
     assert_says(&text, &["is asleep, and is not woken", "asleep throughout"]);
+    assert_says(&text, &["of the samples, and was left to sleep"]);
     let metrics = &recording["metrics"];
     assert_eq!(column(metrics, "values"), json!([1, metrics[1]["samples"]]));
+}
+
+#[test]
+fn a_working_gpu_is_sampled_whatever_the_metrics() {
+    let (_, recording) = run(r#"
+        put $gpu/power/runtime_status active; put $gpu/power/autosuspend_delay_ms 500000
+        put $gpu/gpu_busy_percent 90; put $gpu/hwmon/hwmon3/temp1_input 47500
+        stbread record -o b --metrics temp -- bash -c 'more_samples 5'"#);
+    let temp = &recording["metrics"][0];
+    assert!(temp["values"].as_u64() >= Some(5));
+    assert_eq!(temp["values"], temp["samples"]);
 }
 
 #[test]

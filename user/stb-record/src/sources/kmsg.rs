@@ -82,6 +82,11 @@ impl Source for Log {
                 Ok(len) => text.extend(&record[..len]),
                 Err(error) => match error.kind() {
                     ErrorKind::WouldBlock => break,
+                    ErrorKind::BrokenPipe if self.sequence.is_none() && text.is_empty() => spool
+                        .skip(
+                            NAME,
+                            "its first records were overwritten, and are not counted",
+                        ),
                     // The next record was overwritten, and the read goes on with the oldest.
                     ErrorKind::BrokenPipe | ErrorKind::Interrupted => {}
                     _ => return Err(Error::at(&self.path)(error).into()),

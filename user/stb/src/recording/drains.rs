@@ -17,7 +17,7 @@ use super::{Cause, Loss};
 use crate::{
     abi::{Anchor, DriverCode, Header, Mode, ENTRY_LEN},
     clock::{self, Pin},
-    unread::{file_ranges, unread},
+    unread::{unread, Place, Unread},
     Entries, Error, Snapshot, WordOrder,
 };
 
@@ -45,8 +45,8 @@ pub(crate) fn has_magic(bytes: &[u8]) -> bool {
 /// Turns one snapshot after another into frames.
 #[derive(Clone, Debug, Default)]
 pub struct Drainer {
-    /// The header of the last snapshot that had a ring.
-    header: Option<Header>,
+    /// Where the last snapshot that had a ring ended.
+    place: Option<Place>,
     /// The monotonic time of the newest anchor so far.
     anchored_ns: Option<u64>,
 }
@@ -83,18 +83,19 @@ impl Drainer {
         anchors.drain(..old);
 
         let has_ring = header.driver_mode() != Some(Mode::Passive);
-        let last = self.header.filter(|_| has_ring);
-        let (wanted, missed, restarted) = unread(last.as_ref(), &header);
-        let mut entries = Vec::new();
-        for range in file_ranges(&header, wanted) {
-            entries.extend(read(range)?);
-        }
+        let last = self.place.filter(|_| has_ring);
+        let Unread {
+            bytes: mut entries,
+            missed,
+            restarted,
+            place,
+        } = unread(last, header, read)?;
         if last.is_none() {
             let first = anchors.first().and_then(|it| last_slot(&entries, it.code));
             entries.drain(..first.unwrap_or(entries.len()));
         }
 
-        self.header = has_ring.then_some(header).or(self.header);
+        self.place = has_ring.then_some(place).or(self.place);
         self.anchored_ns = (anchors.last().map(|it| it.monotonic_ns)).or(self.anchored_ns);
         let stored = Header {
             header_len: Header::LEN as u16,

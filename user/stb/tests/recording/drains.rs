@@ -4,7 +4,7 @@
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use stb::{
-    abi::{DriverCode, Moment},
+    abi::{DriverCode, Header, Moment},
     cycles::Outcome::{Incomplete, Resumed},
     encode::{InSleep, Recorder},
     recording::{
@@ -25,6 +25,8 @@ struct Rig {
     file: Vec<u8>,
     /// The machine's first entry that belongs to the recording.
     first: usize,
+    /// How often the driver says that it has started again.
+    restarts: u32,
 }
 
 impl Rig {
@@ -34,6 +36,7 @@ impl Rig {
         let mut rig = Self {
             first: machine.entries.len(),
             machine,
+            restarts: 0,
             drainer: Drainer::default(),
             order,
             file: drains::start(),
@@ -43,7 +46,10 @@ impl Rig {
     }
 
     fn drain_from(&mut self, slots: usize) {
-        let snapshot = self.machine.snapshot(self.order, slots);
+        let mut snapshot = self.machine.snapshot(self.order, slots);
+        let mut header = stb::Snapshot::header(&snapshot).unwrap();
+        header.restarts = self.restarts;
+        snapshot[..Header::LEN].copy_from_slice(&header.to_bytes());
         let read = |range: std::ops::Range<usize>| Ok::<_, Error>(snapshot[range].to_vec());
         let drain = self.drainer.drain(read).unwrap();
         assert_eq!(drain.wrap.map(|it| it.as_secs()), (slots > 0).then_some(42));
@@ -219,6 +225,29 @@ fn a_reload_or_a_spell_as_passive_repeats_nothing() {
         .time(timeline.codes.len() - 4)
         .known()
         .is_some());
+}
+
+#[test]
+fn a_driver_that_starts_again_repeats_nothing_unless_the_firmware_did() {
+    let mut rig = Rig::start(WordOrder::CodeFirst);
+    for _ in 0..3 {
+        rig.restarts += 1;
+        rig.post(5).drain();
+    }
+    let timeline = rig.decode();
+    assert_eq!(
+        (&timeline.codes, losses(&timeline)),
+        (&rig.written(), &[][..])
+    );
+
+    // It has passed its old count by the next drain.
+    let (before, count) = (rig.written(), rig.machine.entries.len() as u32);
+    rig.machine.entries.clear();
+    (rig.restarts, rig.first) = (4, 0);
+    rig.post(count + 1).drain();
+    let timeline = rig.decode();
+    assert_eq!(timeline.codes, [before, rig.written()].concat());
+    assert_eq!(losses(&timeline)[0].cause, Cause::Restarted);
 }
 
 #[test]

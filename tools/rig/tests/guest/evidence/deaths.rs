@@ -83,7 +83,8 @@ pub fn a_reload_a_hibernation_and_a_reboot_are_none(laptop: &mut Laptop) -> Resu
 
 /// It is the boot's first sleep, so only the store knows what should have come next.
 pub fn a_hang_names_the_last_code(laptop: &mut Laptop) -> Result<()> {
-    let record = hang_and_reset(laptop, |_| Vec::new())?;
+    // Each boot's clock starts alike, so an older one's entries could carry this one's on by chance.
+    let record = hang_and_reset(laptop, |end| vec![Damage::Wipe(end..RING_ENTRIES)])?;
     assert_eq!(record["outcome"], "never_resumed", "{record:#}");
     assert_eq!(record["last_code"], hex(LAST));
     let verdict = laptop.text("journalctl -b -t stbread -p warning -o cat")?;

@@ -52,6 +52,7 @@ pub(super) struct Ftrace {
     pipe: File,
     part: Appender,
     piece: Vec<u8>,
+    stored: u64,
 }
 
 pub(crate) fn offer(root: &Root) -> Result<String, Why> {
@@ -100,6 +101,7 @@ impl Ftrace {
             pipe: pipe.into(),
             part,
             piece: Vec::new(),
+            stored: 0,
         })
     }
 
@@ -121,6 +123,7 @@ impl Ftrace {
             }
         }
         self.part.append(&self.piece)?;
+        self.stored += self.piece.len() as u64;
         Ok(self.piece.len() >= PIECE)
     }
 
@@ -135,12 +138,14 @@ impl Ftrace {
 }
 
 impl Source for Ftrace {
-    fn poll(&mut self, _: &Spool) -> Result<Duration, Why> {
-        Ok(if self.drain_piece()? {
-            Duration::ZERO
-        } else {
-            PERIOD
-        })
+    fn poll(&mut self, spool: &Spool) -> Result<Duration, Why> {
+        let has_more = self.drain_piece()?;
+        // An event that the recorder itself causes never runs dry, and the bundle needs room too.
+        if !self.piece.is_empty() && spool.room().is_some_and(|room| room < self.stored) {
+            self.finish(spool)?;
+            return Err("it has filled half of the free disk".into());
+        }
+        Ok(if has_more { Duration::ZERO } else { PERIOD })
     }
 
     fn finish(&mut self, spool: &Spool) -> Result<(), Why> {

@@ -2,16 +2,19 @@
 
 //! One GPU in sysfs.
 
-use std::{cell::LazyCell, path::PathBuf, time::Instant};
+use std::{cell::LazyCell, path::PathBuf, time::Duration};
 
 use stb::gpu::{
     fdinfo::{Client, Meter},
     metrics::{self, Table},
 };
 
-use super::rest::{Power, Rest};
+use super::{
+    held::Folder,
+    rest::{Power, Rest},
+};
 use crate::{
-    root::{line, list, name, number, small_file},
+    root::{list, name},
     time::monotonic_ns,
     Metric, Root,
 };
@@ -23,8 +26,8 @@ const MEMORY: &str = "mem_info_vram_used";
 pub(super) struct Card {
     /// Its PCI address.
     pub name: String,
-    device: PathBuf,
-    hwmon: PathBuf,
+    device: Folder,
+    hwmon: Folder,
     meter: Meter,
     rest: Rest,
 }
@@ -36,10 +39,12 @@ pub(super) struct Sample {
     /// `gpu_metrics`, if it had to be read.
     pub table: Option<Vec<u8>>,
     pub is_asleep: bool,
+    /// Whether its sensors were left unread, so that it can fall asleep.
+    pub is_spared: bool,
 }
 
 /// The engines in fdinfo that a metric is the load of. From VCN 4 on, `enc` decodes too.
-pub(super) fn engines(metric: Metric) -> &'static [&'static str] {
+fn engines(metric: Metric) -> &'static [&'static str] {
     match metric {
         Metric::Busy => &["gfx"],
         Metric::VcnActivity => &["dec", "enc", "enc_1"],
@@ -63,16 +68,16 @@ impl Card {
     fn at(card: PathBuf) -> Option<Self> {
         let device = card.join("device").canonicalize().ok()?;
         ([TABLE, BUSY, MEMORY].iter()).find(|file| device.join(file).exists())?;
-        let uevent = line(device.join("uevent")).unwrap_or_default();
+        let uevent = std::fs::read_to_string(device.join("uevent")).unwrap_or_default();
         let slot = (uevent.lines()).find_map(|line| line.strip_prefix("PCI_SLOT_NAME="));
         let folder = Some(name(&device)).filter(|name| name.contains(':'));
         let hwmon = device.join("hwmon");
         Some(Self {
             name: slot.or(folder).unwrap_or(name(&card)).to_owned(),
-            hwmon: list(&hwmon).pop().unwrap_or(hwmon),
+            hwmon: Folder::new(list(&hwmon).pop().unwrap_or(hwmon)),
             meter: Meter::default(),
             rest: Rest::default(),
-            device,
+            device: Folder::new(device),
         })
     }
 
@@ -87,15 +92,16 @@ impl Card {
             return Sample {
                 values: vec![None; wanted.len()],
                 is_asleep: true,
-                table: None,
+                ..Sample::default()
             };
         }
+        let now = || Duration::from_nanos(monotonic_ns());
         let has_work = loads.values().any(|&load| load > 0.0);
-        let may_ask = self.rest.may_ask(power, has_work, Instant::now());
+        let may_ask = self.rest.may_ask(power, has_work, now());
 
         let mut raw = None;
         let table = LazyCell::new(|| {
-            raw = small_file(self.device.join(TABLE));
+            raw = self.device.bytes(TABLE);
             metrics::parse(raw.as_deref()?).ok()
         });
         let value = |&metric: &Metric| {
@@ -115,16 +121,21 @@ impl Card {
             by_driver.flatten().or_else(in_table).or_else(in_fdinfo)
         };
         let values: Vec<_> = wanted.iter().map(value).collect();
+        let is_load = |(metric, _): &(&Metric, _)| !engines(**metric).is_empty();
+        let shown = wanted.iter().zip(&values).filter(is_load);
+        let shown = shown.filter_map(|(_, value)| *value);
+        // Only its load tells whether the next read would keep an idle GPU awake.
+        let needs_busy = may_ask && power != Power::Held && !wanted.contains(&Metric::Busy);
+        let busy = needs_busy.then(|| value(&Metric::Busy)).flatten();
+        let highest = shown.chain(busy).map(|it| it.0).fold(0.0, f64::max);
         if may_ask {
-            let is_load = |(metric, _): &(&Metric, _)| !engines(**metric).is_empty();
-            let loads = wanted.iter().zip(&values).filter(is_load);
-            let highest = loads.filter_map(|(_, value)| *value).map(|it| it.0);
-            self.rest.asked(highest.fold(0.0, f64::max), Instant::now());
+            self.rest.asked(highest, now());
         }
         Sample {
             values,
             table: raw.filter(|bytes| !bytes.is_empty()),
             is_asleep: false,
+            is_spared: !may_ask,
         }
     }
 
@@ -137,7 +148,7 @@ impl Card {
             Metric::VcnActivity => (&self.device, &["vcn_busy_percent"], 1.0),
             Metric::JpegActivity => return None,
         };
-        let read = |&file| Some((number(folder.join(file))? as f64 / per_unit, file));
+        let read = |&file| Some((folder.number(file)? as f64 / per_unit, file));
         files.iter().find_map(read)
     }
 }

@@ -6,24 +6,26 @@
 //! processes are searched at once, and the others in turn, within a small share of the time.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
+use rustix::fs::readlinkat;
 use stb::gpu::fdinfo::{self, Client};
 
-use crate::{
-    root::{list, name, small_file},
-    Root,
-};
+use super::held::Held;
+use crate::Root;
 
 /// The time between two searches.
 const PERIOD: Duration = Duration::from_millis(500);
 
 /// How long one search may go on with old processes.
-const BUDGET: Duration = Duration::from_micros(750);
+const BUDGET: Duration = Duration::from_micros(400);
+
+/// So many fdinfo files stay open. The usual limit for a process is 1024.
+const MOST_HELD: usize = 256;
 
 /// A program opens the GPU some moments after its start. New processes are searched at these ages,
 /// counted in searches.
@@ -34,7 +36,7 @@ pub(super) struct Clients {
     /// Each process, with the search that first saw it; `None` for those from before the first.
     processes: BTreeMap<u32, Option<u64>>,
     /// The fdinfo files of DRM descriptors.
-    files: BTreeSet<PathBuf>,
+    files: BTreeMap<PathBuf, Held>,
     searches: u64,
     /// The last of the old processes that was searched.
     turn: u32,
@@ -63,8 +65,11 @@ impl Clients {
             self.search();
         }
         let mut clients = Vec::new();
-        self.files.retain(|file| {
+        self.files.retain(|_, file| {
             let client = read(file);
+            if clients.len() >= MOST_HELD {
+                file.close();
+            }
             let is_open = client.is_some();
             clients.extend(client);
             is_open
@@ -99,17 +104,21 @@ fn pids(proc: &Path) -> impl Iterator<Item = u32> + use<> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
-fn read(file: &Path) -> Option<Client> {
-    fdinfo::parse(&String::from_utf8_lossy(&small_file(file)?))
+fn read(file: &mut Held) -> Option<Client> {
+    fdinfo::parse(&String::from_utf8_lossy(&file.read()?))
 }
 
 /// The link is looked at first, since the fdinfo of some other files is long.
-fn drm_files(proc: &Path, pid: u32) -> Vec<PathBuf> {
+fn drm_files(proc: &Path, pid: u32) -> impl Iterator<Item = (PathBuf, Held)> + use<> {
     let process = proc.join(pid.to_string());
-    let mut files = list(process.join("fdinfo"));
-    files.retain(|file| {
-        let target = fs::read_link(process.join("fd").join(name(file))).ok();
-        target.is_none_or(|target| target.starts_with("/dev/dri")) && read(file).is_some()
-    });
-    files
+    let links = fs::File::open(process.join("fd")).ok();
+    let may_be_drm = move |entry: &fs::DirEntry| {
+        let target = |links| readlinkat(links, entry.file_name(), Vec::new()).ok();
+        (links.as_ref().and_then(target)).is_none_or(|it| it.as_bytes().starts_with(b"/dev/dri/"))
+    };
+    let entries = fs::read_dir(process.join("fdinfo")).into_iter().flatten();
+    entries.flatten().filter(may_be_drm).filter_map(|entry| {
+        read(&mut Held::new(entry.path()))?;
+        Some((entry.path(), Held::new(entry.path())))
+    })
 }

@@ -4,6 +4,7 @@
 
 mod card;
 mod clients;
+mod held;
 mod rest;
 
 use std::{
@@ -28,8 +29,8 @@ const TABLE_NS: u64 = 1_000_000_000;
 pub(super) struct Sampler {
     gpus: Vec<Gpu>,
     metrics: Vec<Metric>,
-    /// `None` if no metric can come from them.
-    clients: Option<Clients>,
+    /// Whatever the metrics: they show, without a word to the GPU, whether it works.
+    clients: Clients,
     interval: Duration,
     due: Instant,
 }
@@ -39,6 +40,7 @@ struct Gpu {
     /// For each metric, whether it ever had a value.
     seen: Vec<bool>,
     was_ever_read: bool,
+    spared: u64,
     table_due_ns: u64,
 }
 
@@ -56,17 +58,17 @@ impl Sampler {
                 card,
                 seen: vec![false; metrics.len()],
                 was_ever_read: false,
+                spared: 0,
                 table_due_ns: 0,
             });
         }
         if gpus.is_empty() {
             return Err(NO_GPU.into());
         }
-        let has_engines = metrics.iter().any(|&it| !card::engines(it).is_empty());
         Ok(Self {
             gpus,
             metrics,
-            clients: has_engines.then(|| Clients::find(&settings.root)),
+            clients: Clients::find(&settings.root),
             interval: settings.interval,
             due: Instant::now(),
         })
@@ -75,7 +77,7 @@ impl Sampler {
 
 impl Source for Sampler {
     fn poll(&mut self, spool: &Spool) -> Result<Duration, Why> {
-        let clients = self.clients.as_mut().map(Clients::read).unwrap_or_default();
+        let clients = self.clients.read();
         for gpu in &mut self.gpus {
             let boottime_ns = boottime_ns();
             let sample = gpu.card.sample(&self.metrics, &clients);
@@ -84,6 +86,7 @@ impl Source for Sampler {
                 *seen |= value.is_some();
             }
             gpu.was_ever_read |= !sample.is_asleep;
+            gpu.spared += u64::from(sample.is_spared);
             spool.note(&Note::Sample {
                 gpu: gpu.card.name.clone(),
                 boottime_ns,
@@ -116,6 +119,11 @@ impl Source for Sampler {
                 spool.skip(&source, "it was asleep throughout, and was not woken");
             } else if !absent.is_empty() {
                 spool.skip(&source, Why(format!("absent: {}", absent.join(", "))));
+            }
+            if let spared @ 1.. = gpu.spared {
+                let why =
+                    format!("it seemed idle in {spared} of the samples, and was left to sleep");
+                spool.skip(&source, Why(why));
             }
         }
         Ok(())

@@ -5,15 +5,12 @@
 //! amdgpu ends each read of a sensor with `pm_runtime_put_autosuspend`, which restarts the GPU's
 //! timer. Sampling an idle GPU would so keep it awake for good.
 
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
-use crate::root::{line, number};
+use super::held::Folder;
 
 /// The time that a GPU may take to start suspending once its delay is over.
-const MARGIN: Duration = Duration::from_secs(2);
+const MARGIN: Duration = Duration::from_secs(1);
 
 /// A load that our own reads cannot cause.
 const WORKING_PERCENT: f64 = 5.0;
@@ -30,41 +27,45 @@ pub(super) enum Power {
 }
 
 impl Power {
-    pub fn read(device: &Path) -> Self {
-        let file = |name| device.join("power").join(name);
-        match line(file("runtime_status")).as_deref() {
+    pub fn read(device: &Folder) -> Self {
+        match device.line("power/runtime_status").as_deref() {
             Some("suspended" | "suspending" | "resuming") => return Self::Asleep,
             Some("active") => {}
             _ => return Self::Held,
         }
         // Reading the delay fails where the driver does not use autosuspend, as on an APU.
-        let delay = number(file("autosuspend_delay_ms")).and_then(|ms| ms.try_into().ok());
+        let delay = device
+            .number("power/autosuspend_delay_ms")
+            .and_then(|ms| ms.try_into().ok());
         let is_free = |_: &u64| {
-            line(file("control")).as_deref() != Some("on")
-                && number(file("runtime_usage")).unwrap_or(0) <= 0
+            device.line("power/control").as_deref() != Some("on")
+                && device.number("power/runtime_usage").unwrap_or(0) <= 0
         };
         (delay.filter(is_free)).map_or(Self::Held, |ms| Self::Idling(Duration::from_millis(ms)))
     }
 }
 
-/// When the sensors were last read, and whether they showed work.
+/// When the sensors were last read, by the monotonic clock, and whether they showed work.
 #[derive(Default)]
-pub(super) struct Rest(Option<(Instant, bool)>);
+pub(super) struct Rest(Option<(Duration, bool)>);
 
 impl Rest {
     /// An idle GPU is read once, and then left for longer than its delay. If it is still awake
     /// after that, something else keeps it so.
-    pub fn may_ask(&self, power: Power, has_work: bool, now: Instant) -> bool {
+    pub fn may_ask(&self, power: Power, has_work: bool, now: Duration) -> bool {
         match (power, self.0) {
             (Power::Asleep, _) => false,
             (Power::Idling(delay), Some((asked, was_working))) => {
-                has_work || was_working || now - asked > delay + MARGIN
+                // Every recording reads at the same moments, or two would keep it awake in turn.
+                let period = (delay + 2 * MARGIN).as_nanos();
+                let due = (asked + delay + MARGIN).as_nanos().next_multiple_of(period);
+                has_work || was_working || now.as_nanos() >= due
             }
             _ => true,
         }
     }
 
-    pub fn asked(&mut self, highest_percent: f64, now: Instant) {
+    pub fn asked(&mut self, highest_percent: f64, now: Duration) {
         self.0 = Some((now, highest_percent >= WORKING_PERCENT));
     }
 }
@@ -75,15 +76,33 @@ mod tests {
 
     #[test]
     fn an_idle_gpu_is_left_alone_for_longer_than_its_delay() {
-        let (idling, start) = (Power::Idling(Duration::from_secs(5)), Instant::now());
-        let at = |seconds| start + Duration::from_secs(seconds);
+        let (idling, at) = (Power::Idling(Duration::from_secs(5)), Duration::from_secs);
         let mut rest = Rest::default();
         rest.asked(40.0, at(0));
         assert!(rest.may_ask(idling, false, at(1)));
         rest.asked(1.0, at(1));
-        assert!(!rest.may_ask(idling, false, at(7)));
+        assert!(!rest.may_ask(idling, false, at(6)));
         assert!(rest.may_ask(idling, true, at(2)));
         assert!(rest.may_ask(Power::Held, false, at(2)));
-        assert!(rest.may_ask(idling, false, at(9)));
+        assert!(rest.may_ask(idling, false, at(7)));
+    }
+
+    #[test]
+    fn two_recordings_leave_it_alone_together() {
+        let delay = Duration::from_secs(5);
+        for offset in 0..70 {
+            let (mut rests, mut reads) = ([Rest::default(), Rest::default()], Vec::new());
+            for tenth in 0..300 {
+                let now = Duration::from_millis(100 * tenth);
+                for rest in &mut rests[..if tenth < offset { 1 } else { 2 }] {
+                    if rest.may_ask(Power::Idling(delay), false, now) {
+                        rest.asked(0.0, now);
+                        reads.push(now);
+                    }
+                }
+            }
+            let mut pauses = reads.windows(2).map(|pair| pair[1] - pair[0]);
+            assert!(pauses.any(|it| it > delay + MARGIN), "{offset}");
+        }
     }
 }

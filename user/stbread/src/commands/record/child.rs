@@ -17,7 +17,7 @@ use rustix::{
     process::{kill_process, Pid, Signal},
 };
 use signal_hook::{
-    consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM},
+    consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU},
     iterator::{backend::SignalDelivery, exfiltrator::WithRawSiginfo},
 };
 use stb::recording::Exit;
@@ -50,10 +50,9 @@ pub struct Signals(SignalDelivery<UnixStream, WithRawSiginfo>);
 
 impl Signals {
     pub fn catch() -> io::Result<Self> {
-        let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
-        let signals = [SIGINT, SIGTERM, SIGQUIT, SIGCHLD]
-            .into_iter()
-            .chain(hang_up);
+        let others = [SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU].into_iter();
+        let others = others.filter(|&signal| !is_ignored(signal));
+        let signals = others.chain([SIGINT, SIGTERM, SIGQUIT, SIGCHLD]);
         let (read, write) = UnixStream::pair()?;
         SignalDelivery::with_pipe(read, write, WithRawSiginfo, signals).map(Self)
     }
@@ -79,7 +78,7 @@ impl Signals {
         let requests = self.0.pending().filter(|info| info.si_signo != SIGCHLD);
         let requests = requests.map(|info| Request {
             signal: info.si_signo,
-            is_typed: info.si_code == SI_KERNEL && info.si_signo != SIGHUP,
+            is_typed: info.si_code == SI_KERNEL && matches!(info.si_signo, SIGINT | SIGQUIT),
         });
         Ok(requests.collect())
     }
