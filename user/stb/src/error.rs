@@ -9,6 +9,9 @@ pub enum Error {
     /// The input is some other, known kind of thing.
     #[error("this is {0}, not a trace")]
     Foreign(&'static str),
+    /// The input is something that `stbread` has made of the evidence.
+    #[error("this is {0} that stbread wrote; give what it was made from")]
+    Derived(&'static str),
     /// What the input was sent in cannot be removed.
     #[error(transparent)]
     Wrapping(#[from] crate::paste::Error),
@@ -66,6 +69,19 @@ pub enum Error {
 }
 
 impl Error {
+    /// What is wrong, without where.
+    pub fn cause(&self) -> &Self {
+        match self {
+            Self::InPart { error, .. } => error.cause(),
+            error => error,
+        }
+    }
+
+    /// Whether the input is sound, but a bundle came before it. To go on would hide its sleeps.
+    pub fn is_second_bundle(&self) -> bool {
+        *self.cause() == Self::Archive(crate::bundle::Error::Second)
+    }
+
     pub(crate) fn in_part(self, part: &str) -> Self {
         Self::InPart {
             part: part.to_owned(),

@@ -98,8 +98,7 @@ impl Identity {
     }
 
     pub(crate) fn is_in(text: &str) -> bool {
-        let start = text.trim_start().strip_prefix('{');
-        start.is_some_and(|rest| rest.trim_start().starts_with("\"stbread_identity\""))
+        crate::json::has_key(text, "stbread_identity")
     }
 
     /// What is known of the machine and its versions, each with a label for people.

@@ -5,10 +5,10 @@
 use std::borrow::Cow;
 
 use crate::{
-    bundle::{self, Archive},
+    bundle::{self, Archive, Member},
     kernel,
     paste::{self, Content, HexList, Layer},
-    recognise::{recognise_binary, recognise_text},
+    recognise::{recognise_binary, recognise_text, refuse_derived},
     Capture, Error, Kind, Part,
 };
 
@@ -49,6 +49,7 @@ impl Capture {
         depth: usize,
     ) -> Result<(), Error> {
         let in_part = |error: Error| error.in_part(name);
+        refuse_derived(&sent).map_err(in_part)?;
         let bundle = Archive::from_frames(&sent, options.max_size);
         if let Some(archive) = bundle.map_err(|error| in_part(error.into()))? {
             drop(sent);
@@ -113,7 +114,7 @@ impl Capture {
         } else {
             Layer::Archive
         };
-        for member in members {
+        for member in with_one_pstore(members) {
             // Members may be compressed again, and the limit is for all of them together.
             let used: usize = inner.parts.iter().map(|part| part.bytes.len()).sum();
             let max_size = options.max_size.saturating_sub(used);
@@ -130,7 +131,10 @@ impl Capture {
                 }
                 None => {
                     let added = inner.add_nested(&member.name, member.bytes, &options, depth + 1);
-                    (inner.warnings).extend(added.err().map(|error| error.to_string()));
+                    match added {
+                        Err(error) if error.is_second_bundle() => return Err(error.in_part(name)),
+                        _ => (inner.warnings).extend(added.err().map(|error| error.to_string())),
+                    }
                 }
             }
         }
@@ -150,4 +154,20 @@ impl Capture {
         }
         Ok(())
     }
+}
+
+/// Makes one log of the loose files over which pstore has spread a crash.
+fn with_one_pstore(members: Vec<Member>) -> Vec<Member> {
+    let is_piece = |it: &Member| it.kind.is_none() && kernel::log::is_pstore_part(&it.bytes);
+    let (mut pieces, mut members): (Vec<_>, Vec<_>) = members.into_iter().partition(is_piece);
+    if pieces.len() > 1 {
+        let texts: Vec<_> = pieces.drain(..).map(|piece| piece.bytes).collect();
+        members.push(Member {
+            name: kernel::log::PSTORE.into(),
+            kind: None,
+            bytes: texts.join(&b'\n'),
+        });
+    }
+    members.extend(pieces);
+    members
 }

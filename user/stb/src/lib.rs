@@ -50,6 +50,7 @@ pub mod history;
 pub mod identity;
 mod intake;
 pub mod join;
+mod json;
 pub mod kernel;
 pub mod latency;
 mod lines;

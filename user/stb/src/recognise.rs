@@ -5,7 +5,7 @@
 use crate::{
     baseline, console,
     identity::Identity,
-    kernel, pmc,
+    kernel, perfetto, pmc,
     postmortem::{self, Image, Note},
     recording::{drains, journal},
     suspend_stats::SuspendStats,
@@ -23,6 +23,18 @@ const FOREIGN: &[(usize, &[u8], &str)] = &[
     (0, b"SQLite format 3\0", "an SQLite database"),
     (0, b"LPKSHHRH", "a binary systemd journal"),
 ];
+
+/// Refuses an export or a page. Each quotes a log, and would give its cycles a second time.
+pub(crate) fn refuse_derived(bytes: &[u8]) -> Result<(), Error> {
+    let head = &bytes[..bytes.len().min(1024)];
+    let is_page = head.starts_with(b"<!doctype html>")
+        && memchr::memmem::find(head, br#"name="generator" content="stbread "#).is_some();
+    match (is_page, perfetto::is_start(head)) {
+        (true, _) => Err(Error::Derived("a page")),
+        (_, true) => Err(Error::Derived("a Perfetto trace")),
+        _ => Ok(()),
+    }
+}
 
 /// What `bytes` are. Binary data with no signature is a [`Kind::Dump`]: decoding judges it.
 pub(crate) fn recognise_binary(bytes: &[u8]) -> Result<Kind, Error> {

@@ -86,7 +86,7 @@ impl Timeline {
     pub(crate) fn gaps(&self) -> impl Iterator<Item = usize> {
         let dead = (self.previous_boot.iter()).filter(|_| self.dead_entries() > 0);
         let dead = dead.flat_map(|boot| {
-            let end = boot.doubt.map(|_| boot.entries.end);
+            let end = (boot.doubt.is_some() || boot.is_blurred).then_some(boot.entries.end);
             boot.gaps.iter().copied().chain(end)
         });
         let losses = self.recording.iter().flat_map(|it| &it.losses);

@@ -161,9 +161,8 @@ fn bundles_keep_their_outcomes_when_they_are_read_together() {
         stbread diagnose --format json store 2>/dev/null | grep '^{"report"' |
             grep -o '"outcome":"[a-z_]*"' | cmp - want
         grep -c shallow want
-        fails stbread export "$1" "$2" -o x 2>&1 | tail -n 2 | sed 's/.*zst: //'"#);
-    let refusal = "bundles cannot be merged: give one at a time, or all to diagnose or latency";
-    assert_eq!(text, format!("1\n{refusal}\nrefused\n"));
+        fails stbread export "$1" "$2" -o x 2>&1 | grep -o 'cannot be merged\|refused'"#);
+    assert_eq!(text, "1\ncannot be merged\nrefused\n");
 }
 
 #[test]
@@ -191,4 +190,70 @@ fn a_page_for_others_has_private_names_only_when_asked() {
             grep -qi 'private.step' page && echo named || echo unnamed
         done"#);
     assert_eq!(text, "unnamed\nnamed\n");
+}
+
+#[test]
+fn no_command_takes_one_of_several_bundles_for_all() {
+    let text = run(r#"
+        cp -r "$SAMPLES/rig-store" store; tar -czf store.tgz store
+        mkdir renamed; for n in 1 2 3; do cp store/records/00000$n.stb.tar.zst "renamed/a($n).zst"; done
+        { fails stbread collect renamed/* -o b; fails stbread collect store -o b
+          fails stbread diagnose store.tgz; fails stbread query store 'select 1'
+        } 2>errors | grep -c refused
+        grep -c 'cannot be merged' errors; [ ! -e b ]
+        for input in renamed store/records; do
+            stbread latency --format json $input 2>/dev/null | grep -o '"outcome"' | wc -l
+        done"#);
+    assert_eq!(text, "4\n4\n3\n8\n");
+}
+
+#[test]
+fn a_crash_gives_its_one_cycle_however_pstore_cut_it() {
+    let text = run(r#"
+        mkdir efi; tail -n +2 "$SAMPLES/rig-panic/dmesg-ramoops-0" | split -d -C 1000 - piece
+        part=$(ls piece* | wc -l)
+        for piece in piece*; do { echo "Panic#1 Part$part"; cat $piece; } >efi/dmesg-$part; part=$((part - 1)); done
+        tar -czf efi.tgz efi
+        for command in diagnose latency; do for input in efi efi.tgz; do
+            stbread $command --format json $input | grep -o '"outcome"' | wc -l
+        done; done"#);
+    assert_eq!(text, "1\n1\n1\n1\n");
+}
+
+#[test]
+fn what_is_passed_over_in_a_folder_is_named() {
+    let text = run(r#"
+        mkdir -p report/a/b/c/d; cp log report/; cp log report/a/b/c/d/
+        stbread export log -o report/log.pftrace 2>/dev/null; stbread view log --html report/log.html >/dev/null 2>&1
+        stbread query report 'select count(*) from cycles' --format csv"#);
+    for said in [
+        "d: left out: it lies too deep",
+        "is a page that stbread",
+        "is a Perfetto trace that",
+    ] {
+        assert!(text.contains(said), "{text}");
+    }
+    assert_eq!(text.lines().last(), Some("1"), "{text}");
+}
+
+#[test]
+fn an_unpacked_bundle_does_with_its_spare_manifest() {
+    run(r#"
+        stbread collect hang log -o b.stb.tar.zst; tar -xf b.stb.tar.zst; echo damage >b/manifest.json
+        cmp <(stbread diagnose --format csv b) <(stbread diagnose --format csv b.stb.tar.zst)"#);
+}
+
+#[test]
+fn a_diagnosis_takes_private_names_and_a_baseline() {
+    let text = run(r#"
+        printf 'code,name,severity\n0x5b000101,RAIL_DOWN,error\n0x5b000102,RAIL_OFF,info\n' >own.csv
+        mkdir -p config/stbread/codes; cp own.csv config/stbread/codes/; export XDG_CONFIG_HOME=$PWD/config
+        dead=$SAMPLES/rig-reset
+        stbread diagnose $dead --baseline hang --format csv-findings | grep -o 'after 0x[^"]*cycles\|The trace has[^"]*DOWN'
+        stbread diagnose $dead --format markdown | grep -c RAIL || true"#);
+    assert_eq!(
+        text,
+        "after 0x5b000101 (RAIL_DOWN): 0x5b000102 (RAIL_OFF) came next in 9 of 9 good cycles\n\
+         The trace has 0x5b000101, which its table calls an error: RAIL_DOWN\n0\n"
+    );
 }

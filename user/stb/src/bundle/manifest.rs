@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The manifest's name in the bundle's folder.
 pub const MANIFEST: &str = "manifest.json";
 /// The copy that ends the archive.
-pub(super) const SPARE: &str = ".manifest.json";
+pub const SPARE_MANIFEST: &str = ".manifest.json";
 /// Raised only by a change that older readers would misread.
 pub const VERSION: u32 = 1;
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::{
     frames,
-    manifest::{self, Manifest, SPARE},
+    manifest::{self, Manifest, SPARE_MANIFEST},
     tar::{self, File},
     MANIFEST, VERSION,
 };
@@ -26,7 +26,10 @@ pub enum Error {
     #[error("nothing in this archive can be read{}", .0.iter().flat_map(|why| ["\n", why]).collect::<String>())]
     NothingReadable(Vec<String>),
     /// The figures of one bundle would be taken for those of the other's sleeps.
-    #[error("bundles cannot be merged: give one at a time, or all to diagnose or latency")]
+    #[error(
+        "bundles cannot be merged: give one at a time (stbread history --bundle picks one from a \
+         store), or give diagnose or latency all of them, as files with nothing beside them"
+    )]
     Second,
     /// Archives lie in one another further than anyone would pack them.
     #[error("this archive lies too deep in others; unpack it first")]
@@ -58,11 +61,12 @@ impl Archive {
         if is_packed || !frames::are_signed(bytes) {
             return Ok(None);
         }
-        let (mut files, mut has_whole_files) = (Vec::new(), true);
+        let (mut files, mut has_whole_files, mut is_packed) = (Vec::new(), true, false);
         let has_whole_frames = frames::read(bytes, limit, |frame| {
             has_whole_files &= tar::read(frame, &mut files);
+            is_packed |= frames::is_start(frame);
         })?;
-        Ok(Some(Self {
+        Ok((!is_packed).then_some(Self {
             files,
             is_whole: has_whole_frames && has_whole_files,
             is_signed: true,
@@ -143,7 +147,7 @@ impl Archive {
     fn manifests(&self) -> Result<BTreeMap<String, Manifest>, Error> {
         let mut manifests = BTreeMap::new();
         for (path, bytes) in &self.files {
-            let (folder, MANIFEST | SPARE) = split(path) else {
+            let (folder, MANIFEST | SPARE_MANIFEST) = split(path) else {
                 continue;
             };
             match manifest::version(bytes) {

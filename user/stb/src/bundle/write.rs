@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     frames,
-    manifest::{Listed, Manifest, SPARE},
+    manifest::{Listed, Manifest, SPARE_MANIFEST},
     tar, About, MANIFEST,
 };
 
@@ -85,7 +85,7 @@ pub fn write(
     for (part, listed) in parts.iter_mut().zip(&manifest.parts) {
         add(&listed.path, listed.size, &mut part.content)?;
     }
-    add(SPARE, json.len() as u64, &mut &json[..])?;
+    add(SPARE_MANIFEST, json.len() as u64, &mut &json[..])?;
     frames::write(&mut out, tar::write_end)?;
     out.flush()
 }

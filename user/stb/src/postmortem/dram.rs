@@ -102,9 +102,12 @@ impl View {
         let (chains, is_ordered) = self.chains_of(boot, image.len());
         let Some(newest) = chains.last() else { return };
         let (mut entries, mut gaps, mut end) = (Vec::new(), Vec::new(), 0);
+        let mut is_blurred = false;
         for chain in &chains {
             gaps.extend(Some(entries.len()).filter(|&len| len > 0));
-            for at in extent::proven(&self.slots, chain) {
+            let proven;
+            (proven, is_blurred) = extent::proven(&self.slots, chain);
+            for at in proven {
                 if recovered.slots.insert(in_ring(at)) {
                     entries.extend(self.slots[at].entry());
                     end = at + 1;
@@ -135,6 +138,7 @@ impl View {
             order: self.order,
             tag: newest.tag,
             doubt,
+            is_blurred,
         });
     }
 

@@ -23,11 +23,11 @@ const STRETCH: usize = 8;
 /// Pairs of codes between which this boot's clock has jumped before, as it does in a sleep.
 type Pauses = FxHashSet<(u32, u32)>;
 
-/// The slots that `chain` proves, in order.
+/// The slots that `chain` proves, in order, and whether it may have gone on in slots that are there.
 ///
 /// None lies before its first tag or anchor. Boots overwrite the ring from its start, and their
 /// early stamps are too much alike for the clock to show a seam there.
-pub(super) fn proven(slots: &[Slot], chain: &Chain) -> Vec<usize> {
+pub(super) fn proven(slots: &[Slot], chain: &Chain) -> (Vec<usize>, bool) {
     let (first, last) = (chain.first(), chain.last());
     let mut proven: Vec<_> = (first.first..=first.slot).collect();
     for pair in chain.links.windows(2) {
@@ -44,10 +44,11 @@ pub(super) fn proven(slots: &[Slot], chain: &Chain) -> Vec<usize> {
     let path = last.slot + 1..foreign.map_or(slots.len(), |at| at + 1);
     let tail = walk(slots, last.slot, path, &pauses);
     // A clock that runs into another chain crossed the seam by chance, at a place that is unknown.
-    if tail.last() != foreign.as_ref() {
+    let is_blurred = foreign.is_some() && tail.last() == foreign.as_ref();
+    if !is_blurred {
         proven.extend(tail);
     }
-    proven
+    (proven, is_blurred)
 }
 
 fn is_marker(slot: Slot) -> bool {

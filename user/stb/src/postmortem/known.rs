@@ -106,7 +106,8 @@ impl<'a> Known<'a> {
     pub fn panic(&self, tag: Option<Tag>) -> Option<Panic> {
         self.logs.iter().rev().find_map(|log| {
             let panic = log.panic.as_ref()?;
-            let mut own = (log.mentions.iter()).filter(|it| it.line < panic.line);
+            let mut own =
+                (log.mentions.iter()).filter(|it| log.place(it.line) < log.place(panic.line));
             let own = own.rfind(|it| log.boots_between(it.line, panic.line) == 0);
             let is_wanted = own.is_none_or(|own| match tag {
                 Some(tag) => tag.shares_boot_with(own.tag),
@@ -167,7 +168,8 @@ impl<'a> Known<'a> {
                 continue;
             };
             let mut later = (log.cycles(accounts).iter()).filter(|cycle| {
-                cycle.first_line > last.line && log.boots_between(last.line, cycle.first_line) == 0
+                log.place(cycle.first_line) > log.place(last.line)
+                    && log.boots_between(last.line, cycle.first_line) == 0
             });
             let next = place(last).map_or(0, |place| place + 1);
             if let ([(index, _)], Some(cycle), None) = (&begins[next..], later.next(), later.next())
@@ -187,9 +189,12 @@ impl Log {
 
     /// The cycle during which the driver logged `line`, which may be the last that was kept.
     fn cycle_at<'a>(&self, line: u64, accounts: &'a [Account]) -> Option<&'a KernelCycle> {
-        let begun = (self.cycles(accounts).iter()).filter(|cycle| cycle.first_line < line);
-        begun.max_by_key(|cycle| cycle.first_line).filter(|cycle| {
-            (line < cycle.last_line || !cycle.exited)
+        let (now, start) = (self.place(line), |it: &&KernelCycle| {
+            self.place(it.first_line)
+        });
+        let begun = (self.cycles(accounts).iter()).filter(|cycle| start(cycle) < now);
+        begun.max_by_key(start).filter(|cycle| {
+            (now < self.place(cycle.last_line) || !cycle.exited)
                 && self.boots_between(cycle.first_line, line) == 0
         })
     }

@@ -5,7 +5,7 @@
 use serde::Serialize;
 
 use super::Tag;
-use crate::kernel::log::{LogReader, Record};
+use crate::kernel::log::{LogCycles, Order, Place, Record};
 
 const TAG: &str = "boot tag ";
 const ANCHOR: &str = ", anchor 0x";
@@ -36,11 +36,13 @@ pub struct Panic {
 #[derive(Debug, Default)]
 pub(super) struct Log {
     pub part: String,
+    /// Oldest first, which pstore's parts and `journalctl -r` are not.
     pub mentions: Vec<Mention>,
     /// The last one.
     pub panic: Option<Panic>,
     /// The lines that show a new boot.
     boots: Vec<u64>,
+    order: Order,
 }
 
 impl Log {
@@ -49,17 +51,31 @@ impl Log {
             part: part.to_owned(),
             ..Self::default()
         };
-        let mut reader = LogReader::filtered([TAG, PANIC]);
-        reader.push(text, |record| log.take(record));
-        reader.finish(|record| log.take(record));
-        log
+        let (mut reader, mut cycles) = (LogCycles::reader([TAG, PANIC]), LogCycles::default());
+        let mut panics = Vec::new();
+        let mut take = |record: Record| {
+            cycles.push(&record);
+            panics.extend(log.take(record));
+        };
+        reader.push(text, &mut take);
+        reader.finish(take);
+
+        let order = cycles.finish_with_order().1;
+        log.mentions.sort_by_key(|it| order.place(it.line));
+        log.boots.sort_by_key(|&line| order.place(line));
+        log.panic = panics.into_iter().max_by_key(|it| order.place(it.line));
+        Self { order, ..log }
     }
 
-    fn take(&mut self, record: Record) {
+    pub fn place(&self, line: u64) -> Place {
+        self.order.place(line)
+    }
+
+    fn take(&mut self, record: Record) -> Option<Panic> {
         match record {
             Record::Boot { number } => self.boots.push(number),
             Record::Line(line) if line.from_kernel && line.message.starts_with(PANIC) => {
-                self.panic = Some(Panic {
+                return Some(Panic {
                     part: self.part.clone(),
                     line: line.number,
                     message: line.message.to_owned(),
@@ -73,17 +89,24 @@ impl Log {
             }
             _ => {}
         }
+        None
     }
 
     /// Whether the log shows that two lines are of one boot. An excerpt may lack a boot's start.
     pub fn is_one_boot(&self, a: &Mention, b: &Mention) -> bool {
-        let has_start = self.boots.first().is_some_and(|&boot| boot < a.line);
+        let has_start = self
+            .boots
+            .first()
+            .is_some_and(|&boot| self.place(boot) < self.place(a.line));
         has_start && self.boots_between(a.line, b.line) == 0
     }
 
     /// How many boots the log shows from one line to another.
     pub fn boots_between(&self, from: u64, to: u64) -> usize {
-        let up_to = |line| self.boots.partition_point(|&boot| boot <= line);
+        let up_to = |line| {
+            self.boots
+                .partition_point(|&boot| self.place(boot) <= self.place(line))
+        };
         up_to(from).abs_diff(up_to(to))
     }
 }

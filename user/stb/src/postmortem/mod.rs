@@ -78,6 +78,9 @@ pub struct PreviousBoot {
     pub(crate) died_in_sleep: bool,
     /// Why the boot may have got much further than they do.
     pub doubt: Option<Doubt>,
+    /// Whether its last entries cannot be told from an older boot's, and are left out.
+    #[serde(skip)]
+    pub(crate) is_blurred: bool,
     /// Whether this boot's trace holds them too, and with them what SRAM held at the reset.
     pub is_in_this_trace: bool,
     /// The byte offset in the ring at which it would have written next, if no more is lost.
@@ -163,6 +166,7 @@ struct Run {
     /// That of its last load of the driver.
     tag: Option<Tag>,
     doubt: Option<Doubt>,
+    is_blurred: bool,
 }
 
 /// The tags that a kernel log names, in its lines and in the tails of its panics.

@@ -91,7 +91,6 @@ impl Note {
     }
 
     pub(crate) fn is_in(text: &str) -> bool {
-        let start = text.trim_start().strip_prefix('{');
-        start.is_some_and(|rest| rest.trim_start().starts_with("\"stbread_boot_note\""))
+        crate::json::has_key(text, "stbread_boot_note")
     }
 }

@@ -199,6 +199,7 @@ fn mp2<'a>(
         tag: None,
         // Nothing public says when the MP2 saves the buffer.
         doubt: Some(Doubt::Unflushed),
+        is_blurred: false,
     };
     (!run.entries.is_empty()).then_some((Source::Mp2, part, run))
 }
@@ -216,6 +217,7 @@ impl Run {
         self.gaps.extend(gaps.map(|gap| len + gap - from));
         self.entries.extend(&end.entries[from..]);
         (self.tag, self.doubt) = (end.tag.or(self.tag), end.doubt);
+        self.is_blurred = end.is_blurred;
     }
 }
 
@@ -232,6 +234,7 @@ fn describe(boot: &mut PreviousBoot, run: &Run, known: &Known, kernel: &[Account
         _ => run.doubt,
     };
     boot.died_in_sleep = boot.ends_in_sleep && boot.doubt.is_none();
+    boot.is_blurred = run.is_blurred;
     boot.boot_tag = run.tag;
     boot.identified_by = run.tag.and_then(|tag| known.witness(tag)).map(Into::into);
     boot.proven = run.entries.len();

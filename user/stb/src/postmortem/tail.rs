@@ -159,6 +159,7 @@ impl Tail {
             _ => Some(Doubt::Unflushed),
         };
         (!entries.is_empty()).then_some(Run {
+            is_blurred: false,
             entries,
             gaps,
             order,

@@ -47,6 +47,9 @@ impl PreviousBoot {
             Some(Doubt::Overwritten) => Some("Later entries are lost, so it may have gone on"),
             Some(Doubt::Unflushed) => Some("SRAM was not flushed, so it may have gone on"),
             Some(Doubt::Hibernated) => Some("It began to hibernate, which ends in a reset"),
+            None if self.is_blurred => {
+                Some("What follows cannot be told from an older boot's entries")
+            }
             None if is_flushed => None,
             None => Some("The tail may be missing: a reset loses what is still in SRAM"),
         };

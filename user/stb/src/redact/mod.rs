@@ -29,7 +29,7 @@ use std::{
 use aho_corasick::AhoCorasick;
 
 use crate::{diagnose, kernel};
-use patterns::{Pattern, DEVICE, PATTERNS, STOCK_NAMES};
+use patterns::{Pattern, DEVICE, OWN_WORDS, PATTERNS, STOCK_NAMES};
 
 const ALIAS: &str = "redacted-";
 const DASHES: [&str; 3] = ["--", r"\x2d", r"\\x2d"];
@@ -191,7 +191,7 @@ fn is_personal(pattern: &Pattern, value: &[u8], rest: &[u8]) -> bool {
             // "serial driver" and the like.
             Detail::Serial if is_in_prose && digits < 2 => false,
             Detail::Serial => !DEVICE.is_match(rest),
-            Detail::User => value != b"root",
+            Detail::User => !matches!(value, b"root" | b"unset"),
             Detail::Address => !matches!(value, b"lo" | b"0.0.0.0" | b"127.0.0.1"),
             _ => true,
         }
@@ -201,7 +201,7 @@ fn is_personal(pattern: &Pattern, value: &[u8], rest: &[u8]) -> bool {
 fn can_spread(detail: Detail, value: &[u8]) -> bool {
     static VOCABULARY: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
         let texts = diagnose::BUILTIN_RULES.into_iter();
-        let texts = texts.chain([kernel::log::BUILTIN_PATTERNS, STOCK_NAMES]);
+        let texts = texts.chain([kernel::log::BUILTIN_PATTERNS, OWN_WORDS, STOCK_NAMES]);
         let words = texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
         let names = STOCK_NAMES.split_whitespace();
         words.chain(names).map(str::to_lowercase).collect()

@@ -29,25 +29,30 @@ const SOURCES: &[(Detail, bool, &str)] = &[
     (Serial, SPREADS, r#"SerialNumber: ([^\r\n"\\]*[^\s"\\])"#),
     (Serial, SPREADS, r#"(?i)(?:\b|_)(?:serial(?:[ _-]?(?:number|num|no\.?|#|short))?|s/n|sn|imei)\\?["']?(?: ?[:=#] ?| is | )\s?\\?["']?([0-9A-Z][\w.-]{4,}\w)"#),
     (Serial, SPREADS, r#"\b(?:Uniq|UNIQ)=\\?"?(\w[\w.-]*\w)(?:$|[\s"\\])"#),
-    (Id, SPREADS, r"(?i)(?:uuid[=/:]\s?|luks-|luks\.name=|filesystem |fsid |partuuid=)(<uuid>|[[:xdigit:]]{4,8}-[[:xdigit:]]{2,4}\b)"),
-    (Id, SPREADS, r#"(?:_MACHINE_ID\\?"?\s?[:=]\s?\\?"?|machine[_-]id[=:]\s?|/journal/|initrd=\\+)([0-9a-f]{32})\b"#),
+    (Id, SPREADS, r"(?i)(?:uuid[=/:]\s?|luks-|luks\.name=|filesystem |re-mounted |fsid |partuuid=)(<uuid>|[[:xdigit:]]{4,8}-[[:xdigit:]]{2,4}\b)"),
+    (Id, SPREADS, r#"(?:_MACHINE_ID\\?"?\s?[:=]\s?\\?"?|machine[_-]id[=:]\s?|Machine ID: |/journal/|initrd=\\+)([0-9a-f]{32})\b"#),
     (Serial, SPREADS, r"(?:by(?:-|\\x2d)id[/-](?:nvme|ata|usb|scsi|mmc)\S*_|nqn\.\d{4}\S*[: ])([0-9A-Z]{8,})"),
     (Address, SPREADS, r"(?i)\b(?:src|dst|ip|[sd]?addr|address|gateway|dns|(?:name)?server|lease|from|for)[=: ] ?'?((?:\d{1,3}\.){3}\d{1,3})\b"),
     (Address, HERE, r"\b((?:[23][0-9a-f]{3}|fe80|fd[0-9a-f]{2})(?:::|:[0-9a-f]{1,4}::|(?::[0-9a-f]{1,4}){2}:)[0-9a-f:]*[0-9a-f])"),
     // NetworkManager names a connection after its network.
     (Address, SPREADS, r#"(?:\bconnection |\bpolicy: set |wireless network |access point |'ssid' value |op=\\?"connection\S* .*\bname=)(?:'([^'"\r\n]+)'|\\?"([^"\\\r\n]+)\\?")"#),
     (Address, SPREADS, r#"(?i)\bssid[=: ] ?(?:'([^'"\r\n]+)'|\\?"([^"\\\r\n]+)\\?")"#),
-    // After the date of syslog or the journal, and before the sender.
-    (Host, SPREADS, r"^[ >]*(?:[^\r\n]{0,12}?[\d-]+[ T]\d\d:\d\d:\d\d\S*(?: [A-Z]{3,5}| [+-]\d\d\d?\d?)?|\d{10}\.\d{6}) (<name>) (?:kernel|[\w.@()/-]+\[\d+\]): "),
-    (Host, SPREADS, r"^[ >]*(?:\[[ \d.<>]+\] )?(<name>) kernel: "),
+    // After the date of syslog or the journal, and before the sender. grep may have put a file's name first.
+    (Host, SPREADS, r"(?:\d[\sT]\d\d:\d\d:\d\d\S*(?:\s[A-Z]{3,5}|\s[+-]\d\d\d?\d?)?|\b\d{10}\.\d{6})\s(<name>)\s(?:kernel|[\w.@()/-]+\[\d+\]):\s"),
+    (Host, SPREADS, r"^[ >]*(?:\S+:)?[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d (<name>) [\w.-]+: "),
+    (Host, SPREADS, r"\[[ \d.]+\] (<name>) systemd[\w-]*\[\d+\]: "),
+    // uname, hostnamectl, inxi, a login, and the name that installers give to a volume group.
+    (Host, SPREADS, r"(?:^[ >]*Linux (<name>) \d+\.\d\S* #|(?:Static|Transient) hostname: (<name>)|\bHost: (<name>) Kernel: |^(<name>) login: )"),
+    (Host, SPREADS, r"/dev/mapper/(\w+(?:--\w+)*)--vg-|\brd\.lvm\.lv=[a-z]+_(<name>)/"),
+    (Host, SPREADS, r"^[ >]*(?:(?:\S+:)?\[[ \d.<>]+\] )?(<name>) kernel: "),
     (Host, SPREADS, r#"(?:_HOSTNAME"\s?:\s?"|_HOSTNAME=|\bhostname=|(?i:hostname set to|set hostname to) <|# suspend-\d+-\d+ )(<name>)"#),
     (Host, SPREADS, r"CIFS: .*?(?:\\\\+|//)(<name>)"),
     (User, SPREADS, r"(?:\bsudo(?:\[\d+\])?: +(<name>) : |\b(?:Accepted|Failed) \S+ for (<name>) from )"),
     (Host, HERE, r"Linux version \S+ \([^@()\s]+@(<name>)\)"),
     (User, HERE, r"Linux version \S+ \((<name>)@"),
-    (User, SPREADS, r#"(?:/home/|/Users/|/run/media/|\bfor user |\bof user |\bacct=\\?"|\b(?:SUDO_USER|USER|LOGNAME|ruser|user)=)(<name>)"#),
-    (User, SPREADS, r"^[ >\[]*(<name>)@<name>[: ]\S*[$#%] "),
-    (Host, SPREADS, r"^[ >\[]*<name>@(<name>)[: ]\S*[$#%] "),
+    (User, SPREADS, r#"(?:/home/|/Users/|/run/media/|["= ]/media/|\b[A-Z]*UID=\\?"|^<name> login: |\bfor user |\bof user |\bacct=\\?"|\b(?:SUDO_USER|USER|LOGNAME|ruser|user)=)(<name>)"#),
+    (User, SPREADS, r"^[ >\[]*(<name>)@<name>[: ]\S* ?[$#%>] "),
+    (Host, SPREADS, r"^[ >\[]*<name>@(<name>)[: ]\S* ?[$#%>] "),
     // Phones and headsets are named after their owners.
     (User, SPREADS, r"\b(?:AirPods|Buds|iPhone|iPad)(?: Pro| Max)? (?:von|van|de|di) ((?u:\p{Lu}\p{L}+))"),
     (User, SPREADS, r#"(?:input: |Product: |Name="|\[)((?u:\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)?))(?:'|(?u:’)|\\xe2\\x80\\x99)s "#),
@@ -74,6 +79,10 @@ pub(super) static DEVICE: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"(?-u)^(?:\w{4}:\w\w:\w\w\.[0-7]|[A-Z0-9]{7,8}:\d\d|serial\d)";
     Regex::new(name).expect("the built-in patterns are tested")
 });
+
+/// Words of the driver's lines and of ftrace's header, on which decoding depends.
+pub(super) const OWN_WORDS: &str =
+    "amd_stb anchor boot clock mark nop stb stbread tag tail1 trace tracer";
 
 /// Names that installers give, which point at nobody and are words of the log besides.
 pub(super) const STOCK_NAMES: &str = "admin amd arch archlinux bazzite cachyos computer debian \

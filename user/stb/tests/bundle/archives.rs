@@ -60,3 +60,19 @@ fn a_bundle_may_lie_in_a_tar_archive_but_no_deeper() {
     let refusal = open(tar_of(&[("b", &once)])).unwrap_err();
     assert!(refusal.contains("too deep"), "{refusal}");
 }
+
+#[test]
+fn a_second_bundle_in_an_archive_is_not_passed_over() {
+    let bundle = bundle_of(&parts(), &About::default());
+    let refusal = open(tar_of(&[("a", &bundle), ("b", &bundle)])).unwrap_err();
+    assert!(refusal.contains("cannot be merged"), "{refusal}");
+}
+
+#[test]
+fn a_bundle_may_be_compressed_again() {
+    let bundle = bundle_of(&parts(), &About::default());
+    for level in [-5, 3] {
+        let sent = zstd::encode_all(&bundle[..], level).unwrap();
+        assert_eq!(open(sent).unwrap(), (parts(), String::new()));
+    }
+}

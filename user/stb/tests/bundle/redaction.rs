@@ -61,12 +61,33 @@ session opened for user «blotter»(uid=1000) by root(uid=0)
 input: «Inkwell» keyboard as /devices/virtual/input/input7
 input: «Zoë»’s Headphones (AVRCP) as /devices/virtual/input/input8
 wlan0: Trying to associate with SSID '«Cellar»'
+/var/log/kern.log:Dec 24 08:55:57 «oak» kernel: PM: suspend exit
+syslog:12:2026-12-24T08:55:56.123456+01:00 «elm» kernel: PM: suspend exit
+декабря 24 08:55:56 «ash» kernel: PM: suspend exit
+Dec	24	08:55:56	«yew»	kernel:	PM:	suspend	exit
+Dec 24 08:55:56 «larch» systemd-sleep: Entering sleep state
+[   12.100000] «birch» systemd[1]: Started systemd-suspend.service
+Linux «alder» 7.3.0-1-amd64 #1 SMP x86_64 GNU/Linux
+ Static hostname: «maple»
+      Machine ID: «fedcba9876543210fedcba9876543210»
+  Host: «rowan» Kernel: 7.3 arch: x86_64
+«pencil»@«cedar» ~ % dmesg
+«chalk»@«spruce» ~> dmesg
+«willow» login: «marker7»
+Adding 1k swap on /dev/mapper/«poplar»--vg-swap_1. rd.lvm.lv=fedora_«linden»/root
+EXT4-fs (dm-0): re-mounted «1a1b2c3d-0000-4000-8000-123456789abd» r/w.
+audit: name="/media/«eraser»/USB/" AUID="«sharpie»" UID="unset"
+Dec 24 08:55:56 «anchor» kernel: amd_stb: boot tag 1, anchor 0xc6a20002
 Dec 24 08:55:56 «amd» kernel: x86/amd: Previous system reset reason [0x00200800]
 "#;
 
 const IMPERSONAL: &str = "
 usb usb1: SerialNumber: 0000:c1:00.3
 usb usb2: SerialNumber: AMDI0030:00
+2026-12-24T08:55:56,123456+01:00 usb 1-1: reset high-speed USB device
+[Thu Dec 24 08:55:56 2026] nvme nvme0: Shutdown timeout set
+[   12.100000] systemd[1]: Started systemd-suspend.service
+WARNING: CPU: 1 at drivers/media/usb/uvc/uvc_video.c:12
 xhci_hcd 0000:c1:00.3: PM: failed to suspend async: error -16
 usb 1-2: New USB device strings: Mfr=1, Product=2, SerialNumber=3
 Serial: 8250/16550 driver, 4 ports

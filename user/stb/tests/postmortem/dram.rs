@@ -145,6 +145,9 @@ fn an_older_and_longer_boot_behind_the_dead_one_is_left_out() {
     let (timeline, boot) = decode(&next_boot(&mut machine, &dram));
     assert!(written[20..].starts_with(&entries(&timeline)));
     assert!(boot.never_resumed() && boot.proven > 3 * 16, "{boot}");
+    assert!(boot.to_string().contains("cannot be told from an older"));
+    let cycles = stb::cycles::find(&timeline);
+    assert_eq!(cycles.last().unwrap().divergence, None);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use stb::{bundle::ENDING, redact::Redactor, Capture, Kind, Layout};
 use crate::{
     atomic,
     bundle::{Draft, Privacy},
-    input::{Gathering, Reading},
+    input::{is_second_bundle, Gathering, Reading},
     machine,
     rules::UserRules,
     store::baseline,
@@ -111,8 +111,10 @@ fn gather(args: &Args) -> Result<Capture> {
         .keeping_everything();
     let mut refusals = Vec::new();
     for (path, name) in args.inputs.iter().zip(names(&args.inputs)) {
-        let added = gathering.add(path, &name);
-        refusals.extend(added.err().map(|error| format!("{error:#}")));
+        match gathering.add(path, &name) {
+            Err(error) if is_second_bundle(&error) => return Err(error),
+            added => refusals.extend(added.err().map(|error| format!("{error:#}"))),
+        }
     }
     let mut capture = gathering.finish().capture;
     ensure!(!capture.parts.is_empty(), refusals.join("\n"));

@@ -103,6 +103,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let report = Report::new(&store, &contents);
     terminal::print(|out| history::write(out, &report, args.format, args.all))?;
     let failed = args.check && contents.records.iter().any(Record::is_failed_sleep);
+    if args.check && !failed && !contents.warnings.is_empty() {
+        bail!("some records cannot be read, so --check cannot tell that no sleep failed");
+    }
     Ok(ExitCode::from(u8::from(failed)))
 }
 

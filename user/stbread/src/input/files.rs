@@ -9,7 +9,10 @@ use std::{
 };
 
 use anyhow::{bail, Context, Result};
-use stb::{bundle, paste, Capture};
+use stb::{
+    bundle::{self, MANIFEST, SPARE_MANIFEST},
+    paste, Capture,
+};
 
 use crate::{machine, store::Store};
 
@@ -42,7 +45,13 @@ pub fn several_bundles(inputs: &[PathBuf]) -> Option<Vec<PathBuf>> {
         } else if let Ok(Some(store)) = Store::open(input) {
             paths.extend(store.ids().ok()?.iter().filter_map(|&id| store.bundle(id)));
         } else {
-            paths.extend(list(input).ok()?.into_iter().map(|(_, path)| path));
+            // A store keeps a record beside each bundle.
+            let is_record = |path: &Path| {
+                let stem = path.to_str().and_then(|it| it.strip_suffix(".json"));
+                stem.is_some_and(|stem| Path::new(&[stem, bundle::ENDING].concat()).exists())
+            };
+            let files = list(input).ok()?.into_iter().map(|(_, path)| path);
+            paths.extend(files.filter(|path| !is_record(path)));
         }
     }
     (paths.len() > 1 && paths.iter().all(|path| is_bundle(path))).then_some(paths)
@@ -62,8 +71,10 @@ fn is_bundle(path: &Path) -> bool {
 }
 
 pub fn is_unpacked_bundle(folder: &Path) -> bool {
-    let manifest = folder.join(bundle::MANIFEST);
-    manifest.is_file() && read_file(&manifest, 16 << 20).is_ok_and(|it| bundle::is_manifest(&it))
+    let is_manifest = |path: PathBuf| {
+        path.is_file() && read_file(&path, 16 << 20).is_ok_and(|it| bundle::is_manifest(&it))
+    };
+    is_manifest(folder.join(MANIFEST)) || is_manifest(folder.join(SPARE_MANIFEST))
 }
 
 /// Reads the files that are there, and none that the manifest only names.
@@ -72,7 +83,7 @@ pub(super) fn add_unpacked_bundle(
     folder: &Path,
     options: &paste::Options,
 ) -> Result<()> {
-    let mut paths = Vec::new();
+    let mut paths = vec![(SPARE_MANIFEST.to_owned(), folder.join(SPARE_MANIFEST))];
     for (name, path) in list(folder)? {
         match path.is_dir() {
             true => paths.extend(

@@ -8,12 +8,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{bail, Context, Result};
+use anyhow::{anyhow, bail, Context, Result};
 use stb::{
+    bundle,
     diagnose::{Rules, Scan, Sightings},
     kernel::{log, Account},
     paste::{self, Content},
-    Capture, Kind,
+    Capture, Error, Kind,
 };
 
 use super::{files, large, pstore::Pstore, Reading};
@@ -148,12 +149,13 @@ impl<'a> Gathering<'a> {
                 false => format!("{}/{file}", name.trim_end_matches('/')),
             };
             let added = match path.is_dir() {
-                true if depth == 0 => continue,
+                true if depth == 0 => Err(anyhow!("{name}: left out: it lies too deep in folders")),
                 true => self.add_folder(&path, &name, depth - 1, refusals),
                 false => self.add_file(&path, &name).map(|()| 1),
             };
             match added {
                 Ok(count) => taken += count,
+                Err(error) if is_second_bundle(&error) => return Err(error),
                 Err(error) => refusals.push(format!("{error:#}")),
             }
         }
@@ -213,7 +215,12 @@ impl<'a> Gathering<'a> {
         let Err(refusal) = self.found.capture.add_with(name, bytes, &self.options) else {
             return Ok(());
         };
-        let Some(bytes) = copy else {
+        // What is packed in these would escape redaction, or give its cycles twice.
+        let is_packed = match refusal.cause() {
+            Error::Archive(bundle::Error::NothingReadable(_)) => false,
+            cause => matches!(cause, Error::Archive(_) | Error::Derived(_)),
+        };
+        let Some(bytes) = copy.filter(|_| !is_packed) else {
             bail!(refusal);
         };
         let text = match paste::unwrap(&bytes, &self.options).map(|clean| clean.content) {
@@ -237,4 +244,9 @@ impl<'a> Gathering<'a> {
             !scan.finish().1.is_empty()
         })
     }
+}
+
+/// Whether a file was refused only because a bundle came before it, which is never just a warning.
+pub fn is_second_bundle(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(Error::is_second_bundle)
 }

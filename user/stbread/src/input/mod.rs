@@ -15,7 +15,7 @@ use stb::{diagnose::Rules, Capture, Layout, Options, RingStart, Timeline, WordOr
 
 use crate::{cli, machine, store::baseline, terminal};
 pub use files::{is_unpacked_bundle, list, several_bundles, NOTES_ENDING};
-pub use gather::{Gathered, Gathering};
+pub use gather::{is_second_bundle, Gathered, Gathering};
 use unwrapping::Unwrapping;
 
 /// How to read a trace, for every command that takes one.

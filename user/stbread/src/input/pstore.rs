@@ -4,11 +4,9 @@
 
 use stb::{
     diagnose::{Diagnosis, Position},
+    kernel::log::PSTORE,
     Capture, Kind,
 };
-
-/// What the files are called once they are one log.
-const PART: &str = "pstore";
 
 #[derive(Default)]
 pub struct Pstore {
@@ -30,7 +28,7 @@ impl Pstore {
         let name = match &self.files[..] {
             [] => return,
             [(_, name)] => name,
-            _ => PART,
+            _ => PSTORE,
         };
         capture.add_as(name, Kind::KernelLog, std::mem::take(&mut self.log));
     }
@@ -40,7 +38,7 @@ impl Pstore {
         let cycles = diagnosis.cycles.iter_mut().map(|cycle| &mut cycle.evidence);
         let findings = (diagnosis.findings.iter_mut()).map(|found| &mut found.evidence);
         for evidence in cycles.chain(findings).flatten() {
-            let (PART, Position::Line(line)) = (&*evidence.part, evidence.position) else {
+            let (PSTORE, Position::Line(line)) = (&*evidence.part, evidence.position) else {
                 continue;
             };
             if let Some((before, file)) = self.files.iter().rfind(|(before, _)| *before < line) {

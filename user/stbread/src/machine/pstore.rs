@@ -17,7 +17,7 @@ use stb::{
 
 /// The kernel's folder, and the one to which systemd-pstore moves its files, times and all.
 const FOLDERS: [&str; 2] = ["/sys/fs/pstore", "/var/lib/systemd/pstore"];
-pub const PART: &str = "pstore";
+pub const PART: &str = stb::kernel::log::PSTORE;
 /// systemd-pstore sorts EFI's records into folders within folders.
 const MOST_DEPTH: usize = 2;
 /// The parts of one dump are written within so many seconds.

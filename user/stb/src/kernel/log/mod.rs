@@ -24,6 +24,9 @@ pub use reader::{LogReader, Record};
 
 use super::KernelCycle;
 
+/// What the files of a pstore dump are called once they are one log.
+pub const PSTORE: &str = "pstore";
+
 const PIECE: usize = 16 << 10;
 
 /// The sleep cycles in a whole log, oldest first.

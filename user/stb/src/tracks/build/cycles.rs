@@ -262,9 +262,9 @@ pub fn came_back(outcome: Outcome) -> bool {
 
 fn tone(outcome: Outcome) -> Tone {
     match outcome {
-        Outcome::Slept | Outcome::Resumed => Tone::Good,
-        Outcome::Shallow | Outcome::Incomplete => Tone::Warning,
-        Outcome::Aborted | Outcome::NeverResumed | Outcome::ResumeFailed => Tone::Error,
+        _ if outcome.is_failure() => Tone::Error,
+        Outcome::Incomplete => Tone::Warning,
+        _ => Tone::Good,
     }
 }
 

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, Result};
-use stb::{diagnose::Diagnosis, Kind};
+use stb::{diagnose::Diagnosis, kernel::log::is_pstore_part, Kind};
 
 use super::Judge;
 use crate::{input, machine, output::diagnosis::Subject};
@@ -26,7 +26,9 @@ impl Survey {
             let mut gathering = judge.gathering();
             let added = gathering.add(&path, &name);
             let found = gathering.finish();
-            let kinds: Vec<_> = found.capture.parts.iter().map(|p| p.kind).collect();
+            // One crash fills many files of pstore.
+            let parts = (found.capture.parts.iter()).filter(|p| !is_pstore_part(&p.bytes));
+            let kinds: Vec<_> = parts.map(|p| p.kind).collect();
             match added.and_then(|()| judge.diagnose(found)) {
                 Ok(diagnosis) => {
                     survey.reports.push((name, diagnosis));
