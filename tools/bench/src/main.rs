@@ -8,6 +8,7 @@ mod decode;
 mod diagnose;
 mod export;
 mod harness;
+mod hook;
 mod latency;
 mod record;
 mod view;
@@ -25,6 +26,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("decode", decode::run),
     ("diagnose", diagnose::run),
     ("export", export::run),
+    ("hook", hook::run),
     ("latency", latency::run),
     ("record", record::run),
     ("view", view::run),

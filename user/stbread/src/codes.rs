@@ -33,18 +33,30 @@ impl Codes {
         if self.tables.is_empty() {
             return Ok(Names::builtin());
         }
-        terminal::note("this has the names from your own postcode tables");
-        self.load()
+        self.load_for_a_file()
+    }
+
+    /// As [`Self::load`], and says so if that puts names of the user's own into a file.
+    pub fn load_for_a_file(&self) -> Result<Names> {
+        let tables = self.read()?;
+        if !tables.is_empty() {
+            terminal::note("this has the names from your own postcode tables");
+        }
+        Ok(Names::with_tables(tables))
     }
 
     /// The built-in tables, under the configured ones, under those on the command line.
     pub fn load(&self) -> Result<Names> {
+        self.read().map(Names::with_tables)
+    }
+
+    fn read(&self) -> Result<Vec<Vec<Rule>>> {
         let mut tables = Vec::new();
         FILES.each(&self.tables, |file, bytes| {
             tables.push(parse(file, bytes)?);
             Ok(())
         })?;
-        Ok(Names::with_tables(tables))
+        Ok(tables)
     }
 }
 

@@ -22,16 +22,33 @@ mod store;
 mod terminal;
 mod view;
 
-use std::process::ExitCode;
+use std::{env, process::ExitCode};
 
-use clap::Parser;
+use clap::{error::ContextKind, Parser};
 
 /// Bad usage or unreadable input, as clap has it too.
 const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
-    commands::Cli::parse().run().unwrap_or_else(|error| {
+    let cli = commands::Cli::try_parse().unwrap_or_else(|error| {
+        if let Some(variable) = variable_behind(&error) {
+            terminal::note(format_args!("this value is from {variable}"));
+        }
+        error.exit()
+    });
+    cli.run().unwrap_or_else(|error| {
         terminal::error(&error);
         ExitCode::from(TROUBLE)
     })
+}
+
+/// clap blames the flag even where its variable gave the value.
+fn variable_behind(error: &clap::Error) -> Option<String> {
+    error.get(ContextKind::InvalidValue)?;
+    let usage = error.get(ContextKind::InvalidArg)?.to_string();
+    let flag = usage.split(' ').next()?;
+    let name = flag.strip_prefix("--")?.to_uppercase().replace('-', "_");
+    let variable = format!("STBREAD_{name}");
+    let is_typed = env::args_os().any(|word| word.to_string_lossy().starts_with(flag));
+    (env::var_os(&variable).is_some() && !is_typed).then_some(variable)
 }

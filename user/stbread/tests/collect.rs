@@ -250,10 +250,11 @@ fn a_diagnosis_takes_private_names_and_a_baseline() {
         mkdir -p config/stbread/codes; cp own.csv config/stbread/codes/; export XDG_CONFIG_HOME=$PWD/config
         dead=$SAMPLES/rig-reset
         stbread diagnose $dead --baseline hang --format csv-findings | grep -o 'after 0x[^"]*cycles\|The trace has[^"]*DOWN'
-        stbread diagnose $dead --format markdown | grep -c RAIL || true"#);
+        stbread diagnose $dead --format markdown | grep -c RAIL || true
+        stbread export $dead -o x 2>&1 | grep -c 'your own postcode tables'"#);
     assert_eq!(
         text,
         "after 0x5b000101 (RAIL_DOWN): 0x5b000102 (RAIL_OFF) came next in 9 of 9 good cycles\n\
-         The trace has 0x5b000101, which its table calls an error: RAIL_DOWN\n0\n"
+         The trace has 0x5b000101, which its table calls an error: RAIL_DOWN\n0\n1\n"
     );
 }

@@ -247,7 +247,8 @@ fn flags_come_before_variables_and_those_before_files() {
         env -u STBREAD_SPOOL stbread record --print-config --config saved | cmp - saved
         for line in 'intervall = 1' 'interval = "soon"' 'metrics = ["heat"]' 'interval = [1]' 'x'; do
             echo "$line" >bad; status stbread record --config bad -- touch ran
-        done; [ ! -e ran ]"#);
+        done; [ ! -e ran ]
+        STBREAD_INTERVAL=soon stbread record --print-config || true"#);
     let line = |metric, interval| {
         format!(
             r#"sources = [] events = ["a:b","c"] metrics = ["{metric}"] interval = "{interval}" "#
@@ -267,6 +268,7 @@ fn flags_come_before_variables_and_those_before_files() {
         "`intervall` is no setting",
         "bad: interval: expected a",
         "`heat` is no metric",
+        "this value is from STBREAD_INTERVAL",
     ];
     assert_says(&text, &errors);
     assert_eq!(text.matches("status 2").count(), 5);

@@ -38,7 +38,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     } else if !is_piped {
         atomic::check(&args.output, &args.inputs)?;
     }
-    let model = args.model.load(&args.inputs)?;
+    let names = args.model.guide.codes.load_for_a_file()?;
+    let (model, ()) = args.model.load_with(&args.inputs, names, |_| ())?;
     let (tracks, timeline) = (&model.tracks, &model.analysis.timeline);
     if is_piped {
         terminal::print(|out| perfetto::write(out, tracks, timeline))?;
