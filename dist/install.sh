@@ -14,7 +14,7 @@ fail() {
 }
 
 # Not every shell expands the tilde of PREFIX=~/.local.
-[[ $PREFIX = /* ]] || fail "PREFIX must start with a slash, and is '$PREFIX'"
+[[ ${PREFIX:?} = /* ]] || fail "PREFIX must start with a slash, and is '$PREFIX'"
 prefix=$DESTDIR$PREFIX
 share=$prefix/share
 units=$prefix/lib/systemd/system

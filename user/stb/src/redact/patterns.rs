@@ -42,7 +42,7 @@ const SOURCES: &[(Detail, bool, &str)] = &[
     (Host, SPREADS, r"^[ >]*(?:\S+:)?[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d (<name>) [\w.-]+: "),
     (Host, SPREADS, r"\[[ \d.]+\] (<name>) systemd[\w-]*\[\d+\]: "),
     // uname, hostnamectl, inxi, a login, and the name that installers give to a volume group.
-    (Host, SPREADS, r"(?:^[ >]*Linux (<name>) \d+\.\d\S* #|(?:Static|Transient) hostname: (<name>)|\bHost: (<name>) Kernel: |^(<name>) login: )"),
+    (Host, SPREADS, r"(?:^[ >]*Linux (<name>) \d+\.\d\S* #|(?:Static|Transient) hostname: (<name>)|\bHost: (<name>) Kernel: |^(<name>) login: <name>\s*$)"),
     (Host, SPREADS, r"/dev/mapper/(\w+(?:--\w+)*)--vg-|\brd\.lvm\.lv=[a-z]+_(<name>)/"),
     (Host, SPREADS, r"^[ >]*(?:(?:\S+:)?\[[ \d.<>]+\] )?(<name>) kernel: "),
     (Host, SPREADS, r#"(?:_HOSTNAME"\s?:\s?"|_HOSTNAME=|\bhostname=|(?i:hostname set to|set hostname to) <|# suspend-\d+-\d+ )(<name>)"#),
@@ -50,9 +50,12 @@ const SOURCES: &[(Detail, bool, &str)] = &[
     (User, SPREADS, r"(?:\bsudo(?:\[\d+\])?: +(<name>) : |\b(?:Accepted|Failed) \S+ for (<name>) from )"),
     (Host, HERE, r"Linux version \S+ \([^@()\s]+@(<name>)\)"),
     (User, HERE, r"Linux version \S+ \((<name>)@"),
-    (User, SPREADS, r#"(?:/home/|/Users/|/run/media/|["= ]/media/|\b[A-Z]*UID=\\?"|^<name> login: |\bfor user |\bof user |\bacct=\\?"|\b(?:SUDO_USER|USER|LOGNAME|ruser|user)=)(<name>)"#),
+    (User, SPREADS, r#"(?:/home/|/Users/|/run/media/|\bAUID=\\?"|\bfor user |\bof user |\bacct=\\?"|\b(?:SUDO_USER|USER|LOGNAME|ruser|user)=)(<name>)"#),
     (User, SPREADS, r"^[ >\[]*(<name>)@<name>[: ]\S* ?[$#%>] "),
     (Host, SPREADS, r"^[ >\[]*<name>@(<name>)[: ]\S* ?[$#%>] "),
+    (User, SPREADS, r"^<name> login: (<name>)\s*$"),
+    // Debian mounts a user's disks there, but so may anyone a disk of any name.
+    (User, HERE, r#"["= ]/media/(<name>)/\w"#),
     // Phones and headsets are named after their owners.
     (User, SPREADS, r"\b(?:AirPods|Buds|iPhone|iPad)(?: Pro| Max)? (?:von|van|de|di) ((?u:\p{Lu}\p{L}+))"),
     (User, SPREADS, r#"(?:input: |Product: |Name="|\[)((?u:\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)?))(?:'|(?u:’)|\\xe2\\x80\\x99)s "#),

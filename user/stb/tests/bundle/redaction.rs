@@ -87,6 +87,8 @@ usb usb2: SerialNumber: AMDI0030:00
 2026-12-24T08:55:56,123456+01:00 usb 1-1: reset high-speed USB device
 [Thu Dec 24 08:55:56 2026] nvme nvme0: Shutdown timeout set
 [   12.100000] systemd[1]: Started systemd-suspend.service
+Last login: Thu Dec 24 08:55:56 2026
+Mounted /media/storage, and usb-storage bound. UID=\"systemd-timesync\"
 WARNING: CPU: 1 at drivers/media/usb/uvc/uvc_video.c:12
 xhci_hcd 0000:c1:00.3: PM: failed to suspend async: error -16
 usb 1-2: New USB device strings: Mfr=1, Product=2, SerialNumber=3
