@@ -204,3 +204,30 @@ fn a_bundle_in_a_store_is_held_against_the_good_sleeps_beside_it() {
     .unwrap();
     assert!(!has_baseline(elsewhere.path(), "alone"));
 }
+
+#[test]
+fn a_check_cannot_pass_over_a_record_that_it_cannot_read() {
+    let store = TempDir::new().unwrap();
+    fs::copy(
+        Path::new(SAMPLE).join("version"),
+        store.path().join("version"),
+    )
+    .unwrap();
+    let records = store.path().join("records");
+    fs::create_dir(&records).unwrap();
+    let good = Record::new(Event::Sleep(Box::new(Sleep {
+        resume_us: Some(2000),
+        resume_is_at_least: true,
+        ..night(Outcome::Slept, 0.4, false)
+    })));
+    for (id, bytes) in (1..).zip([
+        good.to_bytes(),
+        "{".into(),
+        good.to_bytes(),
+        good.to_bytes(),
+    ]) {
+        fs::write(records.join(format!("{id:06}.json")), bytes).unwrap();
+    }
+    assert!(refusal(&store, "history . --check").contains("cannot tell"));
+    assert!(text(&store, "history . --check --last 1").contains("≥2.0"));
+}

@@ -109,6 +109,12 @@ pub struct Sleep {
     pub suspend_us: Option<u64>,
     /// The time that coming up took.
     pub resume_us: Option<u64>,
+    /// Whether `suspend_us` is only a lower bound, since no line of the log marks the sleep.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub suspend_is_at_least: bool,
+    /// The same of `resume_us`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub resume_is_at_least: bool,
     /// The batteries just before it.
     pub before: Option<Power>,
     /// The batteries just after it.

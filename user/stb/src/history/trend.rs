@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::{changes::advance, Change, Record};
+use super::{changes::advance, Change, Operation, Record};
 use crate::identity::Identity;
 
 /// How many sleeps failed, out of those whose outcome is known.
@@ -84,12 +84,11 @@ impl Trend {
             .collect();
         let mut tally = Tally::default();
         sleeps.iter().for_each(|record| tally.count(record));
-        let periods = periods(&sleeps);
         Self {
             whole_since,
             tally,
-            onset: onset(&sleeps, &periods),
-            periods,
+            onset: onset(&sleeps),
+            periods: periods(&sleeps),
             usual_watts: usual_watts(records),
         }
     }
@@ -117,7 +116,14 @@ fn periods(sleeps: &[&Record]) -> Vec<Period> {
 
 /// Of the steps from good to bad since the last period without a failure, the latest at which
 /// something changed, or else the latest of all.
-fn onset(sleeps: &[&Record], periods: &[Period]) -> Option<Onset> {
+fn onset(sleeps: &[&Record]) -> Option<Onset> {
+    // A good hibernation says nothing of suspend, and would hide the change before it.
+    let is_hibernation =
+        |it: &Record| it.sleep().map(|it| it.operation) == Some(Operation::Hibernate);
+    let failed = sleeps.iter().rfind(|it| it.is_failed_sleep())?;
+    let is_alike = |it: &&Record| is_hibernation(it) == is_hibernation(failed);
+    let sleeps: Vec<_> = sleeps.iter().copied().filter(is_alike).collect();
+    let periods = periods(&sleeps);
     let has_failure = |period: &&Period| period.tally.failed > 0;
     let newest_first = periods.iter().rev().skip_while(|it| !has_failure(it));
     let since = newest_first.take_while(has_failure).last()?.first;
@@ -139,7 +145,7 @@ fn onset(sleeps: &[&Record], periods: &[Period]) -> Option<Onset> {
 fn usual_watts(records: &[Record]) -> Option<f64> {
     // A hibernated machine is off.
     let sleeps = (records.iter().filter_map(Record::sleep))
-        .filter(|sleep| sleep.is_good() && sleep.operation == super::Operation::Suspend);
+        .filter(|sleep| sleep.is_good() && sleep.operation == Operation::Suspend);
     let drains = sleeps.filter_map(|sleep| sleep.drain().ok());
     let mut watts: Vec<_> = drains.map(|drain| drain.watts).collect();
     watts.sort_by(f64::total_cmp);

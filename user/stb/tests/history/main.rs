@@ -9,11 +9,11 @@ mod trend;
 
 use stb::{
     cycles::Outcome,
-    history::{Event, Record, Sleep},
+    history::{Event, Operation, Record, Sleep},
 };
 
 /// A record for each letter: `g`ood, `b`ad, `h`ung, `?` incomplete, `p`anic, `n`o shutdown.
-/// A digit is the kernel from there on, and `-` a record that was pruned.
+/// `d` is a good hibernation, to disk. A digit is the kernel from there on, and `-` a record that was pruned.
 fn records(story: &str) -> Vec<Record> {
     let (mut records, mut id, mut kernel) = (Vec::new(), 0, '1');
     for letter in story.chars().filter(|c| *c != ' ') {
@@ -33,6 +33,11 @@ fn records(story: &str) -> Vec<Record> {
             'b' => sleep(Outcome::Shallow),
             'h' => sleep(Outcome::NeverResumed),
             '?' => sleep(Outcome::Incomplete),
+            'd' => Event::Sleep(Box::new(Sleep {
+                operation: Operation::Hibernate,
+                outcome: Outcome::Resumed,
+                ..Sleep::default()
+            })),
             'p' => Event::Panic,
             'n' => Event::NoShutdown,
             _ => continue,

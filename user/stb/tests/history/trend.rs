@@ -42,6 +42,7 @@ fn failures_that_outlived_the_good_sleeps_do_not_raise_the_rate() {
 fn the_onset_is_that_of_the_latest_trouble() {
     assert_eq!(onset("gg 2 bb"), Some((2, 3, "2".into())));
     assert_eq!(onset("gg ?p 2 bb"), Some((2, 5, "2".into())));
+    assert_eq!(onset("gg 2 dbb"), Some((2, 4, "2".into())));
     // It comes and goes.
     assert_eq!(onset("gg 2 bgbg"), Some((2, 3, "2".into())));
     assert_eq!(onset("gbg 2 bb"), Some((3, 4, "2".into())));

@@ -98,12 +98,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     if let Some(last) = args.last {
         let older = contents.records.len().saturating_sub(last as usize);
-        contents.records.drain(..older);
+        let newest_older = contents.records.drain(..older).next_back();
+        let since = newest_older.and(contents.records.first()).map(|it| it.id);
+        contents.unread.retain(|&id| Some(id) > since);
     }
-    let report = Report::new(&store, &contents);
+    let report = Report::new(&store, &contents).of_copy(args.copy.as_deref());
     terminal::print(|out| history::write(out, &report, args.format, args.all))?;
     let failed = args.check && contents.records.iter().any(Record::is_failed_sleep);
-    if args.check && !failed && !contents.warnings.is_empty() {
+    if args.check && !failed && !contents.unread.is_empty() {
         bail!("some records cannot be read, so --check cannot tell that no sleep failed");
     }
     Ok(ExitCode::from(u8::from(failed)))
@@ -111,7 +113,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 fn open_copy(folder: &Path) -> Result<Store> {
     let name = folder.display();
-    folder.metadata().with_context(|| name.to_string())?;
+    if !folder
+        .metadata()
+        .with_context(|| name.to_string())?
+        .is_dir()
+    {
+        bail!("{name}: a store is a folder; stbread diagnose reads a bundle or a log");
+    }
     let store = Store::open(folder)?.with_context(|| format!("{name}: this folder is empty"))?;
     if (Notes { store: &store }).tell_of_a_sleep()? {
         terminal::warn(format_args!(

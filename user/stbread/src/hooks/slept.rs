@@ -119,6 +119,8 @@ pub fn cycles(analysis: &Analysis) -> Vec<(&Cycle, &Verdict)> {
 /// A cycle's figures, and the explanation of what went wrong in it.
 pub fn describe(cycle: &Cycle, verdict: &Verdict) -> (Sleep, Option<String>) {
     let us = |name| cycle.durations.us(name).map(|us| us.round() as u64);
+    let is_bound =
+        |name| (cycle.durations.get(name)).is_some_and(|it| it.basis == stb::Basis::LogNearest);
     let sleep = Sleep {
         kind: Some(verdict.kind),
         outcome: verdict.outcome,
@@ -128,6 +130,8 @@ pub fn describe(cycle: &Cycle, verdict: &Verdict) -> (Sleep, Option<String>) {
         hw_sleep_us: verdict.hw_sleep_us,
         suspend_us: us("suspend"),
         resume_us: us("resume"),
+        suspend_is_at_least: is_bound("suspend"),
+        resume_is_at_least: is_bound("resume"),
         ..Sleep::default()
     };
     let summary = verdict.summary.clone().filter(|_| !sleep.is_good());

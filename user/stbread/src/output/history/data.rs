@@ -12,7 +12,7 @@ use stb::history::{Event, Onset, Period, Record, Sleep};
 use super::Report;
 use crate::output::{csv::cell, json::SCHEMA};
 
-struct Row([(&'static str, Value); 31]);
+struct Row([(&'static str, Value); 33]);
 
 impl Row {
     fn of(record: &Record, report: &Report) -> Self {
@@ -67,6 +67,14 @@ impl Row {
             (
                 "bundle",
                 json!(bundle.as_deref().map(|path| path.to_string_lossy())),
+            ),
+            (
+                "suspend_is_at_least",
+                figure(|it| json!(it.suspend_is_at_least)),
+            ),
+            (
+                "resume_is_at_least",
+                figure(|it| json!(it.resume_is_at_least)),
             ),
         ])
     }

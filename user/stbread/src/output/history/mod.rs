@@ -6,7 +6,10 @@ mod data;
 mod text;
 pub mod words;
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use stb::history::{Record, Trend};
 
@@ -19,6 +22,8 @@ pub struct Report<'a> {
     store: &'a Store,
     records: &'a [Record],
     trend: Trend,
+    /// The folder that the user named.
+    copy: Option<&'a Path>,
 }
 
 impl<'a> Report<'a> {
@@ -27,7 +32,12 @@ impl<'a> Report<'a> {
             store,
             records: &contents.records,
             trend: Trend::of(&contents.records, &contents.unread),
+            copy: None,
         }
+    }
+
+    pub fn of_copy(self, copy: Option<&'a Path>) -> Self {
+        Self { copy, ..self }
     }
 }
 

@@ -69,10 +69,14 @@ pub fn write(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()>
     }
     if let Some(record) = bad.iter().rfind(|it| report.store.bundle(it.id).is_some()) {
         let (faint, id) = (palette.faint, record.id);
+        let folder = (report
+            .copy
+            .map(|it| format!(" {}", plain(&it.to_string_lossy()))))
+        .unwrap_or_default();
         writeln!(
             out,
             "\n{faint}stbread diagnose reads a bundle. \
-             stbread history --bundle {id} makes a redacted copy to send.{faint:#}"
+             stbread history{folder} --bundle {id} makes a redacted copy to send.{faint:#}"
         )?;
     }
     Ok(())
@@ -135,8 +139,8 @@ fn table(records: &[&Record]) -> Vec<Vec<String>> {
                 Err(NoDrain::TooShort) => Some("too short".into()),
                 Err(_) => None,
             }),
-            figure(|it| micros(it.suspend_us)),
-            figure(|it| micros(it.resume_us)),
+            figure(|it| bounded(it.suspend_us, it.suspend_is_at_least)),
+            figure(|it| bounded(it.resume_us, it.resume_is_at_least)),
             figure(|it| it.wake.clone()),
         ]
     };
@@ -159,6 +163,11 @@ fn table(records: &[&Record]) -> Vec<Vec<String>> {
 
 fn micros(us: Option<u64>) -> Option<String> {
     us.map(|us| units::micros(us as f64))
+}
+
+fn bounded(us: Option<u64>, is_at_least: bool) -> Option<String> {
+    let sign = if is_at_least { "≥" } else { "" };
+    micros(us).map(|time| format!("{sign}{time}"))
 }
 
 /// The failures under each set of versions, which show what a single pair of sleeps cannot.
