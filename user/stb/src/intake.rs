@@ -58,6 +58,11 @@ impl Capture {
         let clean = paste::unwrap(&sent, options).map_err(|error| in_part(error.into()))?;
         let warnings = clean.warnings.iter().map(|text| format!("{name}: {text}"));
         self.warnings.extend(warnings);
+        refuse_derived(match &clean.content {
+            Content::Binary(bytes) => bytes,
+            Content::Text(text) => text.as_bytes(),
+        })
+        .map_err(in_part)?;
         let postcodes = options.hex_list == Some(HexList::Postcodes);
         let kind = match &clean.content {
             Content::Binary(bytes) => match Archive::from_tar(bytes) {

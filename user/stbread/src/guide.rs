@@ -2,7 +2,7 @@
 
 //! What a capture is judged by, beside its own evidence: rules, names and other captures.
 
-use std::{path::PathBuf, slice};
+use std::{path::PathBuf, slice, sync::Once};
 
 use anyhow::{bail, Result};
 use stb::{
@@ -42,6 +42,7 @@ impl Args {
             soc: self.codes.soc,
             baselines: self.baseline.iter().map(read).collect::<Result<_>>()?,
             baseline_paths: self.baseline.clone(),
+            has_warned: Once::new(),
         })
     }
 }
@@ -52,6 +53,7 @@ pub struct Guide {
     soc: Option<Generation>,
     baselines: Vec<Timeline>,
     baseline_paths: Vec<PathBuf>,
+    has_warned: Once,
 }
 
 impl Guide {
@@ -75,9 +77,11 @@ impl Guide {
         }
         if !self.baselines.is_empty() && !stb::cycles::compare(cycles, timeline, &self.baselines) {
             let least = Baseline::MIN_CYCLES;
-            terminal::warn(format_args!(
+            self.has_warned.call_once(|| {
+                terminal::warn(format_args!(
                 "--baseline gives fewer than {least} good cycles, so nothing is compared with it"
-            ));
+            ))
+            });
         }
         Ok(())
     }

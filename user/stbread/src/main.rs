@@ -44,11 +44,11 @@ fn main() -> ExitCode {
 
 /// clap blames the flag even where its variable gave the value.
 fn variable_behind(error: &clap::Error) -> Option<String> {
-    error.get(ContextKind::InvalidValue)?;
+    let value = error.get(ContextKind::InvalidValue)?.to_string();
     let usage = error.get(ContextKind::InvalidArg)?.to_string();
     let flag = usage.split(' ').next()?;
     let name = flag.strip_prefix("--")?.to_uppercase().replace('-', "_");
     let variable = format!("STBREAD_{name}");
-    let is_typed = env::args_os().any(|word| word.to_string_lossy().starts_with(flag));
-    (env::var_os(&variable).is_some() && !is_typed).then_some(variable)
+    let is_its = env::var(&variable).is_ok_and(|it| !value.is_empty() && it.contains(&value));
+    is_its.then_some(variable)
 }

@@ -92,10 +92,13 @@ pub fn wait_while_open(time: Duration) -> io::Result<bool> {
 
 /// `text` with its control characters spelled out, so that a terminal cannot act on them.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    // These turn the text around them backwards.
+    let acts =
+        |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(acts) {
         return text.into();
     }
-    let spell = |c: char| match c.is_control() {
+    let spell = |c: char| match acts(c) {
         true => c.escape_default().to_string(),
         false => c.to_string(),
     };

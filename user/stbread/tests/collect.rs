@@ -225,6 +225,7 @@ fn what_is_passed_over_in_a_folder_is_named() {
     let text = run(r#"
         mkdir -p report/a/b/c/d; cp log report/; cp log report/a/b/c/d/
         stbread export log -o report/log.pftrace 2>/dev/null; stbread view log --html report/log.html >/dev/null 2>&1
+        gzip -k report/log.html
         stbread query report 'select count(*) from cycles' --format csv"#);
     for said in [
         "d: left out: it lies too deep",
@@ -257,4 +258,57 @@ fn a_diagnosis_takes_private_names_and_a_baseline() {
         "after 0x5b000101 (RAIL_DOWN): 0x5b000102 (RAIL_OFF) came next in 9 of 9 good cycles\n\
          The trace has 0x5b000101, which its table calls an error: RAIL_DOWN\n0\n1\n"
     );
+}
+
+#[test]
+fn a_folders_own_trace_is_the_one_that_is_decoded() {
+    let text = run(r#"
+        mkdir hang/good; cp "$SAMPLES/rig-store/records/000003.stb.tar.zst" hang/good/
+        stbread --decode --check hang >/dev/null || echo "status $?"
+        mkdir both; cd both; stbread collect ../log -o b.stb.tar.zst >/dev/null 2>&1; tar -xf b*
+        stbread query . 'select count(*) from cycles' --format csv | tail -n 1"#);
+    assert_eq!(text, "status 1\n1\n");
+}
+
+#[test]
+fn a_bundle_without_a_trace_has_one_verdict_in_every_command() {
+    let text = run(r#"
+        stbread collect log hang/smu_fw_info -o b >/dev/null 2>&1
+        for command in --decode latency diagnose; do
+            stbread $command --check b >/dev/null 2>&1 || echo "status $?"
+        done
+        stbread --decode "$SAMPLES/rig-store/records/000001.stb.tar.zst" 2>&1 | grep -c Warning || true"#);
+    assert_eq!(text, "status 1\nstatus 1\nstatus 1\n0\n");
+}
+
+#[test]
+fn a_log_beside_a_bundle_takes_none_of_its_figures() {
+    run(r#"
+        bundle=$SAMPLES/bundle-v1.stb.tar.zst; head -n 2 log >cut
+        last() { stbread diagnose --format csv "$@" 2>/dev/null | tail -n 1 | cut -d, -f 2-; }
+        last $bundle | grep -q 'slept.*IRQ 9'
+        cmp <(last $bundle) <(last $bundle cut)"#);
+}
+
+#[test]
+fn slips_of_the_hand_get_their_own_answer() {
+    let text = run(r#"umask 022
+        fails stbread --color never diagnose log; fails stbread diagnos log
+        fails stbread history "$SAMPLES/bundle-v1.stb.tar.zst"
+        fails stbread view log --notes none.json --html page
+        stbread query hang "select count(*) from events where code = '0xC6000001'" --format csv
+        stbread query log 'select char(8238)'
+        chmod 600 log; stbread export log -o x; stat -c %a x"#);
+    let said = [
+        "options go after the command",
+        "did you mean diagnose?",
+        "stbread diagnose reads a bundle",
+        "none.json: No such file",
+        "\n10\n",
+        r"\u{202e}",
+        "\n600\n",
+    ];
+    for part in said {
+        assert!(text.contains(part), "{part}: {text}");
+    }
 }

@@ -153,11 +153,24 @@ impl<'r> Findings<'r> {
         cycles: impl IntoIterator<Item = usize>,
         evidence: Vec<Evidence>,
     ) -> Option<Finding> {
+        let finding = self.prepare(id, subject, fields, cycles, evidence)?;
+        self.add(finding.clone());
+        Some(finding)
+    }
+
+    /// As [`Self::raise`], but leaves the adding to the caller.
+    pub fn prepare(
+        &self,
+        id: &str,
+        subject: &str,
+        fields: &[(&str, Option<String>)],
+        cycles: impl IntoIterator<Item = usize>,
+        evidence: Vec<Evidence>,
+    ) -> Option<Finding> {
         let known = (fields.iter()).filter_map(|(k, v)| Some((k.to_string(), v.clone()?)));
         let fields = known.chain([("subject".into(), subject.into())]).collect();
         let mut finding = Finding::new(self.rules.get(id)?, fields, evidence);
         finding.cycles.extend(cycles);
-        self.add(finding.clone());
         Some(finding)
     }
 

@@ -2,7 +2,7 @@
 
 //! What a trace adds to a cycle: its bounds, where it left the usual path, and its error codes.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use super::findings::{Evidence, Finding, Findings, Position};
 use super::Case;
@@ -91,22 +91,29 @@ pub(super) fn find_errors(
         .filter_map(|case| Some((case.cycle.entries()?, case.cycle.id)))
         .collect();
     spans.sort_by_key(|(entries, _)| *entries.start());
-    let mut errors = FxHashMap::default();
+    let mut errors = BTreeMap::<u32, Vec<usize>>::new();
     for (index, &code) in timeline.codes.iter().enumerate() {
         let is_error = || namer.meaning(code).severity == Some(Severity::Error);
-        if !errors.contains_key(&code) && (errors.len() == MOST_ERRORS || !is_error()) {
-            continue;
+        if errors.contains_key(&code) || (errors.len() < MOST_ERRORS && is_error()) {
+            errors.entry(code).or_default().push(index);
         }
-        let name = errors.entry(code).or_insert_with(|| namer.name(code));
-        let around = spans[..spans.partition_point(|(it, _)| *it.start() <= index)].last();
-        let cycle = around.filter(|(entries, _)| entries.contains(&index));
-        let line = entry(timeline, index, name.as_deref().unwrap_or_default());
-        findings.raise(
-            "trace-error-code",
-            &format!("{code:#010x}"),
-            &[("name", name.clone())],
-            cycle.map(|&(_, id)| id),
-            line.into_iter().collect(),
-        );
+    }
+    let cycle_at = |index: &usize| {
+        let begun = &spans[..spans.partition_point(|(entries, _)| entries.start() <= index)];
+        let (entries, id) = begun.last()?;
+        entries.contains(index).then_some(*id)
+    };
+    for (code, indices) in errors {
+        let name = namer.name(code);
+        let first = entry(timeline, indices[0], name.as_deref().unwrap_or_default());
+        let (subject, fields) = (format!("{code:#010x}"), [("name", name)]);
+        let cycles = indices.iter().filter_map(cycle_at);
+        let lines = first.into_iter().collect();
+        if let Some(mut found) =
+            findings.prepare("trace-error-code", &subject, &fields, cycles, lines)
+        {
+            found.count = indices.len() as u64;
+            findings.add(found);
+        }
     }
 }

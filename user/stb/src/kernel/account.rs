@@ -3,7 +3,7 @@
 //! The logs and traces in a capture.
 
 use super::{ftrace, log, KernelCycle};
-use crate::{Capture, Kind};
+use crate::{paste::Layer, Capture, Kind};
 
 /// The cycles in one log or one ftrace.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,10 @@ pub struct Account {
 
 pub(crate) fn accounts(capture: &Capture, warnings: &mut Vec<String>) -> Vec<Account> {
     let mut accounts = Vec::new();
-    for part in &capture.parts {
+    // A bundle's figures and wake source are about the last sleep of its own log.
+    let mut parts: Vec<_> = capture.parts.iter().collect();
+    parts.sort_by_key(|part| part.layers.contains(&Layer::Bundle));
+    for part in parts {
         let mut warn = |text: &str| warnings.push(format!("{}: {text}", part.name));
         let cycles = match part.kind {
             Kind::KernelLog => log::cycles(&part.bytes),

@@ -5,6 +5,7 @@
 use std::{borrow::Cow, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{bail, Result};
+use clap::CommandFactory;
 use stb::{
     cycles::Cycle,
     diagnose::{self, Machine, Verdict},
@@ -79,13 +80,7 @@ fn interval(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let is_word = |path: &&PathBuf| path.to_string_lossy().chars().all(char::is_alphabetic);
-    if let Some(word) =
-        (args.inputs.first().filter(is_word)).filter(|it| !args.decode && !it.exists())
-    {
-        let word = word.display();
-        bail!("{word} is no file and no command; try stbread --decode, or see stbread --help");
-    }
+    refuse_stray_word(args)?;
     let names = args.guide.codes.load()?;
     args.filter.warn_of_unknown_sources(&names);
     if args.follow {
@@ -131,6 +126,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut cycles = stb::join::traced(&timeline);
     guide.compare(&mut cycles, &timeline)?;
     let spans = args.filter.narrow(&timeline, &mut cycles)?;
+    // A bundle from a machine without the driver has only the kernel's and the firmware's word.
+    let untraced = (timeline.codes.is_empty()).then(|| stb::join::join(&timeline).cycles);
+    let judged = untraced.as_ref().unwrap_or(&cycles);
     let report = Report {
         timeline: &timeline,
         cycles: &cycles,
@@ -146,7 +144,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             output::text::write(out, &report, palette, short)?;
             let evidence = guide.report(&logs, &timeline);
             let is_bare = timeline.kernel.is_empty() && !has_figures;
-            let mut verdict = diagnose::explain(&evidence, &to_explain(&cycles, is_bare), &here);
+            let mut verdict = diagnose::explain(&evidence, &to_explain(judged, is_bare), &here);
             verdict.cycles.iter_mut().for_each(Verdict::refer_to_stall);
             Text {
                 palette,
@@ -157,8 +155,26 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Json => output::json::write(out, &report),
         Format::Csv => output::csv::write(out, &report),
     })?;
-    let failed = args.check && cycles.iter().any(|cycle| cycle.outcome.is_failure());
+    let failed = args.check && judged.iter().any(|cycle| cycle.outcome.is_failure());
     Ok(ExitCode::from(u8::from(failed)))
+}
+
+/// After an option, and when it is mistyped, a command arrives here as an input.
+fn refuse_stray_word(args: &Args) -> Result<()> {
+    let is_word = |word: &&str| word.chars().all(char::is_alphabetic) && !args.decode;
+    let first = args.inputs.first().filter(|path| !path.exists());
+    let Some(word) = first.and_then(|path| path.to_str()).filter(is_word) else {
+        return Ok(());
+    };
+    let program = super::Cli::command();
+    let mut names = program.get_subcommands().map(|command| command.get_name());
+    match names.find(|name| name.starts_with(word) || word.starts_with(name)) {
+        Some(name) if name == word => bail!("options go after the command: stbread {word} ..."),
+        Some(name) => bail!("{word} is no file and no command; did you mean {name}?"),
+        None => {
+            bail!("{word} is no file and no command; try stbread --decode, or see stbread --help")
+        }
+    }
 }
 
 fn unverified(capture: &Capture, args: &Args) -> Result<Capture> {

@@ -2,7 +2,7 @@
 
 //! `stbread export`: any capture as a trace for Perfetto.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{os::unix::fs::MetadataExt, path::PathBuf, process::ExitCode};
 
 use anyhow::{bail, Result};
 use stb::{
@@ -44,8 +44,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if is_piped {
         terminal::print(|out| perfetto::write(out, tracks, timeline))?;
     } else {
-        // What only root could read must not become everyone's.
-        let mode = if args.inputs.is_empty() { 0o600 } else { 0o666 };
+        // What only root or its owner could read must not become everyone's.
+        let is_private = |path: &PathBuf| path.metadata().is_ok_and(|it| it.mode() & 0o044 == 0);
+        let is_private = args.inputs.is_empty() || args.inputs.iter().any(is_private);
+        let mode = if is_private { 0o600 } else { 0o666 };
         atomic::write(&args.output, mode, |file| {
             Ok(perfetto::write(file, tracks, timeline)?)
         })?;

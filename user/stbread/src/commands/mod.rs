@@ -37,7 +37,7 @@ use crate::terminal::Color;
     args_conflicts_with_subcommands = true,
     override_usage = "stbread --decode [OPTIONS] [INPUT]...\n       stbread <COMMAND>",
     after_help = "Examples:
-  stbread diagnose                    # why did a sleep fail? Needs no root and no module
+  stbread diagnose                    # why did a sleep fail? Needs only the log
   sudo stbread --decode               # this machine's trace, and each sleep in it
   sudo stbread enable                 # keep the evidence of every sleep and crash
   sudo stbread collect                # one file to attach to a report

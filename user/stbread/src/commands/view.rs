@@ -91,6 +91,11 @@ impl Args {
         {
             bail!("cannot keep notes in {}: it is an input", notes.display());
         }
+        if let (Some(notes), Some(_)) = (&self.notes, &self.html) {
+            notes
+                .metadata()
+                .with_context(|| notes.display().to_string())?;
+        }
         let names = match (&self.html, self.privacy.redaction()) {
             (Some(_), Redaction::On) => self.model.guide.codes.load_for_sharing()?,
             _ => self.model.guide.codes.load()?,

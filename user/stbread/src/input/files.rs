@@ -19,7 +19,8 @@ use crate::{machine, store::Store};
 /// What the viewer adds to a capture's name, for the file of its annotations and bookmarks.
 pub const NOTES_ENDING: &str = ".notes.json";
 
-/// The names and paths of the files and folders in `folder`, without hidden ones, READMEs and notes.
+/// The names and paths of the files and folders in `folder`, without hidden ones, READMEs, notes,
+/// and what was unpacked from a bundle beside it.
 pub fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let name = folder.display().to_string();
     if machine::is_kernel_file(folder) {
@@ -31,6 +32,9 @@ pub fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
         .filter(|(name, _)| !name.starts_with('.') && !name.starts_with("README"))
         .filter(|(name, _)| !name.ends_with(NOTES_ENDING))
         .filter(|(_, path)| path.is_file() || path.is_dir())
+        .filter(|(name, path)| {
+            !(folder.join([name, bundle::ENDING].concat()).is_file() && is_unpacked_bundle(path))
+        })
         .collect();
     entries.sort();
     Ok(entries)

@@ -6,6 +6,7 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use anyhow::{anyhow, bail, Context, Result};
@@ -56,7 +57,7 @@ pub struct Gathering<'a> {
     rules: Option<&'a Rules>,
     is_streaming: bool,
     keeps_everything: bool,
-    names_briefly: bool,
+    is_shallow: bool,
     found: Gathered,
 }
 
@@ -68,12 +69,12 @@ impl<'a> Gathering<'a> {
             rules: None,
             is_streaming: false,
             keeps_everything: false,
-            names_briefly: false,
+            is_shallow: false,
             found: Gathered::default(),
         }
     }
 
-    /// Also takes text for a log if only a rule knows a line of it.
+    /// Text is also a log if only a rule knows a line of it. Without this, a built-in one.
     pub fn with_rules(mut self, rules: &'a Rules) -> Self {
         self.rules = Some(rules);
         self
@@ -91,9 +92,10 @@ impl<'a> Gathering<'a> {
         self
     }
 
-    /// Names a folder's files without the folder.
-    pub fn naming_briefly(mut self) -> Self {
-        self.names_briefly = true;
+    /// As for a trace: takes only a folder's own files, names them without it, and takes an empty
+    /// file for a trace with no entries.
+    pub fn shallow(mut self) -> Self {
+        self.is_shallow = true;
         self
     }
 
@@ -144,11 +146,12 @@ impl<'a> Gathering<'a> {
         }
         let mut taken = 0;
         for (file, path) in files::list(folder)? {
-            let name = match self.names_briefly && depth == MOST_DEPTH {
+            let name = match self.is_shallow {
                 true => file,
                 false => format!("{}/{file}", name.trim_end_matches('/')),
             };
             let added = match path.is_dir() {
+                true if self.is_shallow => continue,
                 true if depth == 0 => Err(anyhow!("{name}: left out: it lies too deep in folders")),
                 true => self.add_folder(&path, &name, depth - 1, refusals),
                 false => self.add_file(&path, &name).map(|()| 1),
@@ -203,15 +206,14 @@ impl<'a> Gathering<'a> {
     }
 
     fn add_bytes(&mut self, name: &str, bytes: Vec<u8>) -> Result<()> {
-        if bytes.trim_ascii().is_empty() {
+        if !self.is_shallow && bytes.trim_ascii().is_empty() {
             bail!("{name}: this is empty");
         }
         if log::is_pstore_part(&bytes) {
             self.found.pstore.push(name, bytes);
             return Ok(());
         }
-        let may_be_log = self.rules.is_some() && bytes.len() < large::SIZE;
-        let copy = (may_be_log || self.keeps_everything).then(|| bytes.clone());
+        let copy = (bytes.len() < large::SIZE || self.keeps_everything).then(|| bytes.clone());
         let Err(refusal) = self.found.capture.add_with(name, bytes, &self.options) else {
             return Ok(());
         };
@@ -238,11 +240,10 @@ impl<'a> Gathering<'a> {
 
     /// With no stamps and no step of a cycle, only the rules can tell that text is a log.
     fn is_known_to_rules(&self, text: &[u8]) -> bool {
-        self.rules.is_some_and(|rules| {
-            let mut scan = Scan::new(rules, "");
-            scan.push(text);
-            !scan.finish().1.is_empty()
-        })
+        static BUILTIN: LazyLock<Rules> = LazyLock::new(Rules::builtin);
+        let mut scan = Scan::new(self.rules.unwrap_or_else(|| &BUILTIN), "");
+        scan.push(text);
+        !scan.finish().1.is_empty()
     }
 }
 

@@ -10,7 +10,7 @@ use std::{
 
 use stb::{
     paste::{self, Content, Layer},
-    Capture, Kind,
+    Capture, Error, Kind,
 };
 
 /// A log of this size or more is streamed.
@@ -55,5 +55,8 @@ pub fn is_plain_log(head: &[u8]) -> bool {
     });
     let mut capture = Capture::default();
     is_plain
-        && (capture.add("", head.to_vec()).is_err() || capture.parts[0].kind == Kind::KernelLog)
+        && match capture.add("", head.to_vec()) {
+            Ok(()) => capture.parts[0].kind == Kind::KernelLog,
+            Err(error) => !matches!(error.cause(), Error::Derived(_)),
+        }
 }

@@ -100,7 +100,7 @@ impl Reading {
             baseline::add_here(&mut capture);
             return Ok(capture);
         }
-        let gathering = Gathering::new(self).naming_briefly();
+        let gathering = Gathering::new(self).shallow();
         Ok(gathering.all(inputs)?.capture)
     }
 

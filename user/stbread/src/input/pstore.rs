@@ -11,14 +11,15 @@ use stb::{
 #[derive(Default)]
 pub struct Pstore {
     log: Vec<u8>,
+    lines: u64,
     /// Each file in it, and how many lines come before that.
     files: Vec<(u64, String)>,
 }
 
 impl Pstore {
     pub fn push(&mut self, name: &str, bytes: Vec<u8>) {
-        let lines = self.log.iter().filter(|&&byte| byte == b'\n').count();
-        self.files.push((lines as u64, name.to_owned()));
+        self.files.push((self.lines, name.to_owned()));
+        self.lines += 1 + bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
         self.log.extend(bytes);
         self.log.push(b'\n');
     }

@@ -216,7 +216,7 @@ fn write_note(
 
 fn write_verdict(out: &mut impl Write, report: &Report, palette: Palette) -> io::Result<()> {
     if report.cycles.is_empty() {
-        return writeln!(out, "No sleep cycles.");
+        return writeln!(out, "No sleep cycles in the trace.");
     }
     let mut tally: Vec<(Style, &str, usize)> = Vec::new();
     for (style, word) in report.cycles.iter().map(|cycle| outcome(cycle, palette)) {

@@ -130,8 +130,7 @@ const CYCLES: Table = Table {
         duration_us Real Plain "From its start to its end" Cell::micros(row.span()?.duration_ns()?),
         suspend_us Real Plain "The way down, as latency gives it" row.duration("suspend"),
         asleep_us Real Plain "From going down to coming up"
-            (row.verdict().and_then(|it| Some(Cell::Real(it.asleep_us? as f64))))
-                .or(row.duration("check_to_restore")),
+            row.duration("asleep").or(row.duration("check_to_restore")),
         resume_us Real Plain "The way up" row.duration("resume"),
         firmware_entry_us Real Plain "The firmware's way down" row.duration("firmware_entry"),
         hw_sleep_us Real Plain "The time in the deepest state" row.duration("hw_sleep"),

@@ -19,7 +19,7 @@ use rusqlite::{
 };
 
 use super::{
-    data::{Cell, Data, Table},
+    data::{Cell, Column, Data, Table},
     plan::{Plan, Test},
     scan::{Scan, Wanted},
     tables::TABLES,
@@ -62,9 +62,16 @@ unsafe impl VTab<'_> for View {
     ) -> Result<(Cow<'static, CStr>, Self)> {
         let table = TABLES.iter().find(|table| table.name.as_bytes() == name);
         let (table, data) = table.zip(data).ok_or_else(|| fault("no such table"))?;
-        let columns = table.columns.iter();
-        let columns: Vec<_> =
-            (columns.map(|it| format!("{} {}", it.name, it.kind.name()))).collect();
+        let declare = |column: &Column| {
+            // Tables and manuals write a postcode in capitals.
+            let order = if column.name == "code" {
+                "NOCASE"
+            } else {
+                "BINARY"
+            };
+            format!("{} {} COLLATE {order}", column.name, column.kind.name())
+        };
+        let columns: Vec<_> = table.columns.iter().map(declare).collect();
         let schema = CString::new(format!("CREATE TABLE x({})", columns.join(", ")))?;
         let ends = (table.sizes)(data).into_iter().scan(0, |end, size| {
             *end += size;
