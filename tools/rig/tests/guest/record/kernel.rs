@@ -82,6 +82,23 @@ fn ftraces_loss_is_counted(guest: &mut Guest) -> Result<()> {
     Ok(())
 }
 
+fn a_flood_stops_before_the_disk_is_full(guest: &mut Guest) -> Result<()> {
+    guest.text("mkdir /tmp/small; mount -t tmpfs -o size=256k small /tmp/small")?;
+    // The journal holds this command too, which the brackets keep from matching.
+    let wait = "until grep -q earl[y] /tmp/small/*/recording.jsonl; do seq 99 >&3; done";
+    let marker = "/sys/kernel/debug/tracing/instances/stbread_*[0-9a-f]/trace_marker";
+    let script = format!("exec 3>$(echo {marker}); {wait} 2>/dev/null");
+    let flags = "--spool /tmp/small --buffer-size 4KiB";
+    let reading = record(guest, &format!("{flags} -- sh -c '{script}; true'"))?;
+    let skipped = reading.recording().skipped.iter();
+    assert_says(
+        &skipped.map(|it| &*it.why).collect::<String>(),
+        "half of the free disk",
+    );
+    assert!(reading.recording().end_ns.is_some());
+    guest.text("umount /tmp/small").map(drop)
+}
+
 fn a_user_gets_what_a_user_can(guest: &mut Guest) -> Result<()> {
     let script = format!("chmod 1777 /tmp; su user -c '{RECORD} -o /tmp/own stbread mark mine'");
     assert_says(&guest.run(&script)?.stderr, "skipped ftrace: it needs root");
@@ -97,6 +114,7 @@ fn the_kernel_is_traced_and_left_as_it_was() -> Result<()> {
         let before = guest.text(STATE)?;
         two_recordings_see_each_threads_calls(guest)?;
         ftraces_loss_is_counted(guest)?;
+        a_flood_stops_before_the_disk_is_full(guest)?;
         a_user_gets_what_a_user_can(guest)?;
         assert_eq!(guest.text(STATE)?, before);
 
