@@ -5,7 +5,7 @@
 use crate::{
     baseline, console,
     identity::Identity,
-    kernel, perfetto, pmc,
+    kernel, pmc,
     postmortem::{self, Image, Note},
     recording::{drains, journal},
     suspend_stats::SuspendStats,
@@ -29,7 +29,12 @@ pub(crate) fn refuse_derived(bytes: &[u8]) -> Result<(), Error> {
     let head = &bytes[..bytes.len().min(1024)];
     let is_page = head.starts_with(b"<!doctype html>")
         && memchr::memmem::find(head, br#"name="generator" content="stbread "#).is_some();
-    match (is_page, perfetto::is_start(head)) {
+    // Protobuf: a packet and its length, then sequence 1 and its interned names.
+    let is_export = matches!(
+        head,
+        [0x0A, ..=0x7F, 0x50, 0x01, 0x62, ..] | [0x0A, 0x80..=0xFF, _, 0x50, 0x01, 0x62, ..]
+    );
+    match (is_page, is_export) {
         (true, _) => Err(Error::Derived("a page")),
         (_, true) => Err(Error::Derived("a Perfetto trace")),
         _ => Ok(()),

@@ -56,19 +56,6 @@ pub fn write(out: impl Write, tracks: &Tracks, timeline: &Timeline) -> io::Resul
     Ok(())
 }
 
-/// Whether `head` begins with the packet that [`write`] begins with.
-pub(crate) fn is_start(head: &[u8]) -> bool {
-    const PACKET: u8 = 0x0A;
-    let [PACKET, packet @ ..] = head else {
-        return false;
-    };
-    TracePacket::decode_length_delimited(packet).is_ok_and(|packet| {
-        packet.trusted_packet_sequence_id == Some(SEQUENCE)
-            && packet.sequence_flags == Some(proto::SEQ_INCREMENTAL_STATE_CLEARED)
-            && packet.interned_data.is_some()
-    })
-}
-
 struct Writer<'a, W> {
     out: W,
     tracks: &'a Tracks,
