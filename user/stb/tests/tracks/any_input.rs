@@ -3,6 +3,7 @@
 //! Whatever decodes gives sound tracks: real captures, and damaged ones.
 
 use rand::{rngs::SmallRng, seq::IndexedRandom, Rng, SeedableRng};
+use stb::abi::{Anchor, ENTRY_LEN};
 use stb::tracks::Category;
 use stb::{Kind, Part};
 
@@ -96,6 +97,26 @@ fn damaged_captures_give_sound_tracks() {
         built += usize::from(Built::new(capture, &Options::default()).is_ok());
     }
     assert!(built > 160, "only {built} decoded");
+}
+
+#[test]
+fn a_lost_anchor_with_a_wild_time_moves_no_entry_past_a_later_one() {
+    let snapshot = stb::Snapshot::parse(HANG).unwrap();
+    let ring = snapshot.header.ring_offset();
+    for (place, lost) in snapshot.anchors.iter().enumerate().take(20) {
+        let mut bytes = HANG.to_vec();
+        let code = lost.code.to_le_bytes();
+        let slot = (snapshot.ring.chunks(ENTRY_LEN)).position(|it| it.starts_with(&code));
+        bytes[ring..][..(slot.unwrap() + 1) * ENTRY_LEN].fill(0);
+        let wild = Anchor {
+            monotonic_ns: lost.monotonic_ns + (1 << 40),
+            boottime_ns: lost.boottime_ns + (1 << 40),
+            ..*lost
+        };
+        let at = ring - (snapshot.anchors.len() - place) * Anchor::LEN;
+        bytes[at..][..Anchor::LEN].copy_from_slice(&wild.to_bytes());
+        build(&[&bytes]);
+    }
 }
 
 #[test]

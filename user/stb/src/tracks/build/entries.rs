@@ -90,7 +90,8 @@ impl Entries {
                 None => anchored.before_entries(timeline),
             };
             let before = time(end).filter(|_| !group[0].is_timed);
-            let both = before.and_then(|before| Some([after()?, before]));
+            // Nothing vouches for the time of an anchor whose entry is lost.
+            let both = before.and_then(|before| Some([after()?.min(before), before]));
             bounds.extend(group.iter().map(|_| both));
         }
         bounds
