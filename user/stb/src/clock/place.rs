@@ -111,11 +111,13 @@ impl Placer<'_> {
     /// The first and the last entry of the step that `pin` marks.
     fn step_around(&self, pin: Pin) -> (usize, usize) {
         let step = self.steps.partition_point(|step| step.last < pin.index);
-        let is_brief = |step: &&Step| {
-            step.first <= pin.index && self.ns(self.stamps.least(step.first..=step.last)) < STEP_NS
+        let ends = |step: &Step| {
+            // A stray's stamp is nothing to count from.
+            let is_sound = |at: &usize| self.stamps.strays.binary_search(at).is_err();
+            Some(((step.first..=pin.index).find(is_sound)?, step.last))
         };
-        (self.steps.get(step).filter(is_brief))
-            .map_or((pin.index, pin.index), |step| (step.first, step.last))
+        let is_brief = |&(first, last): &_| self.ns(self.stamps.least(first..=last)) < STEP_NS;
+        (self.steps.get(step).and_then(ends).filter(is_brief)).unwrap_or((pin.index, pin.index))
     }
 
     /// Times a step up to its pin, which is `at` that time if the step can start early enough.

@@ -120,6 +120,34 @@ fn a_lost_anchor_with_a_wild_time_moves_no_entry_past_a_later_one() {
 }
 
 #[test]
+fn a_wild_rate_leaves_room_on_the_axis() {
+    // Each run of stamps would last for 40 years.
+    let stamps = (0..400).map(|count| 1 + count % 20 * (1 << 26));
+    let words = stamps.flat_map(|stamp: u32| [0x5A00_0001, stamp]);
+    let dump: Vec<_> = words.flat_map(u32::to_le_bytes).collect();
+    let mut options = Options {
+        tick_hz: Some(1.0),
+        ..Options::default()
+    };
+    options.layout.word_order = Some(stb::WordOrder::CodeFirst);
+    let built = Built::new(capture(&[&dump]).unwrap(), &options).unwrap();
+    assert!(built.tracks.axis.sections.len() > 1);
+}
+
+#[test]
+fn a_tag_with_a_stray_stamp_has_no_time() {
+    let mut machine = stb::encode::Recorder::new(25_000_000);
+    for code in 0..20 {
+        machine.wait(ms(3)).post(0xBA00_0000 | code);
+    }
+    machine.load(1, 0).wait(ms(5)).post(0x5A00_0001);
+    machine.entries[20].ticks = 3_333_333_333;
+    let built = build(&[&machine.snapshot(stb::WordOrder::CodeFirst, 64)]);
+    assert_eq!(built.timeline.clock.time(20).known(), None);
+    assert!(built.timeline.clock.time(21).known().is_some());
+}
+
+#[test]
 fn an_empty_capture_is_a_machine_alone() {
     let built = build(&[]);
     assert_eq!(

@@ -10,6 +10,9 @@ pub const FARTHEST: i64 = 1 << 60;
 /// Each step of mere order takes the room of a millisecond.
 const STEP: f64 = 1e6;
 
+/// A tick takes no more room than at 10 kHz, or a wild rate would use the whole axis up.
+const WIDEST_TICK: f64 = 1e5;
+
 pub type FrameId = usize;
 
 /// Where something lies.
@@ -88,7 +91,7 @@ impl Frame {
     pub fn stride(&self) -> f64 {
         match self.unit() {
             Unit::Time => 1.0,
-            Unit::Ticks => self.tick_ns.unwrap_or(1.0),
+            Unit::Ticks => self.tick_ns.map_or(1.0, |ns| ns.min(WIDEST_TICK)),
             Unit::Order => STEP,
         }
     }
