@@ -23,11 +23,6 @@ impl<'a> Namer<'a> {
     fn meaning(self, code: u32) -> Meaning<'a> {
         self.names.lookup(code, self.soc)
     }
-
-    fn name(self, code: u32) -> Option<String> {
-        let meaning = self.meaning(code);
-        meaning.name.map(|_| meaning.to_string())
-    }
 }
 
 fn entry(timeline: &Timeline, index: usize, what: &str) -> Option<Evidence> {
@@ -62,7 +57,7 @@ pub(super) fn lead(
 ) -> Option<Finding> {
     let divergence = cycle.divergence.as_ref()?;
     let stall = divergence.stall?;
-    let name = |code| namer?.name(code);
+    let name = |code| namer?.meaning(code).full_name();
     let fields = [
         ("name", name(stall.last_code)),
         ("expected_name", name(stall.expected_code)),
@@ -104,7 +99,7 @@ pub(super) fn find_errors(
         entries.contains(index).then_some(*id)
     };
     for (code, indices) in errors {
-        let name = namer.name(code);
+        let name = namer.meaning(code).full_name();
         let first = entry(timeline, indices[0], name.as_deref().unwrap_or_default());
         let (subject, fields) = (format!("{code:#010x}"), [("name", name)]);
         let cycles = indices.iter().filter_map(cycle_at);

@@ -32,6 +32,11 @@ pub struct Meaning<'a> {
 }
 
 impl<'a> Meaning<'a> {
+    /// Its name with its payload, if it has a name.
+    pub fn full_name(&self) -> Option<String> {
+        self.name.map(|_| self.to_string())
+    }
+
     pub(super) fn new(
         code: u32,
         named: Option<&'a Rule>,

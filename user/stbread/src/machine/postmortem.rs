@@ -10,6 +10,7 @@ use std::{
 use anyhow::{bail, Result};
 use rustix::io::Errno;
 use stb::{
+    kernel::log::PSTORE,
     postmortem::{self, PreviousBoot},
     Capture, Kind,
 };
@@ -148,7 +149,7 @@ pub fn remains(trace: &Capture) -> Option<Capture> {
     // Nobody asked for these parts, so it is no news if one is missing.
     capture.warnings.clear();
     (capture.parts).retain(|part| has_entries || part.kind != Kind::PreviousBoot);
-    let has_crash = capture.parts.iter().any(|part| part.name == pstore::PART);
+    let has_crash = capture.parts.iter().any(|part| part.name == PSTORE);
     (has_entries || has_crash).then_some(capture)
 }
 

@@ -11,13 +11,13 @@ use std::{
 };
 
 use stb::{
+    kernel::log::PSTORE,
     postmortem::{self, Tag},
     Capture, Kind,
 };
 
 /// The kernel's folder, and the one to which systemd-pstore moves its files, times and all.
 const FOLDERS: [&str; 2] = ["/sys/fs/pstore", "/var/lib/systemd/pstore"];
-pub const PART: &str = stb::kernel::log::PSTORE;
 /// systemd-pstore sorts EFI's records into folders within folders.
 const MOST_DEPTH: usize = 2;
 /// The parts of one dump are written within so many seconds.
@@ -72,12 +72,12 @@ fn add_from(capture: &mut Capture, boot: &Boot, folders: &[&Path]) {
         }
     }
     if !own.is_empty() {
-        capture.add_as(PART, Kind::KernelLog, own);
+        capture.add_as(PSTORE, Kind::KernelLog, own);
     }
     if !undated.is_empty() {
         capture.add_as("pstore of unknown age", Kind::Attachment, undated);
         capture.warnings.push(format!(
-            "{PART}: nothing shows which boot its records are from, so they are not decoded\n\
+            "{PSTORE}: nothing shows which boot its records are from, so they are not decoded\n\
              stbread diagnose {} reads them.",
             FOLDERS[0]
         ));

@@ -8,7 +8,7 @@ use stb::names::Meaning;
 
 use super::{
     digits::{push_code, push_micros, push_whole},
-    labels::{self, Labels},
+    labels::Labels,
     rows::Row,
     Report,
 };
@@ -44,7 +44,7 @@ pub(super) fn push_entry(line: &mut Vec<u8>, row: Row, label: &[u8]) {
 pub(super) fn label(label: &mut Vec<u8>, meaning: &Meaning) {
     label.push(b',');
     push_code(label, meaning.code);
-    for text in [meaning.source, labels::name(meaning).as_deref()] {
+    for text in [meaning.source, meaning.full_name().as_deref()] {
         label.push(b',');
         label.extend_from_slice(cell(text.unwrap_or_default()).as_bytes());
     }

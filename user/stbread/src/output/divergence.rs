@@ -9,7 +9,7 @@ use stb::{
     divergence::{SlowStep, Stall},
 };
 
-use super::{labels, units, Report};
+use super::{units, Report};
 use crate::terminal::{plain, Palette};
 
 /// Later ones are smaller; the JSON has them all.
@@ -81,7 +81,7 @@ fn source(code: u32, report: &Report) -> String {
 
 /// A code, with its name if it has one.
 fn named(code: u32, report: &Report) -> String {
-    match labels::name(&report.meaning(code)) {
+    match report.meaning(code).full_name() {
         Some(name) => format!("{code:#010x} ({})", plain(&name)),
         None => format!("{code:#010x}"),
     }

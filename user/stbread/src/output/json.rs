@@ -9,7 +9,7 @@ use stb::{names::Meaning, Timeline};
 
 use super::{
     digits::{push_code, push_micros, push_whole},
-    labels::{self, Labels},
+    labels::Labels,
     recording,
     rows::Row,
     Report,
@@ -92,7 +92,7 @@ pub(super) fn label(label: &mut Vec<u8>, meaning: &Meaning) {
     push_code(label, meaning.code);
     for (key, text) in [
         ("\",\"source\":", meaning.source),
-        (",\"name\":", labels::name(meaning).as_deref()),
+        (",\"name\":", meaning.full_name().as_deref()),
     ] {
         label.extend_from_slice(key.as_bytes());
         label.extend_from_slice(json!(text).to_string().as_bytes());

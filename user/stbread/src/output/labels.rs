@@ -59,8 +59,3 @@ fn mark(report: &Report, code: u32) -> Option<String> {
     let mark = report.timeline.recording.as_ref()?.mark(number)?;
     Some(format!("marker: {}", mark.label))
 }
-
-/// A code's name with its payload, if it has one.
-pub fn name(meaning: &Meaning) -> Option<String> {
-    meaning.name.map(|_| meaning.to_string())
-}

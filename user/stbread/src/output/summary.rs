@@ -12,7 +12,7 @@ use stb::{
     Duration,
 };
 
-use super::{divergence, labels, units, Report};
+use super::{divergence, units, Report};
 use crate::terminal::{plain, Palette};
 
 /// The durations that get a column, if any cycle has them.
@@ -209,7 +209,7 @@ fn write_note(
         return writeln!(out, "  Its last code is that of the stall below; {tail}.");
     }
     let meaning = report.meaning(code);
-    let name = labels::name(&meaning).or(meaning.source.map(String::from));
+    let name = meaning.full_name().or(meaning.source.map(String::from));
     let name = name.map_or(String::new(), |name| format!(" ({})", plain(&name)));
     writeln!(out, "  Its last code is {code:#010x}{name}; {tail}.")
 }

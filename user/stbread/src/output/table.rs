@@ -12,7 +12,6 @@ use stb::{
 
 use super::{
     digits::{fixed, push_code, whole, MARGIN},
-    labels,
     rows::{Gap, Row},
 };
 use crate::terminal::{plain, Palette};
@@ -129,7 +128,9 @@ pub(super) fn label(label: &mut Vec<u8>, meaning: &Meaning, palette: Palette) {
     };
     label.extend_from_slice(b"  ");
     push_code(label, meaning.code);
-    let name = labels::name(meaning).or(meaning.stage.map(|stage| format!("({stage})")));
+    let name = meaning
+        .full_name()
+        .or(meaning.stage.map(|stage| format!("({stage})")));
     if meaning.source.is_some() || name.is_some() {
         let source = plain(meaning.source.unwrap_or_default());
         let words = format!(
