@@ -9,7 +9,6 @@ use std::{
 
 use anyhow::Result;
 use stb::{
-    names::Names,
     redact::Redactor,
     tracks::{Sources, Tracks},
     Knowledge, Report,
@@ -18,7 +17,6 @@ use stb::{
 use crate::{
     args::{knowledge, privacy::Privacy},
     load::{Loader, Need, Reading},
-    render::terminal,
 };
 
 /// How to read the inputs, and what to judge them by. Each command has its own `INPUT`, since
@@ -34,22 +32,20 @@ pub struct Args {
 }
 
 impl Args {
-    /// Reads `inputs`, or this machine if there are none, and prints the warnings. It is redacted
-    /// if there is `privacy` that asks for it.
-    pub fn load_with(
-        &self,
-        inputs: &[PathBuf],
-        names: Names,
-        privacy: Option<&Privacy>,
-    ) -> Result<Model> {
-        let knowledge = Arc::new(self.knowledge.load(names, &self.reading)?);
-        let redactor = privacy.and_then(|it| it.redactor(&knowledge.rules));
-        let redactor = redactor.map(Mutex::new);
+    /// What to judge by, and what to redact with, for output that others may get.
+    pub fn load(&self, privacy: &Privacy) -> Result<(Arc<Knowledge>, Option<Mutex<Redactor>>)> {
+        let names = self.knowledge.codes.load_for_sharing(privacy.is_on())?;
+        let knowledge = self.knowledge.load(names, &self.reading)?;
+        let redactor = privacy.redactor(&knowledge.rules).map(Mutex::new);
+        Ok((knowledge.into(), redactor))
+    }
+
+    /// Reads `inputs`, or this machine if there are none, and prints the warnings.
+    pub fn read(&self, inputs: &[PathBuf], privacy: &Privacy) -> Result<Model> {
+        let (knowledge, redactor) = self.load(privacy)?;
         let loader = Loader::new(&self.reading, &knowledge, Need::EveryLine);
         let loader = loader.redacting(redactor.as_ref()).identifying();
-        let capture = loader.capture(inputs)?;
-        let report = loader.analyse(capture, inputs)?;
-        report.warnings.iter().for_each(terminal::warn);
+        let report = loader.report(inputs)?;
         Ok(Model {
             tracks: tracks_of(&report, &knowledge),
             report,
@@ -76,7 +72,7 @@ impl Model {
     }
 }
 
-/// A report that has only results has none.
+/// They are empty if the report has kept only its results.
 pub fn tracks_of(report: &Report, knowledge: &Knowledge) -> Tracks {
     if report.lacks_evidence {
         return Tracks::default();

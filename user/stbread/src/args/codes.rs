@@ -30,29 +30,22 @@ pub struct Codes {
 }
 
 impl Codes {
-    /// For output that others may get. A configured table may be private, so if that
-    /// `is_redacted`, only the named ones count.
+    /// For output that others may get. A configured table may be private, so redacted output uses
+    /// only those on the command line.
     pub fn load_for_sharing(&self, is_redacted: bool) -> Result<Names> {
         if !is_redacted {
             return self.load();
         }
-        let mut tables = Vec::new();
-        FILES.each_named(&self.tables, |file, bytes| {
-            parse(file, bytes).map(|table| tables.push(table))
-        })?;
+        let tables = FILES.each_named(&self.tables, parse)?;
         if !tables.is_empty() {
             terminal::note("this has the names from your own postcode tables");
         }
         Ok(Names::with_tables(tables))
     }
 
-    /// The built-in tables, under the configured ones, under those on the command line.
+    /// The command line overrides the configured tables, and those override the built-in ones.
     pub fn load(&self) -> Result<Names> {
-        let mut tables = Vec::new();
-        FILES.each(&self.tables, |file, bytes| {
-            parse(file, bytes).map(|table| tables.push(table))
-        })?;
-        Ok(Names::with_tables(tables))
+        Ok(Names::with_tables(FILES.each(&self.tables, parse)?))
     }
 }
 
@@ -69,11 +62,9 @@ fn parse(file: &Path, bytes: &[u8]) -> Result<Vec<Rule>> {
     let located = |fault: &TableError| format!("{name}:{}: {}", fault.line, fault.cause);
     let table = parse_table(file, bytes).map_err(|fault| anyhow!(located(&fault)))?;
     if let Some(first) = table.skipped.first() {
-        let count = table.skipped.len();
+        let (first, count) = (located(first), table.skipped.len());
         terminal::warn(format!(
-            "{}
-#include is not followed, so this leaves out {count} of its definitions",
-            located(first)
+            "{first}\n#include is not followed, so this leaves out {count} of its definitions"
         ));
     }
     Ok(table.rules)

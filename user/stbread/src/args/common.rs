@@ -2,6 +2,8 @@
 
 //! What the flags of several commands share.
 
+use std::{ops::RangeInclusive, time::Duration};
+
 /// How results are written.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -22,13 +24,8 @@ pub fn scaled(text: &str, units: &[(&str, f64)]) -> Result<f64, String> {
     let text = text.trim().replace('_', "");
     let number = text.trim_end_matches(char::is_alphabetic);
     let unit = &text[number.len()..];
-    let factor = match unit {
-        "" => Some(1.0),
-        _ => units
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(unit))
-            .map(|unit| unit.1),
-    };
+    let known = units.iter().find(|it| it.0.eq_ignore_ascii_case(unit));
+    let factor = known.map(|it| it.1).or(unit.is_empty().then_some(1.0));
     match (number.trim_end().parse::<f64>(), factor) {
         (Ok(number), Some(factor)) if number.is_finite() && number >= 0.0 => Ok(number * factor),
         _ => {
@@ -61,6 +58,14 @@ pub fn seconds(text: &str) -> Result<f64, String> {
         .map_err(|_| "expected a number, with or without one of us, ms, s, min, h, d, w".into())
 }
 
+/// Reads a time within a `range` of seconds, which `words` gives for the error.
+pub fn time_in(text: &str, range: RangeInclusive<f64>, words: &str) -> Result<Duration, String> {
+    match seconds(text)? {
+        time if range.contains(&time) => Ok(Duration::from_micros((time * 1e6).round() as u64)),
+        _ => Err(format!("expected a time from {words}")),
+    }
+}
+
 /// Reads a size in bytes.
 pub fn size(text: &str) -> Result<usize, String> {
     let [k, m, g] = [10, 20, 30].map(|shift| f64::from(1 << shift));
@@ -72,9 +77,8 @@ pub fn size(text: &str) -> Result<usize, String> {
         ("G", g),
         ("GiB", g),
     ];
-    let size = scaled(text, &units)?;
-    let is_sane = (1.0..isize::MAX as f64).contains(&size);
-    is_sane
-        .then_some(size as usize)
-        .ok_or_else(|| "expected a size above 0 that can be addressed".into())
+    match scaled(text, &units)? {
+        size if (1.0..isize::MAX as f64).contains(&size) => Ok(size as usize),
+        _ => Err("expected a size above 0 that can be addressed".into()),
+    }
 }

@@ -26,47 +26,46 @@ pub struct UserFiles {
 }
 
 impl UserFiles {
-    /// Gives `take` each configured file, and then each of `named`: the weakest first.
-    pub fn each(
+    /// What `parse` makes of each configured file, and then of each of `named`: the weakest first.
+    pub fn each<T>(
         &self,
         named: &[PathBuf],
-        mut take: impl FnMut(&Path, &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let mut load = |file: &PathBuf| take(file, &read(file)?);
+        mut parse: impl FnMut(&Path, &[u8]) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut parsed = Vec::new();
         // A fault in a file that nobody asked for must not stand between a user and a trace.
         let skip = |error| terminal::warn(format!("skipped {error:#}"));
         let folders = config_folders().into_iter().map(|f| f.join(self.folder));
         for folder in folders.filter(|folder| folder.is_dir()) {
             for file in self.files_in(&folder).map_err(skip).unwrap_or_default() {
-                load(&file).unwrap_or_else(skip);
+                let one = read(&file).and_then(|bytes| parse(&file, &bytes));
+                parsed.extend(one.map_err(skip));
             }
         }
-        self.each_named(named, take)
+        parsed.extend(self.each_named(named, parse)?);
+        Ok(parsed)
     }
 
-    /// Gives `take` each of `named`, or each file in it.
-    pub fn each_named(
+    /// What `parse` makes of each of `named`, or of each file in it.
+    pub fn each_named<T>(
         &self,
         named: &[PathBuf],
-        mut take: impl FnMut(&Path, &[u8]) -> Result<()>,
-    ) -> Result<()> {
+        mut parse: impl FnMut(&Path, &[u8]) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut parsed = Vec::new();
         for path in named {
             let files = if path.is_dir() {
                 self.files_in(path)?
             } else {
                 vec![path.clone()]
             };
-            ensure!(
-                !files.is_empty(),
-                "{}: holds no {} file",
-                path.display(),
-                self.endings
-            );
+            let (name, endings) = (path.display(), self.endings);
+            ensure!(!files.is_empty(), "{name}: holds no {endings} file");
             for file in &files {
-                take(file, &read(file)?)?;
+                parsed.push(parse(file, &read(file)?)?);
             }
         }
-        Ok(())
+        Ok(parsed)
     }
 
     /// In order of name, without editors' hidden files.

@@ -85,36 +85,33 @@ pub fn keep_cycles<'a>(
 
 /// The entries of a cycle, with the driver's anchors around it; empty if the trace lacks it.
 pub fn extent(cycle: &Cycle) -> RangeInclusive<usize> {
-    let (first, last) = (
-        cycle.marks.begin.or(cycle.first_index),
-        cycle.marks.end.or(cycle.last_index),
-    );
+    let first = cycle.marks.begin.or(cycle.first_index);
+    let last = cycle.marks.end.or(cycle.last_index);
     first.unwrap_or(1)..=last.unwrap_or(0)
+}
+
+/// All that `--source` can name.
+pub fn sources(names: &Names) -> BTreeSet<&str> {
+    let sources = names.rules().iter().filter_map(|it| it.source.as_deref());
+    sources.chain(["unknown"]).collect()
 }
 
 impl Filter {
     pub fn is_empty(&self) -> bool {
-        self.source.is_empty() && self.code.is_empty() && !self.is_by_place()
+        self.source.is_empty() && self.code.is_empty() && self.cycle.is_empty() && !self.has_times()
     }
 
-    /// Whether any flag asks where in the trace an entry is.
-    fn is_by_place(&self) -> bool {
-        !self.cycle.is_empty() || self.since.or(self.until).is_some()
+    fn has_times(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
     }
 
     /// A mistyped source would otherwise look like one that wrote nothing.
     pub fn warn_of_unknown_sources(&self, names: &Names) {
-        let sources = names
-            .rules()
-            .iter()
-            .filter_map(|rule| rule.source.as_deref());
-        let known: BTreeSet<_> = sources.chain(["unknown"]).collect();
+        let known = Vec::from_iter(sources(names));
         for name in &self.source {
             if !known.iter().any(|source| name.eq_ignore_ascii_case(source)) {
-                let known = Vec::from_iter(known.iter().copied()).join(", ");
-                terminal::warn(format_args!(
-                    "no table has a source {name:?}; there are {known}"
-                ));
+                let known = known.join(", ");
+                terminal::warn(format!("no table has a source {name:?}; there are {known}"));
             }
         }
     }
@@ -140,22 +137,19 @@ impl Filter {
             let (first, last) = extent(cycle).into_inner();
             first.max(span.start)..span.end.min(last + 1)
         };
-        if self.since.or(self.until).is_some() {
+        if self.has_times() {
             cycles.retain(|cycle| !clip(cycle).is_empty());
         }
         if self.cycle.is_empty() {
             return Ok(vec![span]);
         }
-        Ok(cycles
-            .iter()
-            .map(clip)
-            .filter(|it| !it.is_empty())
-            .collect())
+        let spans = cycles.iter().map(clip);
+        Ok(spans.filter(|it| !it.is_empty()).collect())
     }
 
     fn span(&self, timeline: &Timeline) -> Result<Range<usize>> {
         let len = timeline.codes.len();
-        if self.since.or(self.until).is_none() {
+        if !self.has_times() {
             return Ok(0..len);
         }
         let ns = |seconds: f64| (seconds * 1e9).round() as u64;
@@ -164,12 +158,11 @@ impl Filter {
             bail!("--since is later than --until");
         }
         let times = || (0..len).filter_map(|at| Some((at, timeline.clock.time(at).known()?)));
-        if times().next().is_none() {
+        let Some((last_timed, last_ns)) = times().next_back() else {
             bail!("--since and --until need times, and this trace has only ticks; see --tick-hz");
-        }
-        let last_timed = times().next_back().map_or(0, |(at, _)| at);
-        let ends_inside = timeline.clock.time(last_timed).known() < Some(*wanted.end());
-        if let (untimed @ 2.., true) = (len - 1 - last_timed, ends_inside) {
+        };
+        let untimed = len - 1 - last_timed;
+        if untimed > 1 && last_ns < *wanted.end() {
             terminal::warn(format_args!(
                 "the last {untimed} entries have no time, and are left out; --cycle selects them"
             ));

@@ -2,7 +2,7 @@
 
 //! What a capture is judged by, beside its own evidence: rules, names and other captures.
 
-use std::{path::PathBuf, slice};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use stb::{fleet, names::Names, Knowledge};
@@ -32,18 +32,17 @@ impl Args {
         let mut knowledge = self.rules.add_to(Knowledge::with_names(names))?;
         knowledge.soc = self.codes.soc;
         let loader = Loader::new(reading, &knowledge, Need::Trace);
-        let read = |path| {
-            loader.reports_with(
-                slice::from_ref(path),
-                Grouping::AsItSeems,
-                &with_good_traces,
-            )
-        };
-        let all: Vec<_> = self.baseline.iter().map(read).collect::<Result<_>>()?;
+        let all = self.baseline.iter().map(|path| reference(loader, path));
+        let all: Vec<_> = all.collect::<Result<_>>()?;
         if !all.is_empty() {
             let reports = all.iter().flat_map(Reports::members).map(|it| &it.report);
             knowledge.references = fleet::references(&title(&self.baseline), reports);
         }
         Ok(knowledge)
     }
+}
+
+/// The reports of an input that others are compared with, each with its good cycles' entries.
+pub fn reference(loader: Loader, input: &Path) -> Result<Reports> {
+    loader.reports_with(&[input.into()], Grouping::AsItSeems, &with_good_traces)
 }

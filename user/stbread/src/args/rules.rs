@@ -27,7 +27,7 @@ pub struct UserRules {
 }
 
 impl UserRules {
-    /// The built-in rules, under the configured ones, under those on the command line.
+    /// The command line overrides the configured rules, and those override the built-in ones.
     pub fn add_to(&self, mut knowledge: Knowledge) -> Result<Knowledge> {
         FILES.each(&self.rule_files, |file, bytes| {
             let added = knowledge.add_rules(&config::text(file, bytes)?);

@@ -62,11 +62,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let knowledge = args.rules.add_to(Knowledge::default())?;
     let mut capture = Loader::new(&args.reading, &knowledge, Need::Files).capture(&args.inputs)?;
     capture.tag(&args.tagging.tags())?;
-    deliver(
-        capture,
-        &destination,
-        args.privacy.redactor(&knowledge.rules),
-    )?;
+    let redactor = args.privacy.redactor(&knowledge.rules);
+    deliver(capture, &destination, redactor)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -77,11 +74,11 @@ pub fn deliver(
     mut redactor: Option<Redactor>,
 ) -> Result<()> {
     capture.warnings.iter().for_each(terminal::warn);
-    let told = capture.warnings.len();
+    let warned = capture.warnings.len();
     let mut draft = Draft::from(capture);
     let written = draft.save(destination, redactor.as_mut())?;
     let (parts, warnings) = (&draft.capture.parts, &draft.capture.warnings);
-    warnings[told..].iter().for_each(terminal::warn);
+    warnings[warned..].iter().for_each(terminal::warn);
     if let Some(written) = written {
         let path = written.path.to_string_lossy();
         terminal::print(|out| writeln!(out, "{}", plain(&path)))?;

@@ -2,7 +2,7 @@
 
 //! `stbread completions`: a shell's completion script, made from the command line itself.
 
-use std::{collections::BTreeSet, io::Write, process::ExitCode};
+use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
 use clap::{builder::PossibleValuesParser, Arg, ValueHint};
@@ -11,7 +11,7 @@ use stb::names::{Generation, Names};
 use stb_record::{Domains, Metric};
 
 use super::record::choices::SOURCES;
-use crate::render::terminal;
+use crate::{args::filter, render::terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -26,12 +26,8 @@ pub fn run(args: &Args, program: clap::Command) -> Result<ExitCode> {
     // Into memory first: the generators panic on a closed pipe.
     let mut script = Vec::new();
     let name = program.get_name().to_owned();
-    clap_complete::generate(
-        args.shell,
-        &mut with_values(visible(&program)),
-        name,
-        &mut script,
-    );
+    let mut program = with_values(visible(&program));
+    clap_complete::generate(args.shell, &mut program, name, &mut script);
     terminal::print(|out| out.write_all(&script))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -40,42 +36,35 @@ pub fn run(args: &Args, program: clap::Command) -> Result<ExitCode> {
 fn with_values(command: clap::Command) -> clap::Command {
     let name = command.get_name().to_owned();
     let offer = |flag: Arg| {
+        if !flag.get_action().takes_values() || !flag.get_possible_values().is_empty() {
+            return flag;
+        }
+        let has_hint = flag.is_positional() || flag.get_value_hint() != ValueHint::Unknown;
         let value = flag.get_value_names().and_then(|it| it.first());
         let hint = match value.map(|it| it.as_str()) {
-            _ if !flag.get_action().takes_values() || !flag.get_possible_values().is_empty() => {
-                return flag
-            }
             Some("FOLDER" | "FOLDERS") => ValueHint::DirPath,
             Some("PATHS") => ValueHint::AnyPath,
-            _ if flag.is_positional() || flag.get_value_hint() != ValueHint::Unknown => {
-                return flag
-            }
+            _ if has_hint => return flag,
             _ => ValueHint::Other,
         };
-        match words(&name, flag.get_long().unwrap_or_default()) {
-            words if words.is_empty() => flag.value_hint(hint),
-            // clap takes only words that live for ever.
-            words => flag.value_parser(PossibleValuesParser::new(
-                words.into_iter().map(|it| &*it.leak()),
-            )),
+        let words = words(&name, flag.get_long().unwrap_or_default());
+        if words.is_empty() {
+            return flag.value_hint(hint);
         }
+        // clap takes only `&'static str`.
+        let words = words.into_iter().map(|it| &*it.leak());
+        flag.value_parser(PossibleValuesParser::new(words))
     };
     command.mut_args(offer).mut_subcommands(with_values)
 }
 
-/// The values of a flag that clap does not know, since the flag takes more than these.
+/// Words to offer for a flag that takes others too, so that clap has no list of them.
 fn words(command: &str, flag: &str) -> Vec<String> {
     let list = |words: &[&str]| Vec::from_iter(words.iter().map(|&it| it.to_owned()));
     let choice = |words: &[&str]| list(&[words, &["all", "none"]].concat());
     match flag {
         "soc" => list(Generation::KEYS),
-        "source" => {
-            let names = Names::builtin();
-            let sources = names.rules().iter().filter_map(|it| it.source.as_deref());
-            list(&Vec::from_iter(BTreeSet::from_iter(
-                sources.chain(["unknown"]),
-            )))
-        }
+        "source" => list(&Vec::from_iter(filter::sources(&Names::builtin()))),
         "by" => list(&["bios", "kernel", "smu", "model", "tag"]),
         "cycle" => list(&["last"]),
         "ring-start" => list(&["find"]),

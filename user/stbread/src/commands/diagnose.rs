@@ -11,7 +11,7 @@ use crate::{
     args::{knowledge, privacy::Privacy},
     load::{Grouping, Loader, Need, Reading, Reports},
     output::{
-        diagnosis::{by::By, csv, json, markdown, Text},
+        diagnosis::{by::By, data, markdown, Text},
         junit,
     },
     render::{terminal, Palette},
@@ -101,16 +101,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let redactor = match args.format {
-        Format::Markdown => args.privacy.redactor(&knowledge.rules).map(Mutex::new),
-        _ => None,
-    };
-    let loader = Loader::new(&args.reading, knowledge, Need::Results).redacting(redactor.as_ref());
-    let loader = if args.by.is_some() {
-        loader.identifying()
-    } else {
-        loader
-    };
+    let redactor = is_redacted.then(|| args.privacy.redactor(&knowledge.rules));
+    let redactor = redactor.flatten().map(Mutex::new);
+    let mut loader =
+        Loader::new(&args.reading, knowledge, Need::Results).redacting(redactor.as_ref());
+    if args.by.is_some() {
+        loader = loader.identifying();
+    }
     let reports = if args.inputs.is_empty() {
         let reports = Reports::from(loader.boots(args.boots)?);
         reports.warn();
@@ -118,19 +115,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     } else {
         loader.reports_with(&args.inputs, args.grouping(), &only_verdicts)?
     };
-    let by = args
-        .by
-        .as_ref()
-        .map(|field| By::new(&reports, field))
-        .transpose()?;
+    let by = args.by.as_ref().map(|field| By::new(&reports, field));
+    let by = by.transpose()?;
     let by = by.as_ref();
     terminal::print(|out| match (args.format, by) {
         (Format::Text, None) => text.write(out, &reports),
         (Format::Text, Some(by)) => by.write(out, &reports, text),
-        (Format::Json, _) => json::write(out, &reports, by),
-        (Format::Csv, None) => csv::cycles(out, &reports),
-        (Format::Csv, Some(by)) => csv::rates(out, by),
-        (Format::CsvFindings, _) => csv::findings(out, &reports),
+        (Format::Json, _) => data::json(out, &reports, by),
+        (Format::Csv, None) => data::csv_of_cycles(out, &reports),
+        (Format::Csv, Some(by)) => data::csv_of_rates(out, by),
+        (Format::CsvFindings, _) => data::csv_of_findings(out, &reports),
         (Format::Markdown, _) => markdown::write(out, &reports, by, args.all),
         (Format::Junit, _) => junit::sleeps(out, &reports, by),
     })?;
@@ -150,9 +144,8 @@ impl Args {
 
 /// With `pm_print_times`, the devices' times are most of a report.
 fn only_verdicts(mut report: Report) -> (Report, ()) {
-    report
-        .cycles
-        .iter_mut()
-        .for_each(|it| it.devices = Vec::new());
+    for cycle in &mut report.cycles {
+        cycle.devices = Vec::new();
+    }
     (report.without_evidence(), ())
 }

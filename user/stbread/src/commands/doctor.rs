@@ -18,8 +18,11 @@ use super::record::root;
 use crate::{
     args::{privacy::Privacy, rules::UserRules},
     load::{Grouping, Loader, Need, Reading},
-    output::doctor::{json, many, markdown, text, Checked, Examination},
-    render::terminal,
+    output::{
+        diagnosis::Text,
+        doctor::{json, markdown, text, Checked, Examination},
+    },
+    render::{terminal, Palette},
 };
 
 #[derive(clap::Args)]
@@ -107,9 +110,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         print_one(args, report, checked)?;
     } else {
         terminal::print(|out| match args.format {
-            Format::Text => many::text(out, &reports, args.all),
-            Format::Json => many::json(out, &reports),
-            Format::Markdown => many::markdown(out, &reports, args.all),
+            Format::Text => text::many(out, &reports, args.text()),
+            Format::Json => json::many(out, &reports),
+            Format::Markdown => markdown::many(out, &reports, args.all),
         })?;
         reports.ensure_read(false)?;
     }
@@ -120,13 +123,18 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 fn print_one(args: &Args, report: &Report, checked: &Checked) -> Result<bool> {
     let examination = Examination { report, checked };
     terminal::print(|out| match args.format {
-        Format::Text => text::write(out, &examination, args.all),
-        Format::Json => json::write(out, &examination),
-        Format::Markdown => markdown::write(out, &examination),
+        Format::Text => text::one(out, &examination, args.text()),
+        Format::Json => json::one(out, &examination),
+        Format::Markdown => markdown::one(out, &examination),
     })
 }
 
 impl Args {
+    fn text(&self) -> Text {
+        let (palette, all) = (Palette::for_stdout(), self.all);
+        Text { palette, all }
+    }
+
     fn status<'a>(
         &self,
         checked: impl IntoIterator<Item = &'a Checked>,

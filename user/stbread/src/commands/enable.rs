@@ -82,7 +82,7 @@ pub fn on(args: &On) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Says whether what was just asked for can leave anything behind.
+/// Says whether a hang or a panic would leave evidence, with these options.
 fn tell_aftermath(options: DriverOptions, has_module: bool) -> Result<()> {
     let aftermath = Aftermath::of(Circumstances::gather(&Facts::gather()));
     let warn = |lead: &str, it: &Prospect| {
@@ -95,10 +95,8 @@ fn tell_aftermath(options: DriverOptions, has_module: bool) -> Result<()> {
         warn("", &aftermath.hang);
     }
     if options.panic_notifier && !aftermath.panic.is_ready() {
-        warn(
-            "what the panic notifier logs cannot be kept. ",
-            &aftermath.panic,
-        );
+        let lead = "what the panic notifier logs cannot be kept. ";
+        warn(lead, &aftermath.panic);
     }
     if options.panic_notifier && aftermath.facts.trace_in_dram == Some(false) {
         terminal::warn(

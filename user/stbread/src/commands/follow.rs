@@ -23,7 +23,7 @@ use crate::{
     args::{common::Format, filter::Filter},
     machine,
     output::{stream::Stream, Listing},
-    render::{terminal, units, Palette},
+    render::{limit, tail, terminal, units, Palette},
 };
 
 /// How many of the entries that are already there are shown first.
@@ -52,18 +52,16 @@ impl Follow<'_> {
         };
         let mut follower = Follower::new(self.options);
         let mut news = poll(&mut follower, &path)?;
-        let mut shown = self.shown(&news);
-        if !self.all {
-            shown.drain(..shown.len().saturating_sub(BACKLOG));
-        }
+        let mut most = limit(self.all, BACKLOG);
         let mut stream = Stream::new(self.format, Palette::for_stdout());
         loop {
-            let spans: Vec<_> = shown.iter().map(|&index| index..index + 1).collect();
+            let is_shown = |&at: &usize| self.all || !is_own_read(news.timeline.codes[at]);
+            let spans = Vec::from_iter(news.fresh.clone().filter(is_shown).map(|at| at..at + 1));
             let listing = Listing {
                 timeline: &news.timeline,
                 cycles: &[],
                 warnings: &[],
-                spans: &spans,
+                spans: tail(&spans, most),
                 names: self.names,
                 soc: self.soc.or(news.timeline.soc().map(Generation::from)),
                 filter: self.filter,
@@ -74,8 +72,7 @@ impl Follow<'_> {
             let Some(next) = self.next_poll(&mut follower, &path)? else {
                 return Ok(());
             };
-            news = next;
-            shown = self.shown(&news);
+            (news, most) = (next, usize::MAX);
         }
     }
 
@@ -97,11 +94,6 @@ impl Follow<'_> {
             }
         }
         Ok(None)
-    }
-
-    fn shown(&self, news: &News) -> Vec<usize> {
-        let is_shown = |&index: &usize| self.all || !is_own_read(news.timeline.codes[index]);
-        news.fresh.clone().filter(is_shown).collect()
     }
 }
 

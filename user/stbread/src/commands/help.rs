@@ -59,25 +59,19 @@ pub fn command_for(arguments: &[OsString]) -> Command {
 }
 
 fn overview(program: &Command) -> String {
-    let (heading, literal) = (
-        program.get_styles().get_header(),
-        program.get_styles().get_literal(),
-    );
+    let styles = program.get_styles();
+    let (heading, literal) = (styles.get_header(), styles.get_literal());
+    let decode = program.get_arguments().find(|it| it.get_id() == "decode");
     let mut text = String::from("{about}\n\n{usage-heading} {usage}\n");
     for (title, names) in GROUPS {
         text += &format!("\n{heading}{title}:{heading:#}\n");
         for name in names {
             let about = match program.find_subcommand(name) {
                 Some(command) => command.get_about(),
-                None => program
-                    .get_arguments()
-                    .find(|it| it.get_id() == "decode")
-                    .and_then(|it| it.get_help()),
+                None => decode.and_then(|it| it.get_help()),
             };
-            text += &format!(
-                "  {literal}{name:11}{literal:#}  {}\n",
-                about.cloned().unwrap_or_default()
-            );
+            let about = about.cloned().unwrap_or_default();
+            text += &format!("  {literal}{name:11}{literal:#}  {about}\n");
         }
     }
     text + "\nFor the flags, run stbread COMMAND --help or stbread --decode --help.\n\

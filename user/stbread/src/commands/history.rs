@@ -15,7 +15,7 @@ use super::collect;
 use crate::{
     args::{common, privacy::Privacy},
     hooks::{self, switch, Notes},
-    output::history::{self, Report},
+    output::history::{data, markdown, text, Report},
     render::terminal,
     save::destination::Replacing,
     store::{baseline, Location, Store},
@@ -94,9 +94,8 @@ fn since(text: &str) -> Result<i64, &'static str> {
     };
     let moment = text.parse().ok().or_else(|| zone.to_timestamp(local?).ok());
     let span = text.trim_end_matches(" ago");
-    let span = common::seconds(span)
-        .ok()
-        .filter(|_| span.ends_with(char::is_alphabetic));
+    let has_unit = span.ends_with(char::is_alphabetic);
+    let span = common::seconds(span).ok().filter(|_| has_unit);
     let ago = span.map(|seconds| Timestamp::now().as_second().saturating_sub(seconds as i64));
     let found = moment.map(Timestamp::as_second).or(ago);
     found.ok_or("expected a date such as 2026-09-24 or '2026-09-24 18:00', today, yesterday, or a time such as 12h, 7d or 2w")
@@ -110,13 +109,11 @@ enum Choice {
 }
 
 fn choice(text: &str) -> Result<Choice, &'static str> {
-    match text {
-        "last" => Ok(Choice::Last),
-        "failure" => Ok(Choice::Failure),
-        _ => text
-            .parse()
-            .map(Choice::Id)
-            .or(Err("expected a record's id, `last` or `failure`")),
+    match (text, text.parse()) {
+        ("last", _) => Ok(Choice::Last),
+        ("failure", _) => Ok(Choice::Failure),
+        (_, Ok(id)) => Ok(Choice::Id(id)),
+        _ => Err("expected a record's id, `last` or `failure`"),
     }
 }
 
@@ -129,20 +126,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     contents.warnings.iter().for_each(terminal::warn);
     if let Some(choice) = args.bundle {
         let id = find(&contents.records, choice)?;
-        let (stem, inputs) = (
-            format!("stbread-{id}"),
-            [args.copy.as_ref().unwrap_or(&args.store.folder).clone()],
-        );
-        let output = args.output.as_deref();
+        let inputs = [args.copy.as_ref().unwrap_or(&args.store.folder).clone()];
+        let (output, stem) = (args.output.as_deref(), format!("stbread-{id}"));
         let destination = args.replacing.bundle(output, &stem, &inputs)?;
         let redactor = args.privacy.redactor(Rules::builtin());
         collect::deliver(export(&store, id)?, &destination, redactor)?;
         return Ok(ExitCode::SUCCESS);
     }
     let records = &contents.records;
-    let before_last = args
-        .last
-        .map_or(0, |last| records.len().saturating_sub(last as usize));
+    let last = args.last.map_or(usize::MAX, |it| it as usize);
+    let before_last = records.len().saturating_sub(last);
     // A clock can be set back, so the records are not always in the order of their times.
     let is_since = |record: &Record| args.since.is_none_or(|since| record.time >= since);
     let before_since = records.iter().position(is_since).unwrap_or(records.len());
@@ -154,18 +147,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         (Some(older), _) => older.id.saturating_add(1),
     };
     let is_shared = matches!(args.format, Format::Markdown);
-    if let Some(mut redactor) = is_shared
-        .then(|| args.privacy.redactor(Rules::builtin()))
-        .flatten()
-    {
+    let redactor = is_shared.then(|| args.privacy.redactor(Rules::builtin()));
+    if let Some(mut redactor) = redactor.flatten() {
         contents.records = redacted(&contents.records, &mut redactor)?;
     }
-    let report = Report::since(&store, &contents, first).of_copy(args.copy.as_deref());
+    let report = Report::since(&store, &contents, first);
     terminal::print(|out| match args.format {
-        Format::Text => history::write(out, &report, common::Format::Text, args.all),
-        Format::Json => history::write(out, &report, common::Format::Json, args.all),
-        Format::Csv => history::write(out, &report, common::Format::Csv, args.all),
-        Format::Markdown => history::markdown::write(out, &report, args.all),
+        Format::Text => text::write(out, &report, args.all, args.copy.as_deref()),
+        Format::Json => data::json(out, &report),
+        Format::Csv => data::csv(out, &report),
+        Format::Markdown => markdown::write(out, &report, args.all),
     })?;
     let failed = args.check && report.has_error();
     if args.check && !failed && contents.unread.iter().any(|&id| id >= first) {
@@ -174,7 +165,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(failed)))
 }
 
-/// As each would be in a bundle.
+/// The records, redacted as they would be in a bundle.
 pub fn redacted(records: &[Record], redactor: &mut Redactor) -> Result<Vec<Record>> {
     let stored = Vec::from_iter(records.iter().map(Record::to_bytes));
     for bytes in &stored {
@@ -190,11 +181,8 @@ pub fn redacted(records: &[Record], redactor: &mut Redactor) -> Result<Vec<Recor
 
 fn open_copy(folder: &Path) -> Result<Store> {
     let name = folder.display();
-    if !folder
-        .metadata()
-        .with_context(|| name.to_string())?
-        .is_dir()
-    {
+    let metadata = folder.metadata().with_context(|| name.to_string())?;
+    if !metadata.is_dir() {
         bail!("{name}: a store is a folder; stbread diagnose reads a bundle or a log");
     }
     let store = Store::open(folder)?.with_context(|| format!("{name}: this folder is empty"))?;
@@ -208,13 +196,10 @@ fn open_copy(folder: &Path) -> Result<Store> {
 
 fn open_here(folder: &Path) -> Result<Store> {
     let Some(store) = Store::open(folder)? else {
-        let state = switch::state();
-        if state.enabled && Path::new(&state.store) != folder {
-            terminal::note(format_args!(
-                "the hooks keep their records in {}",
-                state.store
-            ));
-        } else if !state.enabled {
+        let switch::State { enabled, store, .. } = switch::state();
+        if enabled && Path::new(&store) != folder {
+            terminal::note(format_args!("the hooks keep their records in {store}"));
+        } else if !enabled {
             terminal::note("sudo stbread enable keeps a record of every sleep from now on");
         }
         return Ok(Store::unchecked(folder));

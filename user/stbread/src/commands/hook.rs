@@ -53,12 +53,8 @@ enum Event {
 
 fn operation(text: &str) -> Result<Operation, String> {
     let found = Operation::ALL.into_iter().find(|it| it.key() == text);
-    found.ok_or_else(|| {
-        format!(
-            "expected one of {}",
-            Operation::ALL.map(Operation::key).join(", ")
-        )
-    })
+    let keys = Operation::ALL.map(Operation::key).join(", ");
+    found.ok_or(format!("expected one of {keys}"))
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {

@@ -2,7 +2,7 @@
 
 //! `stbread latency`: where the time goes in each sleep, over many, and between two captures.
 
-use std::{path::PathBuf, process::ExitCode, slice};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{bail, Context, Result};
 use stb::{fleet::Gate, Knowledge};
@@ -12,8 +12,9 @@ use crate::{
         codes::Codes,
         common,
         filter::{self, cycle_ids, CycleIds},
+        knowledge::reference,
     },
-    load::{with_good_traces, Grouping, Loader, Need, Reading, Reports},
+    load::{Grouping, Loader, Need, Reading, Reports},
     output::{
         junit,
         latency::{self as output, Compared, Text},
@@ -79,10 +80,10 @@ enum Format {
 }
 
 fn share(text: &str) -> Result<f64, String> {
-    let percent = common::scaled(text.trim().trim_end_matches('%'), &[]);
-    percent
-        .map(|it| it / 100.0)
-        .map_err(|_| "expected a percentage, such as 20%".into())
+    match common::scaled(text.trim().trim_end_matches('%'), &[]) {
+        Ok(percent) => Ok(percent / 100.0),
+        Err(_) => Err("expected a percentage, such as 20%".into()),
+    }
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -94,9 +95,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     knowledge.soc = args.codes.soc;
     let loader = Loader::new(&args.reading, &knowledge, Need::Results);
     if let [a, b] = &args.compare[..] {
-        let read =
-            |it| loader.reports_with(slice::from_ref(it), Grouping::AsItSeems, &with_good_traces);
-        return compare(args, [&read(a)?, &read(b)?], &knowledge, text);
+        let sides = [&reference(loader, a)?, &reference(loader, b)?];
+        return compare(args, sides, &knowledge, text);
     }
     let mut reports = loader.reports(&args.inputs, Grouping::AsItSeems)?;
     filter::keep_cycles(reports.iter_mut().map(|it| &mut it.cycles), &args.cycle)?;

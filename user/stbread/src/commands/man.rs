@@ -67,10 +67,8 @@ fn write_pages(command: &Command, folder: &Path) -> io::Result<()> {
     page.write_all(environment(command).to_roff().as_bytes())?;
     page.write_all(last_sections(command).to_roff().as_bytes())?;
     fs::write(folder.join(man.get_filename()), page)?;
-    command
-        .get_subcommands()
-        .filter(|it| !it.is_hide_set())
-        .try_for_each(|command| write_pages(command, folder))
+    let mut visible = command.get_subcommands().filter(|it| !it.is_hide_set());
+    visible.try_for_each(|command| write_pages(command, folder))
 }
 
 /// The variables of `command`, and of those below it.
@@ -80,10 +78,9 @@ fn environment(command: &Command) -> Roff {
     for command in commands.filter(|it| !it.is_hide_set()) {
         for flag in command.get_arguments() {
             if let Some(name) = flag.get_env() {
-                let entry = variables
-                    .entry(name.to_string_lossy())
-                    .or_insert((flag, Vec::new()));
-                entry.1.push(command.get_name());
+                let entry = variables.entry(name.to_string_lossy());
+                let (_, commands) = entry.or_insert((flag, Vec::new()));
+                commands.push(command.get_name());
             }
         }
     }
@@ -95,21 +92,15 @@ fn environment(command: &Command) -> Roff {
             .text([roman(text)]);
     };
     for (name, (flag, commands)) in &variables {
-        let (long, help) = (
-            flag.get_long().unwrap_or_default(),
-            flag.get_help().cloned().unwrap_or_default(),
-        );
+        let long = flag.get_long().unwrap_or_default();
+        let help = flag.get_help().cloned().unwrap_or_default();
         let commands = commands.join(", ");
-        describe(
-            name,
-            &format!("{help}. Stands for --{long} in {commands}, unless that is given."),
-        );
+        let text = format!("{help}. Stands for --{long} in {commands}, unless that is given.");
+        describe(name, &text);
     }
     for (name, flag, text) in OTHER_VARIABLES {
-        if command
-            .get_arguments()
-            .any(|it| it.get_long() == Some(flag))
-        {
+        let mut flags = command.get_arguments();
+        if flags.any(|it| it.get_long() == Some(flag)) {
             describe(name, text);
         }
     }

@@ -34,7 +34,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if marked.recordings == 0 && marked.problems.is_empty() {
         terminal::warn("no recording is running, so nothing is marked; stbread record starts one");
     }
-    Ok(ExitCode::from(u8::from(
-        args.check && marked.recordings == 0,
-    )))
+    let has_failed = args.check && marked.recordings == 0;
+    Ok(ExitCode::from(u8::from(has_failed)))
 }

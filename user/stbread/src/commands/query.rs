@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{anyhow, bail, ensure, Result};
+use anyhow::{anyhow, ensure, Context, Result};
 use rusqlite::types::Value;
 use stb::{tracks::Tracks, Report};
 
@@ -76,13 +76,11 @@ fn time(text: &str) -> Result<Duration, String> {
 }
 
 fn parameter(text: &str) -> Value {
-    let real = text.parse().ok().filter(|number: &f64| number.is_finite());
-    let number = text
-        .parse()
-        .map(Value::Integer)
-        .ok()
-        .or(real.map(Value::Real));
-    number.unwrap_or_else(|| Value::Text(text.into()))
+    match (text.parse(), text.parse::<f64>()) {
+        (Ok(whole), _) => Value::Integer(whole),
+        (_, Ok(real)) if real.is_finite() => Value::Real(real),
+        _ => Value::Text(text.into()),
+    }
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -96,9 +94,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         !is_input,
         "{name} is an input; the SQL must follow it, in quotes"
     );
-    let Some(sql) = sql.to_str() else {
-        bail!("the SQL is not UTF-8");
-    };
+    let sql = sql.to_str().context("the SQL is not UTF-8")?;
     let parameters: Vec<_> = args.parameters.iter().map(|it| parameter(it)).collect();
     let limits = Limits {
         time: args.timeout.unwrap_or(Limits::DEFAULT.time),
@@ -107,10 +103,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let depth = sql::depth(sql, limits).map_err(with_advice)?;
     let names = args.model.knowledge.codes.load()?;
     let knowledge = &Arc::new(args.model.knowledge.load(names, &args.model.reading)?);
-    let need = if depth == Depth::Results {
-        Need::Results
-    } else {
-        Need::EveryLine
+    let need = match depth {
+        Depth::Results => Need::Results,
+        _ => Need::EveryLine,
     };
     let keep = |report: Report| {
         let tracks = (depth > Depth::Results).then(|| model::tracks_of(&report, knowledge));

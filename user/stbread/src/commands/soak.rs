@@ -3,7 +3,7 @@
 //! `stbread soak`: sleeps again and again, until one sleep fails.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     path::PathBuf,
     process::ExitCode,
     thread,
@@ -11,7 +11,7 @@ use std::{
 };
 
 use anyhow::{ensure, Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use stb::{
     history::{Operation, Record, Round},
     Product, Rules,
@@ -26,7 +26,7 @@ use crate::{
     },
     hooks::{self, Notes},
     machine::suspend::{self, Interrupt, MIN_SECONDS},
-    output::history::{self, words, Report},
+    output::history::{data, text, words, Report},
     render::terminal,
     save::{bundle::Draft, destination::Replacing},
     store::{Contents, Location, Store},
@@ -89,11 +89,7 @@ pub struct Args {
 }
 
 fn time(text: &str, least: f64) -> Result<Duration, String> {
-    let seconds = common::seconds(text)?;
-    let is_sane = (least..=MAX_SECONDS).contains(&seconds);
-    is_sane
-        .then(|| Duration::from_secs_f64(seconds))
-        .ok_or_else(|| format!("expected a time from {least} s to 18 h"))
+    common::time_in(text, least..=MAX_SECONDS, &format!("{least} s to 18 h"))
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -115,10 +111,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let mut records = Vec::new();
     let ended = rounds(args, &notes, &mut records).and(notes.drop_soak());
-    let failure = records
-        .iter()
-        .find(|it| it.is_failed_sleep())
-        .map(|it| it.id);
+    let failure = records.iter().find(|it| it.is_failed_sleep());
+    let failure = failure.map(|it| it.id);
     let mut has_error = false;
     // The sleeps so far are results, whatever ended the run.
     if !records.is_empty() {
@@ -128,15 +122,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         };
         let report = Report::new(&store, &contents);
         has_error = report.has_error();
-        terminal::print(|out| history::write(out, &report, args.format, false))?;
+        terminal::print(|out| match args.format {
+            Format::Text => text::write(out, &report, false, None),
+            Format::Json => data::json(out, &report),
+            Format::Csv => data::csv(out, &report),
+        })?;
     }
     if let Some((id, (path, destination))) = failure.zip(output) {
         let mut redactor = args.privacy.redactor(Rules::builtin());
         Draft::from(export(&store, id)?).save(&destination, redactor.as_mut())?;
-        terminal::note(format_args!(
-            "the bundle of sleep {id} is in {}",
-            path.display()
-        ));
+        let path = path.display();
+        terminal::note(format_args!("the bundle of sleep {id} is in {path}"));
     }
     ended.map(|()| ExitCode::from(u8::from(args.check && has_error)))
 }
@@ -152,28 +148,29 @@ fn report_last_run(store: &Store) -> Result<()> {
 
 fn rounds(args: &Args, notes: &Notes, records: &mut Vec<Record>) -> Result<()> {
     let interrupt = Interrupt::catch()?;
-    let progress = Progress::new(args.count)?;
-    for round in 1..=args.count {
+    let (of, bar) = (args.count, progress_bar(args.count)?);
+    for round in 1..=of {
         let start = Instant::now();
         while round > 1 && start.elapsed() < args.awake && !interrupt.has_come() {
             thread::sleep(Duration::from_millis(50));
         }
         if interrupt.has_come() {
-            drop(progress);
-            terminal::note(format_args!(
-                "stopped after {} of {} sleeps",
-                round - 1,
-                args.count
-            ));
+            bar.finish_and_clear();
+            terminal::note(format_args!("stopped after {} of {of} sleeps", round - 1));
             break;
         }
-        let round = Round {
+        let this = Round {
             round,
-            of: args.count,
+            of,
             cut_short: false,
         };
-        let record = sleep(notes, round, args)?;
-        progress.advance(round, &record);
+        let record = sleep(notes, this, args)?;
+        let words = words::brief(&record);
+        if bar.is_hidden() {
+            _ = writeln!(io::stderr(), "{round}/{of} {words}");
+        }
+        bar.set_message(words);
+        bar.inc(1);
         let has_failed = record.is_failed_sleep();
         records.push(record);
         if has_failed && !args.keep_going {
@@ -198,33 +195,11 @@ fn sleep(notes: &Notes, round: Round, args: &Args) -> Result<Record> {
         .context("the sleep's note has vanished")
 }
 
-/// A bar on a terminal, and else a line for each sleep.
-struct Progress(Option<ProgressBar>);
-
-impl Progress {
-    fn new(count: u32) -> Result<Self> {
-        // No estimate of the time left: its clock would stop in each sleep.
-        let style = ProgressStyle::with_template("{bar:40} {pos}/{len}  {wide_msg}")?;
-        let bar = ProgressBar::new(count.into()).with_style(style);
-        let bar = Some(bar).filter(|bar| io::stderr().is_terminal() && !bar.is_hidden());
-        bar.iter().for_each(|bar| bar.set_message("Ctrl-C stops"));
-        Ok(Self(bar))
-    }
-
-    fn advance(&self, Round { round, of, .. }: Round, record: &Record) {
-        let words = words::brief(record);
-        match &self.0 {
-            Some(bar) => {
-                bar.set_message(words);
-                bar.inc(1);
-            }
-            None => _ = writeln!(io::stderr(), "{round}/{of} {words}"),
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.0.iter().for_each(ProgressBar::finish_and_clear);
-    }
+/// It shows only on a terminal, and goes when it is dropped.
+fn progress_bar(count: u32) -> Result<ProgressBar> {
+    // No estimate of the time left: its clock would stop in each sleep.
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len}  {wide_msg}")?;
+    let bar = ProgressBar::new(count.into()).with_style(style);
+    bar.set_message("Ctrl-C stops");
+    Ok(bar.with_finish(ProgressFinish::AndClear))
 }

@@ -16,7 +16,10 @@ use crate::{
         aftermath::{Aftermath, Circumstances},
         Facts, Status,
     },
-    output::history::words,
+    output::{
+        history::words,
+        json::{write_pretty, SCHEMA},
+    },
     render::{plain, terminal, Palette},
 };
 
@@ -31,42 +34,34 @@ pub struct Args {
 }
 
 #[derive(serde::Serialize)]
-struct Document<'a> {
+struct Document {
     schema: u32,
     #[serde(flatten)]
-    status: &'a Status,
-    hooks: &'a switch::State,
-    aftermath: &'a Aftermath,
-    facts: &'a Facts,
+    status: Status,
+    hooks: switch::State,
+    aftermath: Aftermath,
+    facts: Facts,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let facts = Facts::gather();
-    let status = Status::of(&facts);
-    let hooks = switch::state();
-    let aftermath = Aftermath::of(Circumstances::gather(&facts));
+    let document = Document {
+        schema: SCHEMA,
+        status: Status::of(&facts),
+        hooks: switch::state(),
+        aftermath: Aftermath::of(Circumstances::gather(&facts)),
+        facts,
+    };
     terminal::print(|out| match args.format {
-        DocumentFormat::Text => {
-            write_text(out, &status, Palette::for_stdout())?;
-            write_aftermath(out, &aftermath)?;
-            writeln!(out, "\n{}", words::hooks(&hooks))
-        }
-        DocumentFormat::Json => {
-            let document = Document {
-                schema: crate::output::json::SCHEMA,
-                status: &status,
-                hooks: &hooks,
-                aftermath: &aftermath,
-                facts: &facts,
-            };
-            serde_json::to_writer_pretty(&mut *out, &document)?;
-            writeln!(out)
-        }
+        DocumentFormat::Text => write_text(out, &document),
+        DocumentFormat::Json => write_pretty(out, &document),
     })?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_text(out: &mut impl Write, status: &Status, palette: Palette) -> io::Result<()> {
+fn write_text(out: &mut impl Write, document: &Document) -> io::Result<()> {
+    let (status, aftermath) = (&document.status, &document.aftermath);
+    let palette = Palette::for_stdout();
     let (style, verdict) = match status.route {
         Some(route) => (palette.good, route.describe()),
         None => (palette.bad, "The trace cannot be read here."),
@@ -81,10 +76,6 @@ fn write_text(out: &mut impl Write, status: &Status, palette: Palette) -> io::Re
     for problem in &status.problems {
         writeln!(out, "\n{}\n  {}", plain(&problem.what), plain(&problem.fix))?;
     }
-    Ok(())
-}
-
-fn write_aftermath(out: &mut impl Write, aftermath: &Aftermath) -> io::Result<()> {
     writeln!(out)?;
     for prospect in [&aftermath.hang, &aftermath.panic, &aftermath.dram] {
         writeln!(out, "{}", plain(&prospect.what))?;
@@ -92,5 +83,5 @@ fn write_aftermath(out: &mut impl Write, aftermath: &Aftermath) -> io::Result<()
             writeln!(out, "  {fix}")?;
         }
     }
-    Ok(())
+    writeln!(out, "\n{}", words::hooks(&document.hooks))
 }

@@ -45,9 +45,6 @@ pub(super) fn label(label: &mut Vec<u8>, meaning: &Meaning) {
     let (code, name) = (format!("{:#010x}", meaning.code), meaning.full_name());
     // The empty cell gives the comma after the numbers.
     let cells = [None, Some(&*code), meaning.source, name.as_deref()];
-    write_row(
-        label,
-        cells.map(|text| Cell::text(text.unwrap_or_default())),
-    )
-    .expect("a Vec takes any row");
+    let cells = cells.map(|text| Cell::text(text.unwrap_or_default()));
+    write_row(label, cells).expect("a Vec takes any row");
 }

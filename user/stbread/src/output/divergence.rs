@@ -2,8 +2,6 @@
 
 //! Where a cycle parted from the good ones, in words.
 
-use std::io::{self, Write};
-
 use stb::{
     cycles::Cycle,
     divergence::{SlowStep, Stall},
@@ -15,50 +13,33 @@ use crate::render::{plain, units, Palette};
 /// Later ones are smaller; the JSON has them all.
 const SLOW_STEPS: usize = 3;
 
-pub(super) fn write(
-    out: &mut impl Write,
-    cycle: &Cycle,
-    listing: &Listing,
-    palette: Palette,
-) -> io::Result<()> {
+/// Its lines, each with its line break. There are none for a cycle that is like the good ones.
+pub(super) fn words(cycle: &Cycle, listing: &Listing, palette: Palette) -> String {
     let Some(divergence) = &cycle.divergence else {
-        return Ok(());
+        return String::new();
     };
     let (id, good, style) = (cycle.id, divergence.baseline_cycles, palette.warning);
-    writeln!(
-        out,
-        "{style}Cycle {id}, against {good} good cycles{style:#} (a lead, not a verdict):"
-    )?;
-    if let Some(stall) = divergence.stall {
-        write_stall(out, stall, good, listing)?;
-    }
-    for &step in divergence.slow_steps.iter().take(SLOW_STEPS) {
-        write_slow_step(out, step, listing)?;
-    }
-    Ok(())
+    let title = format!("Cycle {id}, against {good} good cycles");
+    let mut lines = vec![format!("{style}{title}{style:#} (a lead, not a verdict):")];
+    lines.extend(divergence.stall.map(|it| stall_words(it, good, listing)));
+    let slow = divergence.slow_steps.iter().take(SLOW_STEPS);
+    lines.extend(slow.map(|&step| slow_step_words(step, listing)));
+    lines.join("\n") + "\n"
 }
 
-fn write_stall(
-    out: &mut impl Write,
-    stall: Stall,
-    good: usize,
-    listing: &Listing,
-) -> io::Result<()> {
+fn stall_words(stall: Stall, good: usize, listing: &Listing) -> String {
     let source = source(stall.expected_code, listing);
     let (last, index) = (named(stall.last_code, listing), stall.last_index);
-    if stall.last_code >> 24 == stall.expected_code >> 24 {
-        writeln!(out, "  {source} stalled after {last}, entry {index}.")?
-    } else {
-        writeln!(out, "  {source} never began, after {last}, entry {index}.")?
-    }
     let (expected, followed) = (named(stall.expected_code, listing), stall.followed);
-    writeln!(
-        out,
-        "  {expected} should have come next, as it did in {followed} of {good}."
+    let has_begun = stall.last_code >> 24 == stall.expected_code >> 24;
+    let what = if has_begun { "stalled" } else { "never began," };
+    format!(
+        "  {source} {what} after {last}, entry {index}.\n  \
+         {expected} should have come next, as it did in {followed} of {good}."
     )
 }
 
-fn write_slow_step(out: &mut impl Write, step: SlowStep, listing: &Listing) -> io::Result<()> {
+fn slow_step_words(step: SlowStep, listing: &Listing) -> String {
     let time = |ticks: u32| match listing.timeline.clock.rate {
         Some(rate) => units::micros(rate.ns(ticks.into()) / 1e3),
         None => format!("{ticks} ticks"),
@@ -67,15 +48,10 @@ fn write_slow_step(out: &mut impl Write, step: SlowStep, listing: &Listing) -> i
         Some(ticks) => format!("usually {}", time(ticks)),
         None => "which held up other steps".into(),
     };
-    writeln!(
-        out,
-        "  {} was slow: {} to {}, entry {}, took {}, {usual}.",
-        source(step.to_code, listing),
-        named(step.from_code, listing),
-        named(step.to_code, listing),
-        step.to_index,
-        time(step.ticks),
-    )
+    let (source, index) = (source(step.to_code, listing), step.to_index);
+    let [from, to] = [step.from_code, step.to_code].map(|code| named(code, listing));
+    let took = time(step.ticks);
+    format!("  {source} was slow: {from} to {to}, entry {index}, took {took}, {usual}.")
 }
 
 fn source(code: u32, listing: &Listing) -> String {
@@ -85,10 +61,6 @@ fn source(code: u32, listing: &Listing) -> String {
     }
 }
 
-/// A code, with its name if it has one.
 fn named(code: u32, listing: &Listing) -> String {
-    match listing.meaning(code).full_name() {
-        Some(name) => format!("{code:#010x} ({})", plain(&name)),
-        None => format!("{code:#010x}"),
-    }
+    plain(&units::code(code, listing.meaning(code).full_name())).into_owned()
 }

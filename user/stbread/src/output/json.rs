@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! JSON, with one entry or cycle on each line.
+//! What all JSON output shares, and a trace's, with one entry or cycle on each line.
 
 use std::io::{self, Write};
 
+use serde::Serialize;
 use serde_json::{json, Value};
-use stb::{names::Meaning, Timeline};
+use stb::{names::Meaning, Report, Timeline};
 
 use super::{
     digits::{push_code, push_micros, push_whole},
@@ -14,9 +15,55 @@ use super::{
     rows::Row,
     Listing,
 };
+use crate::load::Reports;
 
 /// Raised only when a field changes its meaning or goes away.
 pub const SCHEMA: u32 = 1;
+
+/// Among many reports, a cycle, a finding or a check names its own.
+#[derive(Serialize)]
+pub struct InReport<'a, T> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<&'a str>,
+    #[serde(flatten)]
+    pub item: T,
+}
+
+/// The `items` of every report.
+pub fn in_reports<'a, T, I: IntoIterator>(
+    reports: &'a Reports<T>,
+    items: impl Fn(&'a Report) -> I,
+) -> impl Iterator<Item = InReport<'a, I::Item>> {
+    reports.iter().flat_map(move |(report, it)| {
+        let items = items(it).into_iter();
+        items.map(move |item| InReport { report, item })
+    })
+}
+
+/// A result, with the sentence that the text has for it.
+#[derive(Serialize)]
+pub struct WithMessage<T> {
+    pub message: String,
+    #[serde(flatten)]
+    pub item: T,
+}
+
+pub fn write_pretty(out: &mut impl Write, document: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, document)?;
+    writeln!(out)
+}
+
+/// The items of an array, each on a line of its own.
+pub fn write_items(
+    out: &mut impl Write,
+    items: impl IntoIterator<Item: Serialize>,
+) -> io::Result<()> {
+    for (count, item) in items.into_iter().enumerate() {
+        out.write_all(if count == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut *out, &item)?;
+    }
+    Ok(())
+}
 
 pub fn write(out: &mut impl Write, listing: &Listing) -> io::Result<()> {
     let timeline = listing.timeline;
@@ -37,10 +84,7 @@ pub fn write(out: &mut impl Write, listing: &Listing) -> io::Result<()> {
         }
     }
     out.write_all(b"\n],\n\"cycles\":[")?;
-    for (count, cycle) in listing.cycles.iter().enumerate() {
-        out.write_all(if count == 0 { b"\n" } else { b",\n" })?;
-        serde_json::to_writer(&mut *out, cycle)?;
-    }
+    write_items(out, listing.cycles)?;
     out.write_all(b"\n]}\n")
 }
 
@@ -60,6 +104,7 @@ fn context(timeline: &Timeline, warnings: &[String]) -> [(&'static str, Value); 
             "anchors": timeline.clock.pins.len(),
         })
     });
+    let recording = timeline.recording.as_ref().map(recording::json);
     [
         ("input", json!(timeline.origin)),
         ("soc", json!(timeline.soc().map(|soc| soc.name()))),
@@ -67,10 +112,7 @@ fn context(timeline: &Timeline, warnings: &[String]) -> [(&'static str, Value); 
         ("clock", json!(clock)),
         ("smu_fw_info", json!(timeline.pmc.smu_fw_info.last())),
         ("s0ix_stats", json!(timeline.pmc.s0ix_stats.last())),
-        (
-            "recording",
-            json!(timeline.recording.as_ref().map(recording::json)),
-        ),
+        ("recording", json!(recording)),
         ("previous_boot", json!(timeline.previous_boot)),
         ("warnings", json!(warnings)),
     ]

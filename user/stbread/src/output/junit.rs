@@ -5,10 +5,7 @@
 use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
-use stb::{
-    cycles::{Cycle, Outcome},
-    fleet, Citation, Finding, Report,
-};
+use stb::{cycles::Outcome, fleet, Citation, Report};
 
 use super::{
     diagnosis::{by::By, words},
@@ -22,94 +19,70 @@ pub fn sleeps(out: &mut impl Write, reports: &Reports, by: Option<&By>) -> io::R
     if let Some(by) = by {
         let case = |value: &String| {
             let mut worse = by.breakdown.differences.iter().filter(|it| it.is_worse);
-            let found = worse.find(|it| it.value == *value);
-            (
-                value.clone(),
-                found.map_or(TestCaseStatus::success(), |it| {
-                    failure("rate", &by.sentence(it), &[])
-                }),
-            )
+            let status = match worse.find(|it| it.value == *value) {
+                Some(difference) => failure("rate", &by.sentence(difference), &[]),
+                None => TestCaseStatus::success(),
+            };
+            (value.clone(), status)
         };
-        let values = by
-            .breakdown
-            .rows
-            .iter()
-            .filter_map(|row| row.value.as_ref());
+        let values = by.breakdown.rows.iter().flat_map(|row| &row.value);
         suites.push(suite(&format!("by {}", by.field.name()), values.map(case)));
     }
-    let error = |name: &String| {
-        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message("it could not be read");
-        (name.clone(), status)
-    };
-    suites.push(suite("unread", reports.unread().map(error)));
+    let error = TestCaseStatus::non_success(NonSuccessKind::Error);
+    suites.push(unread(reports.unread(), error));
     write(out, suites)
 }
 
 /// A test for each thing that could have regressed.
 pub fn comparison(out: &mut impl Write, compared: &Compared) -> io::Result<()> {
     let case = |test: &fleet::Test| {
-        let (name, figures) = compared.words(&test.subject);
         let status = if test.is_regression {
-            failure("regression", &format!("{name}: {figures}"), &[])
+            failure("regression", &compared.message(&test.subject), &[])
         } else {
             TestCaseStatus::success()
         };
-        (name, status)
-    };
-    let skipped = |name: &String| {
-        let mut status = TestCaseStatus::skipped();
-        status.set_message("it could not be read");
-        (name.clone(), status)
+        (compared.words(&test.subject).0, status)
     };
     let name = format!("{} against {}", compared.inputs[1], compared.inputs[0]);
     let tests = suite(&name, compared.gate.tests.iter().map(case));
-    write(
-        out,
-        vec![tests, suite("unread", compared.unread.iter().map(skipped))],
-    )
+    let unread = unread(compared.unread.iter(), TestCaseStatus::skipped());
+    write(out, vec![tests, unread])
+}
+
+fn unread<'a>(names: impl Iterator<Item = &'a String>, mut status: TestCaseStatus) -> TestSuite {
+    status.set_message("it could not be read");
+    suite("unread", names.map(|name| (name.clone(), status.clone())))
 }
 
 fn of_report(name: &str, report: &Report) -> TestSuite {
-    let of_cycle = |cycle: &Cycle| {
-        let outcome = words::outcome(cycle.outcome);
-        let summary = cycle
-            .cause
-            .summary
-            .as_deref()
-            .unwrap_or("no rule explains it");
-        let status = match cycle.outcome {
-            Outcome::Incomplete => {
-                let mut status = TestCaseStatus::skipped();
-                status.set_message(&*plain(summary));
-                status
-            }
-            it if it.is_failure() => {
-                failure(outcome, &format!("{outcome}: {summary}"), &cycle.citations)
-            }
-            _ => TestCaseStatus::success(),
+    let cycles = report.cycles.iter().map(|cycle| {
+        let (outcome, summary) = (words::outcome(cycle.outcome), words::summary(cycle));
+        let status = if cycle.outcome.is_failure() {
+            failure(outcome, &format!("{outcome}: {summary}"), &cycle.citations)
+        } else if cycle.outcome == Outcome::Incomplete {
+            let mut status = TestCaseStatus::skipped();
+            status.set_message(&*plain(summary));
+            status
+        } else {
+            TestCaseStatus::success()
         };
         (format!("cycle {}", cycle.id), status)
-    };
-    let of_error = |it: &Finding| {
+    });
+    let errors = fleet::other_errors(report).map(|it| {
         let name = format!("{}: {}", it.rule, it.subject);
         (name, failure(&it.rule, &it.message, &it.evidence))
-    };
-    let cycles = report.cycles.iter().map(of_cycle);
-    suite(
-        name,
-        cycles.chain(fleet::other_errors(report).map(of_error)),
-    )
+    });
+    suite(name, cycles.chain(errors))
 }
 
 fn failure(kind: &str, message: &str, evidence: &[Citation]) -> TestCaseStatus {
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-    let line = |it: &Citation| plain(&format!("{}: {}", words::place(it), it.text)).into_owned();
-    let lines = [plain(message).into_owned()]
-        .into_iter()
-        .chain(evidence.iter().map(line));
+    let mut description = plain(message).into_owned();
+    for it in evidence {
+        description += &format!("\n{}: {}", plain(&words::place(it)), plain(&it.text));
+    }
     status.set_type(kind).set_message(&*plain(message));
-    status.set_description(Vec::from_iter(lines).join("\n"));
+    status.set_description(description);
     status
 }
 

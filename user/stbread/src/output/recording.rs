@@ -35,12 +35,9 @@ pub fn write(
         (!recording.command.is_empty()).then(|| format!("`{}`", recording.command.join(" "))),
         recording.exit.as_ref().map(ToString::to_string),
     ];
-    let (facts, heading) = (Vec::from_iter(facts.into_iter().flatten()), palette.heading);
-    writeln!(
-        out,
-        "\n{heading}Recording:{heading:#} {}",
-        plain(&facts.join(", "))
-    )?;
+    let facts = Vec::from_iter(facts.into_iter().flatten()).join(", ");
+    let heading = palette.heading;
+    writeln!(out, "\n{heading}Recording:{heading:#} {}", plain(&facts))?;
 
     let shown = if short { FEW_MARKS } else { usize::MAX };
     for mark in recording.marks.iter().take(shown) {

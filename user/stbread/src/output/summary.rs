@@ -12,9 +12,9 @@ use stb::{
     Duration, Measure,
 };
 
-use super::{divergence, Listing};
+use super::{diagnosis::words, divergence, Listing};
 use crate::render::{
-    hidden, plain,
+    hidden, limit, newest_and_bad, plain,
     table::{Cell, Column, Table},
     units, Palette,
 };
@@ -38,27 +38,18 @@ pub(super) fn write(
     palette: Palette,
     short: bool,
 ) -> io::Result<()> {
-    let mut listed: Vec<_> = listing.cycles.iter().collect();
-    if short {
-        let newest = listed.split_off(listed.len().saturating_sub(SHORT_LIST));
-        listed.retain(|cycle| cycle.outcome.is_failure() || cycle.divergence.is_some());
-        listed.drain(..listed.len().saturating_sub(SHORT_LIST));
-        listed.extend(newest);
-    }
+    let is_bad = |cycle: &Cycle| cycle.outcome.is_failure() || cycle.divergence.is_some();
+    let listed = newest_and_bad(listing.cycles, limit(!short, SHORT_LIST), is_bad);
     if !listed.is_empty() {
         write_table(out, &listed, listing.timeline.clock.rate, palette)?;
     }
-    hidden(
-        out,
-        palette,
-        listing.cycles.len() - listed.len(),
-        ["cycle", "cycles"],
-    )?;
+    let others = listing.cycles.len() - listed.len();
+    hidden(out, palette, others, ["cycle", "cycles"])?;
     writeln!(out)?;
     write_firmware(out, listing)?;
     for cycle in listed {
         write_note(out, cycle, listing, palette)?;
-        divergence::write(out, cycle, listing, palette)?;
+        out.write_all(divergence::words(cycle, listing, palette).as_bytes())?;
     }
     write_verdict(out, listing, palette)
 }
@@ -84,19 +75,15 @@ fn write_table(
     let is_used = |name: Measure| cycles.iter().any(|c| c.durations.get(name).is_some());
     let used = Vec::from_iter(COLUMNS.into_iter().filter(|(name, _)| is_used(*name)));
     // Room for two indices as long as the last.
-    let last_index = cycles
-        .last()
-        .and_then(|cycle| cycle.last_index)
-        .unwrap_or(0);
-    let span_width = 2 * last_index.to_string().len() + 1;
+    let last_index = cycles.last().and_then(|cycle| cycle.last_index);
+    let span_width = 2 * last_index.unwrap_or(0).to_string().len() + 1;
     let mut columns = vec![
         Column::right("cycle"),
         Column::right("entries").min_width(span_width),
     ];
-    columns.extend(
-        used.iter()
-            .map(|(_, title)| Column::right(title).min_width(width)),
-    );
+    for (_, title) in &used {
+        columns.push(Column::right(title).min_width(width));
+    }
     columns.push(Column::left("outcome"));
 
     let rows = cycles.iter().map(|cycle| {
@@ -126,29 +113,23 @@ fn write_table(
 }
 
 pub(super) fn outcome(cycle: &Cycle, palette: Palette) -> (Style, &'static str) {
-    match cycle.outcome {
-        Outcome::NeverResumed => (palette.bad, "never resumed"),
-        Outcome::Aborted => (palette.bad, "aborted"),
-        Outcome::ResumeFailed => (palette.bad, "failed to resume"),
-        Outcome::Shallow => (palette.bad, "shallow"),
-        Outcome::Slept => (palette.good, "slept"),
-        Outcome::Resumed => (palette.good, "resumed"),
-        Outcome::Incomplete => (palette.warning, "incomplete"),
-    }
+    let style = match cycle.outcome {
+        Outcome::Incomplete => palette.warning,
+        outcome if outcome.is_failure() => palette.bad,
+        _ => palette.good,
+    };
+    (style, words::outcome(cycle.outcome))
 }
 
 fn write_firmware(out: &mut impl Write, listing: &Listing) -> io::Result<()> {
     let pmc = &listing.timeline.pmc;
     let Some(info) = pmc.smu_fw_info.iter().rfind(|info| info.is_filled()) else {
         let residency = pmc.s0ix_stats.last().and_then(|stats| stats.residency_us);
-        return match residency.filter(|&us| us > 0) {
-            Some(us) => writeln!(
-                out,
-                "The last stay in S0i3 took {}.",
-                units::micros(us as f64)
-            ),
-            None => Ok(()),
-        };
+        if let Some(us @ 1..) = residency {
+            let time = units::micros(us as f64);
+            writeln!(out, "The last stay in S0i3 took {time}.")?;
+        }
+        return Ok(());
     };
     let is_described = |cycle: &&Cycle| cycle.durations.get(Measure::HwSleep).is_some();
     match listing.cycles.iter().rfind(is_described) {
@@ -171,11 +152,8 @@ fn firmware_words(info: &SmuFwInfo) -> String {
     let mut words: Vec<_> = times.into_iter().filter_map(time).collect();
     if info.reached_s0i3 == Some(false) {
         words.insert(0, "S0i3 was not reached".into());
-        let active = info
-            .active
-            .iter()
-            .map(|block| (block.us, block.name.as_str()));
-        words.extend(active.filter_map(time).map(|block| block + " active"));
+        let active = info.active.iter().filter_map(|it| time((it.us, &it.name)));
+        words.extend(active.map(|block| block + " active"));
     }
     if words.is_empty() {
         return "no times".into();
@@ -220,8 +198,8 @@ fn write_note(
     }
     let meaning = listing.meaning(code);
     let name = meaning.full_name().or(meaning.source.map(String::from));
-    let name = name.map_or(String::new(), |name| format!(" ({})", plain(&name)));
-    writeln!(out, "  Its last code is {code:#010x}{name}; {tail}.")
+    let code = units::code(code, name);
+    writeln!(out, "  Its last code is {}; {tail}.", plain(&code))
 }
 
 fn write_verdict(out: &mut impl Write, listing: &Listing, palette: Palette) -> io::Result<()> {

@@ -57,6 +57,11 @@ pub fn write_row(out: &mut impl Write, cells: impl IntoIterator<Item = Cell>) ->
     out.write_all(&line)
 }
 
+/// Writes the `fields` of a JSON object that `columns` names, as in "id,outcome".
+pub fn write_fields(out: &mut impl Write, columns: &str, fields: &Value) -> io::Result<()> {
+    write_row(out, columns.split(',').map(|it| Cell::json(&fields[it])))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

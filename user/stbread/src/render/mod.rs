@@ -9,4 +9,4 @@ mod text;
 pub mod units;
 
 pub use terminal::Palette;
-pub use text::{hidden, paragraph, plain, shorten_from_left};
+pub use text::*;

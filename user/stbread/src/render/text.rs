@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Running text: making it safe to print, and fitting it to a width.
+//! Running text: making it safe to print, and fitting it to a width and a length.
 
 use std::{
     borrow::Cow,
@@ -49,8 +49,24 @@ pub fn shorten_from_left(text: &str, width: usize) -> String {
     format!("…{}", end.unwrap_or_default())
 }
 
-/// Writes `text` after its `lead`, broken between words. An empty `text` writes nothing.
-pub fn paragraph(
+/// Writes `text`, broken between words. An empty one writes nothing.
+pub fn paragraph(out: &mut impl Write, indent: usize, text: &str) -> io::Result<()> {
+    with_lead(out, indent, (Style::new(), ""), text)
+}
+
+/// A [`paragraph`] that starts with a label and a colon, as in "Try: this".
+pub fn labelled(
+    out: &mut impl Write,
+    indent: usize,
+    style: Style,
+    label: &str,
+    text: &str,
+) -> io::Result<()> {
+    with_lead(out, indent, (style, &format!("{label}:")), text)
+}
+
+/// A [`paragraph`] whose first words are in a style of their own.
+pub fn with_lead(
     out: &mut impl Write,
     indent: usize,
     (style, lead): (Style, &str),
@@ -72,6 +88,27 @@ pub fn paragraph(
     Ok(())
 }
 
+/// How many items to show: `usual`, or with `--all` any number.
+pub fn limit(all: bool, usual: usize) -> usize {
+    if all {
+        usize::MAX
+    } else {
+        usual
+    }
+}
+
+/// The last `count` of `items`.
+pub fn tail<T>(items: &[T], count: usize) -> &[T] {
+    &items[items.len().saturating_sub(count)..]
+}
+
+/// The newest `count` items, and before them as many older ones that went wrong.
+pub fn newest_and_bad<T>(items: &[T], count: usize, is_bad: impl Fn(&T) -> bool) -> Vec<&T> {
+    let (older, newest) = items.split_at(items.len().saturating_sub(count));
+    let bad = Vec::from_iter(older.iter().filter(|it| is_bad(it)));
+    tail(&bad, count).iter().copied().chain(newest).collect()
+}
+
 /// Says that `count` of `one`, or of `many`, were left out, if any were.
 pub fn hidden(
     out: &mut impl Write,
@@ -83,10 +120,8 @@ pub fn hidden(
         return Ok(());
     }
     let (faint, what) = (palette.faint, if count == 1 { one } else { many });
-    writeln!(
-        out,
-        "{faint}({count} other {what}: --all prints them){faint:#}"
-    )
+    let text = format!("({count} other {what}: --all prints them)");
+    writeln!(out, "{faint}{text}{faint:#}")
 }
 
 #[cfg(test)]
@@ -96,13 +131,7 @@ mod tests {
     #[test]
     fn a_paragraph_breaks_by_columns_and_ignores_colour() {
         let mut out = Vec::new();
-        paragraph(
-            &mut out,
-            0,
-            (Style::new().bold(), "Try:"),
-            &"休眠 ".repeat(20),
-        )
-        .unwrap();
+        labelled(&mut out, 0, Style::new().bold(), "Try", &"休眠 ".repeat(20)).unwrap();
         let expected = format!("\x1B[1mTry:\x1B[0m{}\n  休眠\n", " 休眠".repeat(19));
         assert_eq!(String::from_utf8(out).unwrap(), expected);
     }

@@ -48,6 +48,14 @@ pub fn hertz(hz: f64) -> String {
     }
 }
 
+/// A postcode, with its name if it has one.
+pub fn code(code: u32, name: Option<String>) -> String {
+    match name {
+        Some(name) => format!("{code:#010x} ({name})"),
+        None => format!("{code:#010x}"),
+    }
+}
+
 /// Such as "1 entry" and "2 entries".
 pub fn count(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })

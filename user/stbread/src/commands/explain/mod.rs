@@ -18,7 +18,7 @@ use crate::{
         common::Format,
     },
     load::{Loader, Need, Reading as ReadingFlags},
-    render::{terminal, Palette},
+    render::terminal,
 };
 
 #[derive(clap::Args)]
@@ -43,24 +43,14 @@ pub struct Args {
     codes: Codes,
 }
 
-/// How a rule bears on the code that was asked about.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Whether a rule applies to the code that was asked about.
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 enum Status {
     Applies,
     Overridden,
     OnlyOnSocs,
     Guess,
-}
-
-impl Status {
-    fn key(self) -> &'static str {
-        match self {
-            Self::Applies => "applies",
-            Self::Overridden => "overridden",
-            Self::OnlyOnSocs => "only_on_socs",
-            Self::Guess => "guess",
-        }
-    }
 }
 
 struct Reading<'a> {
@@ -82,7 +72,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let explain = |&code| explain(&names, code, args.codes.soc);
     let explanations: Vec<_> = args.postcodes.iter().map(explain).collect();
     terminal::print(|out| match args.format {
-        Format::Text => output::write_text(out, &explanations, Palette::for_stdout()),
+        Format::Text => output::write_text(out, &explanations),
         Format::Json => output::write_json(out, &explanations, args.codes.soc),
         Format::Csv => output::write_csv(out, &explanations),
     })?;
@@ -95,11 +85,10 @@ fn names(args: &Args) -> Result<Names> {
         return Ok(with_own_codes(&names).unwrap_or(names));
     };
     let (flags, knowledge) = (ReadingFlags::default(), Knowledge::default());
-    let report =
-        Loader::new(&flags, &knowledge, Need::Results).report(std::slice::from_ref(input))?;
-    let acpi = report
-        .acpi()
-        .with_context(|| format!("{}: it holds no ACPI table", input.display()))?;
+    let loader = Loader::new(&flags, &knowledge, Need::Results);
+    let report = loader.report(std::slice::from_ref(input))?;
+    let no_table = || format!("{}: it holds no ACPI table", input.display());
+    let acpi = report.acpi().with_context(no_table)?;
     acpi.warnings.iter().for_each(terminal::warn);
     Ok(names.with_acpi(acpi))
 }
@@ -112,10 +101,8 @@ fn explain(names: &Names, code: u32, soc: Option<Generation>) -> Explanation<'_>
         rule,
         meaning: names.reading(code, rule),
     };
-    let (named, ranges): (Vec<_>, Vec<_>) = names
-        .rules_for(code)
-        .into_iter()
-        .partition(|rule| rule.name.is_some());
+    let rules = names.rules_for(code).into_iter();
+    let (named, ranges): (Vec<_>, Vec<_>) = rules.partition(|rule| rule.name.is_some());
 
     let mut readings = Vec::<Reading<'_>>::new();
     for &rule in named.iter().filter(|rule| in_view(rule)) {
@@ -135,27 +122,21 @@ fn explain(names: &Names, code: u32, soc: Option<Generation>) -> Explanation<'_>
         };
     }
     if readings.is_empty() {
-        let range = ranges
-            .into_iter()
-            .filter(|rule| rule.holds_for(soc))
-            .min_by_key(|rule| rule.stage.is_none());
+        let ranges = ranges.into_iter().filter(|rule| rule.holds_for(soc));
+        let range = ranges.min_by_key(|rule| rule.stage.is_none());
         readings.extend(range.map(|rule| reading(Status::Applies, code, rule)));
     }
-    let guesses = names
-        .completions(code)
-        .into_iter()
-        .filter(|(_, rule)| in_view(rule));
-    readings.extend(guesses.map(|(whole, rule)| reading(Status::Guess, whole, rule)));
+    let mut guesses = names.completions(code);
+    guesses.retain(|(_, rule)| in_view(rule));
+    let has_guess = !guesses.is_empty();
+    for (whole, rule) in guesses {
+        readings.push(reading(Status::Guess, whole, rule));
+    }
 
     let note = match (soc, named.is_empty()) {
         (Some(soc), false) => format!("unknown on {soc}; leave out --soc to see other generations"),
         (None, false) => "depends on the SoC generation; choose one with --soc".into(),
-        _ if readings
-            .iter()
-            .any(|reading| reading.status == Status::Guess) =>
-        {
-            "unknown as a whole code; it may be the low 16 bits of one".into()
-        }
+        _ if has_guess => "unknown as a whole code; it may be the low 16 bits of one".into(),
         _ if code <= 0xFF => "unknown: one byte is too little to tell who wrote it".into(),
         _ if verdict.source.is_some() || verdict.stage.is_some() => {
             "unknown code in a known range".into()

@@ -5,13 +5,17 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::{json, Value};
 use stb::names::{Generation, Rule, Severity};
 
 use super::{Explanation, Reading, Status};
-use crate::render::{
-    csv,
-    table::{Cell, Column, Table},
-    Palette,
+use crate::{
+    output::json::{write_pretty, SCHEMA},
+    render::{
+        csv::write_fields,
+        table::{Cell, Column, Table},
+        Palette,
+    },
 };
 
 fn hex(code: u32) -> String {
@@ -25,17 +29,10 @@ fn generations(rule: &Rule) -> Vec<&'static str> {
     }
 }
 
-pub(super) fn write_text(
-    out: &mut impl Write,
-    explanations: &[Explanation<'_>],
-    palette: Palette,
-) -> io::Result<()> {
+pub(super) fn write_text(out: &mut impl Write, explanations: &[Explanation]) -> io::Result<()> {
+    let palette = Palette::for_stdout();
     for (at, explanation) in explanations.iter().enumerate() {
-        let Explanation {
-            verdict,
-            readings,
-            note,
-        } = explanation;
+        let (verdict, note) = (&explanation.verdict, &explanation.note);
         let style = match verdict.severity {
             Some(Severity::Error) => palette.bad,
             Some(Severity::Warning) => palette.warning,
@@ -44,20 +41,18 @@ pub(super) fn write_text(
         let title = note.clone().unwrap_or_else(|| verdict.to_string());
         let gap = if at > 0 { "\n" } else { "" };
         writeln!(out, "{gap}{style}{}  {title}{style:#}", hex(verdict.code))?;
-        for (at, reading) in readings.iter().enumerate() {
+        for (at, reading) in explanation.readings.iter().enumerate() {
             let (rule, meaning) = (reading.rule, &reading.meaning);
             let gap = if at > 0 { "\n" } else { "" };
+            let socs = generations(rule).join(", ");
             match reading.status {
                 Status::Applies if at == 0 => {}
                 Status::Applies => writeln!(out, "{gap}  otherwise: {meaning}")?,
                 Status::Overridden => writeln!(out, "{gap}  overridden: {meaning}")?,
-                Status::OnlyOnSocs => {
-                    writeln!(out, "{gap}  on {}: {meaning}", generations(rule).join(", "))?
-                }
+                Status::OnlyOnSocs => writeln!(out, "{gap}  on {socs}: {meaning}")?,
                 Status::Guess => writeln!(out, "{gap}  if it is {}: {meaning}", hex(meaning.code))?,
             }
             let range = (rule.pattern.count() > 1).then(|| rule.pattern.to_string());
-            let socs = generations(rule).join(", ");
             let facts = [
                 ("description", meaning.description),
                 ("range", range.as_deref()),
@@ -92,7 +87,7 @@ struct Code<'a> {
     stage: Option<&'a str>,
     severity: Option<&'a str>,
     note: Option<&'a str>,
-    meanings: Vec<serde_json::Value>,
+    meanings: Vec<Value>,
 }
 
 pub(super) fn write_json(
@@ -110,25 +105,24 @@ pub(super) fn write_json(
         meanings: it.readings.iter().map(reading_json).collect(),
     });
     let document = Document {
-        schema: 1,
+        schema: SCHEMA,
         soc: soc.map(Generation::key),
         codes: codes.collect(),
     };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    write_pretty(out, &document)
 }
 
-fn reading_json(reading: &Reading<'_>) -> serde_json::Value {
+fn reading_json(reading: &Reading<'_>) -> Value {
     let (rule, meaning) = (reading.rule, &reading.meaning);
     let fields = meaning.fields.iter().map(|field| {
-        serde_json::json!({
+        json!({
             "name": field.name,
             "value": field.value(meaning.code),
             "label": field.label(meaning.code),
         })
     });
-    serde_json::json!({
-        "status": reading.status.key(),
+    json!({
+        "status": reading.status,
         "pattern": rule.pattern.to_string(),
         "source": meaning.source,
         "name": meaning.name,
@@ -143,32 +137,20 @@ fn reading_json(reading: &Reading<'_>) -> serde_json::Value {
 }
 
 pub(super) fn write_csv(out: &mut impl Write, explanations: &[Explanation<'_>]) -> io::Result<()> {
-    writeln!(
-        out,
-        "code,status,pattern,source,name,description,stage,severity,generations,confidence,origin"
-    )?;
+    let columns =
+        "code,status,pattern,source,name,description,stage,severity,generations,confidence,origin";
+    writeln!(out, "{columns}")?;
     for explanation in explanations {
         let code = hex(explanation.verdict.code);
         if explanation.readings.is_empty() {
             writeln!(out, "{code},unknown,,,,,,,,,")?;
         }
         for reading in &explanation.readings {
-            let (rule, meaning) = (reading.rule, &reading.meaning);
-            let cells = [
-                Some(&*code),
-                Some(reading.status.key()),
-                Some(&rule.pattern.to_string()),
-                meaning.source,
-                Some(&meaning.to_string()),
-                meaning.description,
-                meaning.stage,
-                meaning.severity.map(Severity::key),
-                Some(&generations(rule).join(", ")),
-                Some(rule.confidence.key()),
-                rule.origin.as_deref(),
-            ]
-            .map(|text| csv::Cell::text(text.unwrap_or_default()));
-            csv::write_row(out, cells)?;
+            let mut fields = reading_json(reading);
+            fields["code"] = json!(code);
+            fields["name"] = json!(reading.meaning.to_string());
+            fields["generations"] = json!(generations(reading.rule).join(", "));
+            write_fields(out, columns, &fields)?;
         }
     }
     Ok(())

@@ -2,11 +2,7 @@
 
 //! Many reports as Parquet tables, or as a digest.
 
-use std::{
-    collections::HashMap,
-    process::ExitCode,
-    sync::{Arc, Mutex},
-};
+use std::{collections::HashMap, mem, process::ExitCode, sync::Mutex};
 
 use anyhow::{ensure, Result};
 use rayon::prelude::*;
@@ -22,21 +18,11 @@ use crate::{
     sql::{self, Places, Sheet},
 };
 
-/// A killed export loses no more than one part, of so many reports.
+/// A killed export loses at most one part.
 const REPORTS_IN_PART: usize = 2048;
-/// Reports are held until they have so many events, or are so many, and then written together.
+/// Reports are held until either limit is reached, and then written together.
 const EVENTS_AT_ONCE: usize = 100_000;
 const REPORTS_AT_ONCE: usize = 256;
-
-impl Args {
-    fn knowledge(&self) -> Result<(Arc<Knowledge>, Option<Mutex<Redactor>>)> {
-        let codes = &self.model.knowledge.codes;
-        let names = codes.load_for_sharing(self.privacy.is_on())?;
-        let knowledge = self.model.knowledge.load(names, &self.model.reading)?;
-        let redactor = self.privacy.redactor(&knowledge.rules).map(Mutex::new);
-        Ok((knowledge.into(), redactor))
-    }
-}
 
 fn say_what_is_redacted(redactor: Option<Mutex<Redactor>>) {
     let redactor = redactor.and_then(|it| it.into_inner().ok());
@@ -44,13 +30,12 @@ fn say_what_is_redacted(redactor: Option<Mutex<Redactor>>) {
 }
 
 pub fn write_digest(args: &Args) -> Result<ExitCode> {
-    let destination = args
-        .replacing
-        .file(Product::Digest, &args.output, &args.inputs)?;
-    let (knowledge, redactor) = args.knowledge()?;
+    let (output, inputs) = (&args.output, &args.inputs);
+    let destination = args.replacing.file(Product::Digest, output, inputs)?;
+    let (knowledge, redactor) = args.model.load(&args.privacy)?;
     let loader = Loader::new(&args.model.reading, &knowledge, Need::Ids);
     let loader = loader.redacting(redactor.as_ref()).identifying();
-    let reports = loader.reports_with(&args.inputs, Grouping::AsAFolder, &with_good_traces)?;
+    let reports = loader.reports_with(inputs, Grouping::AsAFolder, &with_good_traces)?;
     reports.ensure_read(false)?;
     let repeated_cycles = reports.repeated_cycles;
     let (members, refused) = reports.into_parts();
@@ -64,32 +49,25 @@ pub fn write_digest(args: &Args) -> Result<ExitCode> {
     };
     let cycles = digest.reports.iter().map(|(_, it)| it.cycles.len()).sum();
     let contents = contents(digest.reports.len(), cycles);
-    if destination
-        .write(args.mode(), |out, _| std::mem::take(&mut digest).write(out))?
-        .is_some()
-    {
-        terminal::note(format_args!("{}: {contents}", args.output.display()));
+    let written = destination.write(args.mode(), |out, _| mem::take(&mut digest).write(out))?;
+    if written.is_some() {
+        terminal::note(format_args!("{}: {contents}", output.display()));
     }
     say_what_is_redacted(redactor);
     Ok(ExitCode::SUCCESS)
 }
 
 fn contents(reports: usize, cycles: usize) -> String {
-    format!(
-        "{} with {}",
-        count(reports, "report", "reports"),
-        count(cycles, "cycle", "cycles")
-    )
+    let reports = count(reports, "report", "reports");
+    format!("{reports} with {}", count(cycles, "cycle", "cycles"))
 }
 
 /// The first pass finds what is new, and which report keeps each sleep. The second holds only a
 /// few reports' events at a time.
 pub fn write_tables(args: &Args) -> Result<ExitCode> {
-    ensure!(
-        args.output.as_os_str() != "-",
-        "Parquet is written into a folder"
-    );
-    let (knowledge, redactor) = args.knowledge()?;
+    let is_stdout = args.output.as_os_str() == "-";
+    ensure!(!is_stdout, "Parquet is written into a folder");
+    let (knowledge, redactor) = args.model.load(&args.privacy)?;
     let loader = |need| Loader::new(&args.model.reading, &knowledge, need).identifying();
     let reports = loader(Need::Ids).reports(&args.inputs, Grouping::AsAFolder)?;
     reports.ensure_read(false)?;
@@ -101,15 +79,9 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
     let bar = terminal::progress(new.len(), "written");
     let (mut part, mut held, mut cycles) = (dataset.begin_part()?, Vec::new(), 0);
     for members in new.chunks(4 * rayon::current_num_threads()) {
-        let opened = members
-            .par_iter()
-            .map(|it| reopen(loader, it, &dataset, &knowledge));
-        for member in opened.collect::<Result<Vec<_>>>()? {
-            let key = member
-                .report
-                .id
-                .map(|id| id.to_string())
-                .unwrap_or_default();
+        let open = |it: &&Member| reopen(loader, it, &dataset, &knowledge);
+        for member in members.par_iter().map(open).collect::<Result<Vec<_>>>()? {
+            let key = member.report.id.map_or(String::new(), |id| id.to_string());
             let name = loader.redacted_name(&member);
             cycles += member.report.cycles.len();
             held.push(Sheet {
@@ -119,10 +91,10 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
         }
         let events: usize = held.iter().map(|it| it.model.tracks.event_count()).sum();
         if events >= EVENTS_AT_ONCE || held.len() >= REPORTS_AT_ONCE {
-            part.write(&std::mem::take(&mut held))?;
+            part.write(&mem::take(&mut held))?;
         }
         if part.len() >= REPORTS_IN_PART {
-            dataset.add(std::mem::replace(&mut part, dataset.begin_part()?))?;
+            dataset.add(mem::replace(&mut part, dataset.begin_part()?))?;
         }
         bar.inc(members.len() as u64);
     }
@@ -134,11 +106,8 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
         0 => String::new(),
         known => format!("; it had the other {known} already"),
     };
-    terminal::note(format_args!(
-        "{}: added {}{known}",
-        args.output.display(),
-        contents(new.len(), cycles)
-    ));
+    let (folder, added) = (args.output.display(), contents(new.len(), cycles));
+    terminal::note(format_args!("{folder}: added {added}{known}"));
     if !new.is_empty() {
         say_what_is_redacted(redactor);
     }
@@ -157,12 +126,9 @@ fn reopen(
         let places = sql::places(&tracks);
         (report, (tracks, places))
     })?;
-    let report = &mut member.report;
-    ensure!(
-        report.id == first.report.id,
-        "{}: it has changed meanwhile",
-        first.name
-    );
+    let (report, name) = (&mut member.report, &first.name);
+    let is_same = report.id == first.report.id;
+    ensure!(is_same, "{name}: it has changed meanwhile");
     // These ids were made before redaction, which differs from one machine to the next.
     let own = first.report.cycles.iter().filter(|it| dataset.lacks(it));
     let sleeps = HashMap::<_, _>::from_iter(own.map(|it| (it.id, it.sleep)));

@@ -9,7 +9,7 @@ use std::{os::unix::fs::MetadataExt, path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use stb::{
     perfetto,
-    tracks::{Tracks, Unit},
+    tracks::{Section, Tracks, Unit},
     Product,
 };
 
@@ -87,13 +87,7 @@ impl Args {
 fn write_trace(args: &Args) -> Result<ExitCode> {
     let (product, output) = (Product::PerfettoTrace, &args.output);
     let destination = args.replacing.file(product, output, &args.inputs)?;
-    let names = args
-        .model
-        .knowledge
-        .codes
-        .load_for_sharing(args.privacy.is_on())?;
-    let privacy = Some(&args.privacy);
-    let model = args.model.load_with(&args.inputs, names, privacy)?;
+    let model = args.model.read(&args.inputs, &args.privacy)?;
     let (tracks, timeline) = (&model.tracks, &model.report.timeline);
     let written =
         destination.write(args.mode(), |out, _| perfetto::write(out, tracks, timeline))?;
@@ -102,10 +96,8 @@ fn write_trace(args: &Args) -> Result<ExitCode> {
     }
     terminal::note(privacy::summary(model.redactor.as_ref()));
     let sections = &tracks.axis.sections;
-    if sections
-        .iter()
-        .any(|it| it.unit != Unit::Time || it.clock != sections[0].clock)
-    {
+    let is_one_time = |it: &Section| it.unit == Unit::Time && it.clock == sections[0].clock;
+    if !sections.iter().all(is_one_time) {
         terminal::note(
             "Perfetto shows the whole axis as one time; the track Axis says where it is not",
         );
@@ -116,10 +108,8 @@ fn write_trace(args: &Args) -> Result<ExitCode> {
 fn contents(tracks: &Tracks) -> String {
     let samples = tracks.tracks.iter().flat_map(|track| &track.value);
     let used = tracks.tracks.iter().filter(|it| !it.start.is_empty());
-    format!(
-        "{} and {} on {}",
-        count(tracks.event_count(), "event", "events"),
-        count(samples.flatten().count(), "sample", "samples"),
-        count(used.count(), "track", "tracks"),
-    )
+    let events = count(tracks.event_count(), "event", "events");
+    let samples = count(samples.flatten().count(), "sample", "samples");
+    let used = count(used.count(), "track", "tracks");
+    format!("{events} and {samples} on {used}")
 }

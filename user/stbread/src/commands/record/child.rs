@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Runs the command, and stands between it and the signals that are meant to stop us.
+//! Runs the command, and passes on to it the signals that would stop this program.
 
 use std::{
     ffi::{c_int, OsString},
@@ -68,10 +68,8 @@ impl Signals {
     fn next(&mut self, deadline: Option<Instant>) -> io::Result<Vec<Request>> {
         let left = deadline.map(|it| it.saturating_duration_since(Instant::now()).try_into());
         let left = left.transpose().map_err(io::Error::other)?;
-        match poll(
-            &mut [PollFd::new(self.0.get_read(), PollFlags::IN)],
-            left.as_ref(),
-        ) {
+        let mut watched = [PollFd::new(self.0.get_read(), PollFlags::IN)];
+        match poll(&mut watched, left.as_ref()) {
             Ok(_) | Err(Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }

@@ -30,12 +30,8 @@ pub struct Choices {
     pub output: Option<PathBuf>,
 
     /// Any of stb, ftrace and log; or all, or none [default: all]
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        env = "STBREAD_SOURCES"
-    )]
+    #[arg(long, value_name = "LIST", env = "STBREAD_SOURCES")]
+    #[arg(value_delimiter = ',')]
     sources: Option<Vec<String>>,
 
     /// More ftrace events, as SYSTEM:EVENT, SYSTEM or EVENT
@@ -44,12 +40,8 @@ pub struct Choices {
 
     /// Any of busy, temp, power, mem_usage, vcn_activity and jpeg_activity; or all, or none
     /// [default: all]
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        env = "STBREAD_METRICS"
-    )]
+    #[arg(long, value_name = "LIST", env = "STBREAD_METRICS")]
+    #[arg(value_delimiter = ',')]
     metrics: Option<Vec<String>>,
 
     /// The time between samples of those metrics [default: 100ms]
@@ -58,30 +50,18 @@ pub struct Choices {
 
     /// Trace the calls of any of va_api, rocdecode_api, rocjpeg_api and your own domains; or all
     /// [default: none]
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        env = "STBREAD_DOMAINS"
-    )]
+    #[arg(long, value_name = "LIST", env = "STBREAD_DOMAINS")]
+    #[arg(value_delimiter = ',')]
     domains: Option<Vec<String>>,
 
     /// More domains or functions: TOML files, or folders of them
-    #[arg(
-        long,
-        value_name = "PATHS",
-        value_delimiter = ':',
-        env = "STBREAD_DOMAIN_FILES"
-    )]
+    #[arg(long, value_name = "PATHS", env = "STBREAD_DOMAIN_FILES")]
+    #[arg(value_delimiter = ':')]
     domain_files: Option<Vec<String>>,
 
     /// More folders in which the domains' libraries may be
-    #[arg(
-        long,
-        value_name = "FOLDERS",
-        value_delimiter = ':',
-        env = "STBREAD_LIBRARY_PATH"
-    )]
+    #[arg(long, value_name = "FOLDERS", env = "STBREAD_LIBRARY_PATH")]
+    #[arg(value_delimiter = ':')]
     library_path: Option<Vec<String>>,
 
     /// ftrace's buffer for each CPU [default: 4MiB]
@@ -102,19 +82,14 @@ pub struct Choices {
 }
 
 pub fn time(text: &str) -> Result<Duration, String> {
-    let ms = common::seconds(text)? * 1e3;
-    let is_sane = (1.0..=365.0 * 86_400e3).contains(&ms);
-    let time = is_sane.then(|| Duration::from_micros((ms * 1e3).round() as u64));
-    time.ok_or_else(|| "expected a time from 1 ms to a year".into())
+    common::time_in(text, 0.001..=365.0 * 86_400.0, "1 ms to a year")
 }
 
 fn kibibytes(text: &str) -> Result<u32, String> {
-    let (kib, mib) = (1024.0, 1024.0 * 1024.0);
-    let bytes = common::size(text)? as f64;
-    let size = (4.0 * kib..=256.0 * mib)
-        .contains(&bytes)
-        .then_some((bytes / kib) as u32);
-    size.ok_or_else(|| "expected a size from 4KiB to 256MiB".into())
+    match common::size(text)? {
+        bytes if (4 << 10..=256 << 20).contains(&bytes) => Ok((bytes >> 10) as u32),
+        _ => Err("expected a size from 4KiB to 256MiB".into()),
+    }
 }
 
 /// `set_event` would take a space for a second event, and a `!` for the removal of one.
@@ -151,10 +126,8 @@ fn pick<'a, T>(
     let names: Vec<_> = known.iter().map(|(name, _)| *name).collect();
     let is_known = |word| names.contains(word) || ["all", "none"].contains(word);
     if let Some(word) = words.iter().find(|word| !is_known(word)) {
-        bail!(
-            "`{word}` is no {what}; choose from {}, all and none",
-            names.join(", ")
-        );
+        let names = names.join(", ");
+        bail!("`{word}` is no {what}; choose from {names}, all and none");
     }
     let is_picked = |(name, _): &(&str, T)| words.contains(name) || words.contains(&"all");
     let picked = known.into_iter().filter(is_picked).map(|(_, item)| item);

@@ -4,7 +4,6 @@
 
 use std::{
     error::Error,
-    fmt::Write,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -27,20 +26,17 @@ fn flags() -> Command {
 
 /// The file that was named, or else the usual ones.
 pub fn load(named: Option<&Path>) -> Result<Choices> {
+    let usual = config::config_folders().into_iter().map(|it| it.join(NAME));
     let files = match named {
         Some(file) => vec![file.to_owned()],
-        None => config::config_folders()
-            .iter()
-            .map(|folder| folder.join(NAME))
-            .filter(|file| file.exists())
-            .collect(),
+        None => usual.filter(|file| file.exists()).collect(),
     };
-    files.iter().try_fold(Choices::default(), |weaker, file| {
-        let choices = parse(&config::text(file, &config::read(file)?)?);
-        Ok(choices
-            .with_context(|| file.display().to_string())?
-            .or(weaker))
-    })
+    let mut choices = Choices::default();
+    for file in &files {
+        let parsed = parse(&config::text(file, &config::read(file)?)?);
+        choices = parsed.context(file.display().to_string())?.or(choices);
+    }
+    Ok(choices)
 }
 
 fn parse(text: &str) -> Result<Choices> {
@@ -107,7 +103,7 @@ pub fn text(choices: &Choices, settings: &Settings) -> String {
             serde_json::Value::Null => format!("# {key} = \"...\""),
             value => format!("{key} = {value}").replace('\x7F', r"\u007F"),
         };
-        writeln!(text, "\n# {help}\n{line}").expect("a string takes any text");
+        text += &format!("\n# {help}\n{line}\n");
     }
     text
 }

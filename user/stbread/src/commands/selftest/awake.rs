@@ -55,10 +55,8 @@ pub fn measure(probe: &Probe) -> Result<Report> {
     let since = |&(index, _): &(usize, u32)| of_firmware(&timeline.codes[index..]).count();
     let hz = timeline.clock.rate.map(|rate| rate.hz());
     let mode = timeline.header.and_then(|header| header.driver_mode());
-    let flags = timeline
-        .header
-        .filter(|_| mode == Some(Mode::S2d))
-        .map(|header| header.flags);
+    let header = timeline.header.filter(|_| mode == Some(Mode::S2d));
+    let flags = header.map(|header| header.flags);
     let flushed = flags.filter(|flags| flags & Header::NOT_FLUSHED == 0);
     let origin = timeline.origin.as_ref().filter(|_| !markers.is_empty());
     let mut report = Report {
@@ -87,9 +85,9 @@ pub fn measure(probe: &Probe) -> Result<Report> {
         Some(Mode::S2d) => efr().map(|efr| report.efr = Some(efr)),
         _ => Ok(()),
     };
-    report
-        .notes
-        .extend(extra.err().map(|error| format!("{error:#}")));
+    if let Err(error) = extra {
+        report.notes.push(format!("{error:#}"));
+    }
     Ok(report)
 }
 
@@ -115,16 +113,14 @@ fn sources(timeline: &Timeline) -> BTreeMap<String, usize> {
 fn versions() -> BTreeMap<String, String> {
     let it = machine::identity::read();
     // A kernel that somebody built may have their name after its version.
-    let kernel = it
-        .kernel
-        .and_then(|it| Some(it.split(['-', '+', '_']).next()?.to_owned()));
+    let version = |kernel: String| Some(kernel.split(['-', '+', '_']).next()?.to_owned());
     let fields = [
         ("vendor", it.vendor),
         ("product", it.product),
         ("cpu", it.cpu),
         ("bios", it.bios),
         ("smu", it.smu),
-        ("kernel", kernel),
+        ("kernel", it.kernel.and_then(version)),
     ];
     let known = |(key, value): (&str, Option<String>)| Some((key.to_owned(), value?));
     fields.into_iter().filter_map(known).collect()

@@ -11,7 +11,6 @@ mod text;
 
 use std::{
     fs,
-    io::Write,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -21,6 +20,7 @@ use stb::Product;
 
 use crate::{
     args::common::DocumentFormat,
+    output::json::write_pretty,
     render::terminal,
     save::destination::{Destination, Replacing},
 };
@@ -43,12 +43,8 @@ pub struct Args {
     reboot: bool,
 
     /// Where to write the report, which holds no personal data
-    #[arg(
-        long,
-        short,
-        value_name = "FILE",
-        default_value = "stbread-selftest.json"
-    )]
+    #[arg(long, short, value_name = "FILE")]
+    #[arg(default_value = "stbread-selftest.json")]
     output: PathBuf,
 
     #[command(flatten)]
@@ -60,15 +56,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let destination = args
-        .replacing
-        .file(Product::SelftestReport, &args.output, &[])?;
+    let (product, output) = (Product::SelftestReport, &args.output);
+    let destination = args.replacing.file(product, output, &[])?;
     ensure!(
         !destination.is_stdout(),
         "-o needs a file: standard output has the results"
     );
     let probe = Probe::open()?;
-    let pending_path = Pending::path_beside(&args.output);
+    let pending_path = Pending::path_beside(output);
     // The second step needs no flag: without it, a run would overwrite what the first measured.
     let report = match Pending::read(&pending_path)?.filter(Pending::is_of_earlier_boot) {
         Some(pending) => {
@@ -82,9 +77,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     terminal::print(|out| match args.format {
         DocumentFormat::Text => text::write(out, &report),
-        DocumentFormat::Json => out.write_all(&report.to_bytes()),
+        DocumentFormat::Json => write_pretty(out, &report),
     })?;
-    let output = args.output.display();
+    let output = output.display();
     terminal::note(if pending_path.exists() {
         format!("wrote {output}; now reboot, and run the same command in the same folder")
     } else {
@@ -116,6 +111,6 @@ fn measure(
 }
 
 fn save(destination: &Destination, report: &Report) -> Result<()> {
-    destination.write(0o644, |out, _| out.write_all(&report.to_bytes()))?;
+    destination.write(0o644, |mut out, _| write_pretty(&mut out, report))?;
     Ok(())
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Writes markers and reads them back. All else that the tests do is look.
+//! Writes markers and reads them back. The tests change nothing else.
 
 use std::{fs::File, ops::Range, os::unix::fs::FileExt};
 
@@ -69,7 +69,7 @@ pub fn number_in(numbers: &Range<u32>, code: u32) -> Option<u32> {
 }
 
 /// The index and the number of each marker of `numbers` that was written last, oldest first.
-/// Those of an earlier run come before a rise in the numbers, going back.
+/// Going back, the numbers fall; one that does not belongs to an earlier run.
 pub fn newest(timeline: &Timeline, numbers: &Range<u32>) -> Vec<(usize, u32)> {
     let codes = timeline.codes.iter().enumerate().rev();
     let markers = codes.filter_map(|(index, &code)| Some((index, number_in(numbers, code)?)));

@@ -82,10 +82,9 @@ impl Pending {
         probe.mark(IN_SRAM)?;
 
         let header = timeline.header.context("the driver gave no snapshot")?;
-        let (end, slots) = (
-            header.pushed as usize / ENTRY_LEN,
-            header.ring_len as usize / ENTRY_LEN,
-        );
+        let end = header.pushed as usize / ENTRY_LEN;
+        let slots = header.ring_len as usize / ENTRY_LEN;
+        let markers = probe::newest(&timeline, &IN_DRAM);
         let place = |(index, number)| {
             let slot = (end - (timeline.codes.len() - index)) % slots;
             (slot, number, timeline.ticks[index])
@@ -94,10 +93,7 @@ impl Pending {
             stbread_selftest_pending: Self::VERSION,
             boot: postmortem::note().context("this boot has no id")?,
             word_order: report.word_order.context("no marker came back")?,
-            markers: probe::newest(&timeline, &IN_DRAM)
-                .into_iter()
-                .map(place)
-                .collect(),
+            markers: markers.into_iter().map(place).collect(),
             report,
         })
     }
@@ -111,7 +107,7 @@ impl Pending {
         ensure!(image.header.ring_len > 0, "DRAM cannot be read now: {why}");
 
         let mut reboot = self.compare(&image);
-        // Whatever flushed those markers before the reset has spoilt the test.
+        // If the markers left in SRAM reached DRAM before the reset, they say nothing about SRAM.
         let is_left = |code| probe::number_in(&IN_SRAM, code).is_some();
         let after = self.markers.last().map_or(0, |it| it.0 + 1) * ENTRY_LEN;
         let after = image.ring.get(after..).unwrap_or_default();
@@ -120,8 +116,8 @@ impl Pending {
             let newest = probe.read()?.codes.into_iter().rev();
             let mut newest = newest.take_while(|&it| probe::number_in(&IN_DRAM, it).is_none());
             let has_them = newest.any(is_left);
-            let is_telling = has_them || reboot.dram == Some(Survival::Survives);
-            reboot.sram_survives = is_telling.then_some(has_them);
+            let is_conclusive = has_them || reboot.dram == Some(Survival::Survives);
+            reboot.sram_survives = is_conclusive.then_some(has_them);
         }
 
         capture.add_as("note", Kind::BootNotes, Note::to_lines([&self.boot]));
@@ -129,13 +125,8 @@ impl Pending {
         reboot.proven = boot.map_or(0, |boot| boot.proven);
         let reasons = postmortem::start_of_boot(0);
         let reason = |line: &str| {
-            Some(
-                line.split_once("reset reason ")?
-                    .1
-                    .split('"')
-                    .next()?
-                    .into(),
-            )
+            let (_, reason) = line.split_once("reset reason ")?;
+            reason.split('"').next().map(String::from)
         };
         reboot.reset_reasons = reasons.lines().filter_map(reason).collect();
         if reboot.dram.is_none() {
@@ -158,11 +149,8 @@ impl Pending {
             found(slot) == Some(Entry { code, ticks })
         };
         let is_counted = |marker: &&(usize, u32, u32)| Some(marker.0) < pushed;
-        let goes_on = self
-            .markers
-            .iter()
-            .filter(is_counted)
-            .any(|it| is_intact(&it));
+        let mut counted = self.markers.iter().filter(is_counted);
+        let goes_on = counted.any(|it| is_intact(&it));
         let spared = || self.markers.iter().filter(|it| goes_on || !is_counted(it));
 
         let (compared, intact) = (spared().count(), spared().filter(is_intact).count());

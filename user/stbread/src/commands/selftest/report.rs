@@ -41,11 +41,6 @@ pub struct Report {
 impl Report {
     /// Raised only when a field changes its meaning or goes away.
     pub const VERSION: u32 = 1;
-
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let text = serde_json::to_string_pretty(self).expect("a report is plain data");
-        (text + "\n").into_bytes()
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -75,7 +70,7 @@ pub struct Sleep {
     pub clock: Option<InSleep>,
     /// Whether the SMU's count started again in any of the sleeps.
     pub count_restarts: bool,
-    /// The driver's word on the flush after the last of them.
+    /// The driver's `sleep_flush` after the last of them.
     pub flush: Option<String>,
     pub samples: Vec<Sample>,
 }

@@ -33,19 +33,16 @@ const TOLERANCE: f64 = 0.01;
 /// A failure ends the test, and is noted.
 pub fn measure(probe: &Probe, report: &mut Report) {
     let mut sleep = Sleep::default();
-    let measured = sample_until_clear(probe, report, &mut sleep);
-    report
-        .notes
-        .extend(measured.err().map(|error| format!("sleep: {error:#}")));
+    if let Err(error) = sample_until_clear(probe, report, &mut sleep) {
+        report.notes.push(format!("sleep: {error:#}"));
+    }
     sleep.flush = DriverInfo::read().get("sleep_flush").map(Into::into);
     report.sleep = Some(sleep);
 }
 
 fn sample_until_clear(probe: &Probe, report: &Report, sleep: &mut Sleep) -> Result<()> {
-    let (hz, error) = report
-        .tick_hz
-        .zip(report.tick_uncertainty_hz)
-        .context("no tick rate")?;
+    let rate = report.tick_hz.zip(report.tick_uncertainty_hz);
+    let (hz, error) = rate.context("no tick rate")?;
     let (low, high) = (hz - error, hz + error);
     let hz = Interval { low, high };
     let interrupt = Interrupt::catch()?;
@@ -72,10 +69,10 @@ fn sample_until_clear(probe: &Probe, report: &Report, sleep: &mut Sleep) -> Resu
         !sleep.samples.is_empty(),
         "no sleep left one check and a restore, and reached S0i3; see stbread diagnose"
     );
+    let left = fitting.len();
     ensure!(
-        fitting.len() == 1,
-        "{} of the three kinds of clock fit the samples",
-        fitting.len()
+        left == 1,
+        "{left} of the three kinds of clock fit the samples"
     );
     sleep.clock = fitting.pop();
     Ok(())
@@ -85,15 +82,13 @@ fn sample(timeline: &Timeline) -> Option<Sample> {
     let cycle = stb::cycles::find(timeline).pop()?;
     let (check, restore) = cycle.marks.first_check.zip(cycle.marks.restore)?;
     let codes = timeline.codes[check..=restore].iter().take(MAX_CODES);
+    let us = |measure: Measure| cycle.durations.us(measure);
     (cycle.marks.checks == 1).then_some(Sample {
         check_ticks: timeline.ticks[check],
         restore_ticks: timeline.ticks[restore],
-        hw_sleep_us: cycle
-            .durations
-            .us(Measure::HwSleep)
-            .filter(|&us| us > 0.0)?,
-        firmware_entry_us: cycle.durations.us(Measure::FirmwareEntry),
-        firmware_resume_us: cycle.durations.us(Measure::FirmwareResume),
+        hw_sleep_us: us(Measure::HwSleep).filter(|&us| us > 0.0)?,
+        firmware_entry_us: us(Measure::FirmwareEntry),
+        firmware_resume_us: us(Measure::FirmwareResume),
         codes: codes.map(|code| format!("{code:#010x}")).collect(),
     })
 }

@@ -37,16 +37,14 @@ fn rows(report: &Report) -> Vec<Row> {
         let percent = error / hz * 100.0;
         format!("{} ±{percent:.2}%; wraps every {wrap}", units::hertz(hz))
     };
+    let hz = report.tick_hz.zip(report.tick_uncertainty_hz);
     let idle = |rate| format!("{rate} entries a second");
     let mut rows = vec![
         ("SoC", driver("soc")),
         ("Mode", driver("mode")),
         ("Markers read back", Some(format!("{read} of {written}"))),
         ("Word order", report.word_order.map(|it| it.to_string())),
-        (
-            "Tick rate",
-            report.tick_hz.zip(report.tick_uncertainty_hz).map(rate),
-        ),
+        ("Tick rate", hz.map(rate)),
         ("Idle firmware", report.idle_entries_per_s.map(idle)),
     ];
     if report.can_flush.is_some() {
@@ -88,17 +86,13 @@ fn reboot_rows(reboot: &Reboot) -> [Row; 3] {
             Survival::Cleared => "is cleared",
             Survival::Overwritten => "is overwritten",
         };
-        format!(
-            "{word}: {} of {} markers intact",
-            reboot.intact, reboot.compared
-        )
+        let (intact, compared) = (reboot.intact, reboot.compared);
+        format!("{word}: {intact} of {compared} markers intact")
     };
+    let position = reboot.write_position_survives;
     [
         ("DRAM at a reboot", reboot.dram.map(dram)),
-        (
-            "Write position survives",
-            yes_or_no(reboot.write_position_survives),
-        ),
+        ("Write position survives", yes_or_no(position)),
         ("SRAM survives", yes_or_no(reboot.sram_survives)),
     ]
 }

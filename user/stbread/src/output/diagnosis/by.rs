@@ -18,15 +18,15 @@ use super::{words, Text};
 use crate::{
     load::Reports,
     render::{
-        paragraph, plain,
+        limit, paragraph, plain,
         table::{Cell, Column, Table},
-        units,
+        units, with_lead,
     },
 };
 
-/// Without `--all`, so many signatures stand beneath a value.
+/// Without `--all`, the most signatures beneath a value.
 const MAX_SIGNATURES: usize = 3;
-/// And so many differences are told.
+/// Without `--all`, the most differences that get a sentence.
 const MAX_SENTENCES: usize = 5;
 
 pub struct By {
@@ -41,16 +41,12 @@ impl By {
         if field.is_tag() && identities().all(|it| field.value(it).is_none()) {
             let fields = Vec::from_iter(Identity::FIELDS.iter().map(|it| it.0)).join(", ");
             let tags = BTreeSet::from_iter(identities().flat_map(|it| it.tags.keys().cloned()));
-            let tags = match words::list(Vec::from_iter(tags), 20) {
-                none if none.is_empty() => {
-                    "no report has a tag; collect and soak take --tag".into()
-                }
+            let tags = match words::list(Vec::from_iter(tags), 20).as_str() {
+                "" => "no report has a tag; collect and soak take --tag".into(),
                 tags => format!("the tags are {tags}"),
             };
-            bail!(
-                "--by {}: there is no such field or tag\nthe fields are model, {fields}\n{tags}",
-                field.name()
-            );
+            let name = field.name();
+            bail!("--by {name}: there is no such field or tag\nthe fields are model, {fields}\n{tags}");
         }
         Ok(Self {
             field: field.clone(),
@@ -58,9 +54,9 @@ impl By {
         })
     }
 
-    /// For a reader who has not asked: the version in which a group is most surely worse.
+    /// Without `--by`: the field in which some version is most surely worse, if there is one.
     pub fn most_telling<T>(reports: &Reports<T>) -> Option<Self> {
-        // Nobody has chosen among the fields, and so more must speak for a difference.
+        // Several fields are tried, so the test is stricter than for one that the user names.
         const MAX_CHANCE: f64 = 1e-4;
         let fields = ["bios", "kernel", "smu", "model"].into_iter();
         let all = fields.filter_map(|name| Self::new(reports, &Field::new(name)).ok());
@@ -72,38 +68,31 @@ impl By {
         telling.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
     }
 
-    /// Each group that differs, or that none does.
+    /// A sentence for each group that differs, or one that says that none does.
     pub fn sentences(&self) -> Vec<String> {
-        let Breakdown {
-            rows,
-            differences,
-            doubts,
-        } = &self.breakdown;
+        let differences = &self.breakdown.differences;
+        let mut sentences = Vec::new();
         // A difference in all failures comes before those in the signatures that make it up.
-        let mut firsts = HashSet::new();
-        let firsts = differences.iter().filter(|it| firsts.insert(&it.value));
-        let with_signatures = |first: &Difference| {
-            let own = differences
-                .iter()
-                .filter(|it| it.value == first.value && *it != first);
-            let own = Vec::from_iter(own.filter_map(|it| it.failure.as_ref()).map(words::failure));
-            let lead = if first.failure.is_some() {
-                "Likewise"
-            } else {
-                "What differs"
-            };
-            let more = (!own.is_empty()).then(|| format!(" {lead}: {}.", own.join("; ")));
-            self.sentence(first) + &more.unwrap_or_default()
-        };
-        let mut sentences = Vec::from_iter(firsts.map(with_signatures));
-        let mut firsts = HashSet::new();
-        let firsts = doubts.iter().filter(|it| firsts.insert(&it.value));
-        sentences.extend(firsts.map(|it| self.doubt(it)));
+        for first in first_of_each_value(differences) {
+            let mut sentence = self.sentence(first);
+            let is_further = |it: &&Difference| it.value == first.value && *it != first;
+            let further = differences.iter().filter(is_further);
+            let failures = Vec::from_iter(further.flat_map(|it| &it.failure).map(words::failure));
+            if !failures.is_empty() {
+                let lead = first
+                    .failure
+                    .as_ref()
+                    .map_or("What differs", |_| "Likewise");
+                sentence += &format!(" {lead}: {}.", failures.join("; "));
+            }
+            sentences.push(sentence);
+        }
+        sentences.extend(first_of_each_value(&self.breakdown.doubts).map(|it| self.doubt(it)));
         if !sentences.is_empty() {
             return sentences;
         }
         let label = self.field.label();
-        let judged = rows.iter().filter(|it| it.rate.cycles > 0);
+        let judged = self.breakdown.rows.iter().filter(|it| it.rate.cycles > 0);
         let mut known = judged.filter_map(|it| it.value.as_ref());
         vec![match (known.next(), known.next()) {
             (None, _) => format!("No sleep's {label} is known, so there is nothing to compare."),
@@ -115,17 +104,11 @@ impl By {
     }
 
     pub fn doubt(&self, doubt: &Difference) -> String {
-        let Difference {
-            value,
-            machines,
-            all_machines,
-            ..
-        } = doubt;
-        let (label, [own, others]) = (self.field.label(), [doubt.own, doubt.others].map(share));
-        let what = doubt
-            .failure
-            .as_ref()
-            .map_or("failed".into(), words::failure);
+        let (label, value) = (self.field.label(), &doubt.value);
+        let (own, others) = (share(doubt.own), share(doubt.others));
+        let (machines, all_machines) = (doubt.machines, doubt.all_machines);
+        let what = doubt.failure.as_ref().map(words::failure);
+        let what = what.as_deref().unwrap_or("failed");
         format!(
             "Too few machines to tell: under {label} {value}, {own} {what} against {others} elsewhere, \
              but only on {machines} of {all_machines} machines, which may themselves be at fault."
@@ -133,9 +116,8 @@ impl By {
     }
 
     pub fn sentence(&self, difference: &Difference) -> String {
-        let Difference {
-            value, own, others, ..
-        } = difference;
+        let value = &difference.value;
+        let (own, others) = (share(difference.own), share(difference.others));
         let mut label = self.field.label().to_owned();
         if !self.field.is_tag() {
             label[..1].make_ascii_uppercase();
@@ -151,81 +133,48 @@ impl By {
         } else {
             ""
         };
-        format!(
-            "{label} {value} {what} {often} often than {other}: {} against {}.{alone}",
-            share(*own),
-            share(*others)
-        )
+        format!("{label} {value} {what} {often} often than {other}: {own} against {others}.{alone}")
     }
 
     /// The titles, and then a row for each value, with its signatures beneath it.
     pub fn table(&self, all: bool) -> Vec<Vec<String>> {
-        let titles = [
-            self.field.label(),
-            "reports",
-            "sleeps",
-            "failed",
-            "rate",
-            "95% interval",
-        ];
+        let label = self.field.label();
+        let titles = [label, "reports", "sleeps", "failed", "rate", "95% interval"];
         let mut table = vec![Vec::from(titles.map(String::from))];
-        let figures = |rate: Rate| {
-            [
-                rate.failed.to_string(),
-                rate.rate.map(percent).unwrap_or_default(),
-                interval(rate),
-            ]
+        let mut add = |name, reports, sleeps, rate: Rate| {
+            let ([share, interval], failed) = (rate_and_interval(rate), rate.failed.to_string());
+            table.push(vec![name, reports, sleeps, failed, share, interval]);
         };
         for row in &self.breakdown.rows {
             let value = row.value.clone().unwrap_or("(unknown)".into());
-            let counts = [value, row.reports.to_string(), row.rate.cycles.to_string()];
-            table.push(counts.into_iter().chain(figures(row.rate)).collect());
-            for it in row
-                .signatures
-                .iter()
-                .take(if all { usize::MAX } else { MAX_SIGNATURES })
-            {
-                let name = [
-                    format!("  {}", words::failure(&it.failure)),
-                    String::new(),
-                    String::new(),
-                ];
-                table.push(name.into_iter().chain(figures(it.rate)).collect());
+            let (reports, sleeps) = (row.reports.to_string(), row.rate.cycles.to_string());
+            add(value, reports, sleeps, row.rate);
+            for it in row.signatures.iter().take(limit(all, MAX_SIGNATURES)) {
+                let name = format!("  {}", words::failure(&it.failure));
+                add(name, String::new(), String::new(), it.rate);
             }
         }
         table
     }
 
     pub fn write(&self, out: &mut impl Write, reports: &Reports, text: Text) -> io::Result<()> {
-        let (palette, table) = (text.palette, self.table(text.all));
+        let (palette, heading) = (text.palette, text.palette.heading);
         let is_worse = self.breakdown.differences.iter().any(|it| it.is_worse);
-        let style = if is_worse {
-            palette.bad
-        } else {
-            palette.heading
-        };
-        let sentences = self.sentences();
-        let most = if text.all { usize::MAX } else { MAX_SENTENCES };
+        let style = if is_worse { palette.bad } else { heading };
+        let (sentences, most) = (self.sentences(), limit(text.all, MAX_SENTENCES));
         for sentence in sentences.iter().take(most) {
             let (lead, rest) = sentence.split_at(sentence.find(" than ").unwrap_or(0));
-            paragraph(out, 0, (style, &plain(lead)), rest.trim_start())?;
+            with_lead(out, 0, (style, &plain(lead)), rest.trim_start())?;
         }
         if let more @ 1.. = sentences.len().saturating_sub(most) {
-            writeln!(
-                out,
-                "--all tells of {}.",
-                units::count(more, "more difference", "more differences")
-            )?;
+            let more = units::count(more, "more difference", "more differences");
+            writeln!(out, "--all tells of {more}.")?;
         }
-        writeln!(out)?;
-        let column = |(at, title): (usize, &String)| {
-            if at == 0 {
-                Column::left(title)
-            } else {
-                Column::right(title)
-            }
-        };
-        let cells = |row: &Vec<String>| {
+
+        let table = self.table(text.all);
+        let mut columns = vec![Column::left(&table[0][0])];
+        columns.extend(table[0][1..].iter().map(|title| Column::right(title)));
+        let rows = table[1..].iter().map(|row| {
             let is_signature = row[1].is_empty();
             let style = if is_signature {
                 palette.faint
@@ -233,19 +182,21 @@ impl By {
                 Style::new()
             };
             Vec::from_iter(row.iter().map(|it| Cell::styled(style, it)))
-        };
-        Table::new(0, table[0].iter().enumerate().map(column)).write(
-            out,
-            palette,
-            table[1..].iter().map(cells),
-        )?;
+        });
         writeln!(out)?;
-        paragraph(out, 0, (Style::new(), ""), &words::overview(reports))
+        Table::new(0, columns).write(out, palette, rows)?;
+        writeln!(out)?;
+        paragraph(out, 0, &words::overview(reports))
     }
 }
 
-/// A share from 0 to 1. One that is not quite none or all does not look so.
-pub fn percent(share: f64) -> String {
+fn first_of_each_value(differences: &[Difference]) -> impl Iterator<Item = &Difference> {
+    let mut seen = HashSet::new();
+    differences.iter().filter(move |it| seen.insert(&it.value))
+}
+
+/// A share from 0 to 1. One that would round to 0% or 100% gets more digits.
+fn percent(share: f64) -> String {
     match 100.0 * share {
         percent if percent > 0.0 && percent < 0.05 => format!("{percent:.3}%"),
         percent if percent > 99.95 && percent < 100.0 => format!("{percent:.3}%"),
@@ -253,11 +204,11 @@ pub fn percent(share: f64) -> String {
     }
 }
 
-pub fn interval(rate: Rate) -> String {
+/// Two cells of a table, such as "0.8%" and "0.2% to 2.9%". They are empty if there is no sleep.
+pub fn rate_and_interval(rate: Rate) -> [String; 2] {
     let ends = rate.low.zip(rate.high);
-    ends.map_or(String::new(), |(low, high)| {
-        format!("{} to {}", percent(low), percent(high))
-    })
+    let interval = ends.map(|(low, high)| format!("{} to {}", percent(low), percent(high)));
+    [rate.rate.map(percent), interval].map(Option::unwrap_or_default)
 }
 
 /// Such as "2 of 250 sleeps (0.8%)".

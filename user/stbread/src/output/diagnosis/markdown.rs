@@ -2,16 +2,23 @@
 
 //! Markdown for a bug report. Nothing from a log can become a link, a mention or markup.
 
-use std::io::{self, Write};
-
-use stb::{Citation, Finding, Report};
-
-use super::{
-    by::By,
-    words::{self, Step},
+use std::{
+    fmt::Display,
+    io::{self, Write},
 };
-use crate::load::Reports;
-use crate::render::plain;
+
+use stb::{cycles::Cycle, fleet::Group, identity::Identity, Citation, Report};
+
+use super::{by::By, words};
+use crate::{
+    load::Reports,
+    render::{limit, newest_and_bad, plain, tail},
+};
+
+/// Without `--all`, the most cycles in the table, cycles with their evidence, and findings.
+const MAX_CYCLES: usize = 10;
+const MAX_QUOTED: usize = 5;
+const MAX_FINDINGS: usize = 20;
 
 pub fn write(
     out: &mut impl Write,
@@ -46,76 +53,80 @@ fn one(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()> {
         writeln!(out, "\n**{}:** {}.", line.lead, prose(&line.text))?;
     }
     for (label, text) in words::previous_boot(report) {
-        writeln!(out, "\n**{label}** {}", prose(&text))?;
+        writeln!(out, "\n**{label}:** {}", prose(&text))?;
     }
-    list(out, &words::machine(report))?;
-    let listed = words::listed(report, all, words::SHORT_LIST);
+    machine(out, report)?;
+    let most = limit(all, MAX_CYCLES);
+    let listed = newest_and_bad(&report.cycles, most, words::needs_attention);
     if !listed.is_empty() {
         table(out, &words::table(&listed))?;
     }
-    if let hidden @ 1.. = report.cycles.len() - listed.len() {
-        writeln!(out, "\nCycles not listed: {hidden}.")?;
-    }
+    not_listed(out, "Cycles", report.cycles.len() - listed.len())?;
     let one_part = words::only_part(report).is_some();
-    for cycle in words::detailed(report, all) {
-        writeln!(
-            out,
-            "\n**Cycle {} {}**",
-            cycle.id,
-            words::outcome(cycle.outcome)
-        )?;
+    for cycle in quoted(&report.cycles, all) {
+        let outcome = words::outcome(cycle.outcome);
+        writeln!(out, "\n**Cycle {} {outcome}**", cycle.id)?;
         block(out, &cycle.citations, one_part)?;
     }
-    let (findings, hidden) = words::findings(report, all);
+    let mut findings = words::findings(report);
+    findings.truncate(limit(all, MAX_FINDINGS));
     if !findings.is_empty() {
         writeln!(out, "\n#### Findings")?;
     }
-    for finding in findings {
-        self::finding(out, finding, one_part)?;
+    for finding in &findings {
+        let (severity, message) = (words::severity(finding.severity), prose(&finding.message));
+        let particulars = prose(&words::particulars(finding));
+        writeln!(out, "\n**{severity}:** {message} ({particulars})")?;
+        block(out, &finding.evidence, one_part)?;
+        if !finding.explanation.is_empty() {
+            writeln!(out, "\nMeaning: {}", prose(&finding.explanation))?;
+        }
+        if finding.effect_of.is_none() {
+            advice(out, finding.advice.as_deref())?;
+        }
     }
-    match hidden {
-        0 => Ok(()),
-        _ => writeln!(out, "\nFindings not listed: {hidden}."),
+    not_listed(out, "Findings", report.findings.len() - findings.len())
+}
+
+/// The cycles whose evidence is shown: the last that went wrong, or else the last of all.
+fn quoted(cycles: &[Cycle], all: bool) -> Vec<&Cycle> {
+    let bad = Vec::from_iter(cycles.iter().filter(|it| words::needs_attention(it)));
+    if all || bad.is_empty() {
+        tail(cycles, limit(all, 1)).iter().collect()
+    } else {
+        tail(&bad, MAX_QUOTED).to_vec()
     }
 }
 
-pub fn list(out: &mut impl Write, items: &[(&str, String)]) -> io::Result<()> {
-    for (at, (label, value)) in items.iter().enumerate() {
+pub fn not_listed(out: &mut impl Write, what: &str, count: usize) -> io::Result<()> {
+    match count {
+        0 => Ok(()),
+        _ => writeln!(out, "\n{what} not listed: {count}."),
+    }
+}
+
+/// The machine and its versions.
+pub fn machine(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    list(out, report.identity.iter().flat_map(Identity::summary))
+}
+
+pub fn list(
+    out: &mut impl Write,
+    items: impl IntoIterator<Item = (impl Display, String)>,
+) -> io::Result<()> {
+    for (at, (label, value)) in items.into_iter().enumerate() {
         let gap = if at == 0 { "\n" } else { "" };
-        writeln!(out, "{gap}- {label}: {}", prose(value))?;
+        writeln!(out, "{gap}- {label}: {}", prose(&value))?;
     }
     Ok(())
 }
 
-fn finding(out: &mut impl Write, finding: &Finding, one_part: bool) -> io::Result<()> {
-    let (severity, message) = (words::severity(finding.severity), prose(&finding.message));
-    writeln!(
-        out,
-        "\n**{severity}:** {message} ({})",
-        prose(&words::particulars(finding))
-    )?;
-    block(out, &finding.evidence, one_part)?;
-    if !finding.explanation.is_empty() {
-        writeln!(out, "\nMeaning: {}", prose(&finding.explanation))?;
-    }
-    advice(
-        out,
-        finding
-            .advice
-            .as_deref()
-            .filter(|_| finding.effect_of.is_none()),
-    )
-}
-
 pub fn advice(out: &mut impl Write, advice: Option<&str>) -> io::Result<()> {
-    for (at, step) in advice.into_iter().flat_map(words::steps).enumerate() {
-        match step {
-            Step::Prose(text) if at == 0 => writeln!(out, "\nTry: {}", prose(text))?,
-            Step::Prose(text) => writeln!(out, "\n{}", prose(text))?,
-            Step::Command(text) => {
-                let fence = backticks(text, 3);
-                writeln!(out, "\n{fence}sh\n{}\n{fence}", plain(text))?;
-            }
+    for (at, line) in advice.unwrap_or_default().lines().enumerate() {
+        match words::command(line) {
+            Some(command) => fenced(out, "sh", &plain(command))?,
+            None if at == 0 => writeln!(out, "\nTry: {}", prose(line))?,
+            None => writeln!(out, "\n{}", prose(line))?,
         }
     }
     Ok(())
@@ -126,10 +137,19 @@ fn many(out: &mut impl Write, reports: &Reports, all: bool) -> io::Result<()> {
     let heading = ["reports", "times", "outcome", "signature", "example", "in"];
     let mut rows = vec![heading.map(String::from).to_vec()];
     for (group, label) in words::groups(reports) {
-        let counts = [group.reports.len().to_string(), group.count.to_string()];
-        let names = words::list(group.reports, if all { usize::MAX } else { 5 });
-        let rest = [label.into(), group.signature, group.example, names];
-        rows.push(counts.into_iter().chain(rest).collect());
+        let (reports, times) = (group.reports.len().to_string(), group.count.to_string());
+        let names = words::names(group.reports, all);
+        let Group {
+            signature, example, ..
+        } = group;
+        rows.push(vec![
+            reports,
+            times,
+            label.into(),
+            signature,
+            example,
+            names,
+        ]);
     }
     table(out, &rows)
 }
@@ -150,13 +170,15 @@ pub fn table(out: &mut impl Write, rows: &[Vec<String>]) -> io::Result<()> {
 pub fn block(out: &mut impl Write, evidence: &[Citation], one_part: bool) -> io::Result<()> {
     let quotes = evidence.iter().map(|e| words::quote(e, one_part));
     let lines = quotes.map(|(place, text)| plain(&format!("{place}: {text}")).into_owned());
-    let text = lines.collect::<Vec<_>>().join("\n");
-    let fence = backticks(&text, 3);
-    if text.is_empty() {
-        Ok(())
-    } else {
-        writeln!(out, "\n{fence}text\n{text}\n{fence}")
+    match Vec::from_iter(lines).join("\n").as_str() {
+        "" => Ok(()),
+        text => fenced(out, "text", text),
     }
+}
+
+fn fenced(out: &mut impl Write, language: &str, text: &str) -> io::Result<()> {
+    let fence = backticks(text, 3);
+    writeln!(out, "\n{fence}{language}\n{text}\n{fence}")
 }
 
 /// More backticks than `text` has in a row.
@@ -167,40 +189,9 @@ fn backticks(text: &str, least: usize) -> String {
 
 /// `text` with every word that could mean something to Markdown or to a forge as code.
 pub fn prose(text: &str) -> String {
-    let word = |word: &str| {
-        let word = plain(word);
-        let core = word
-            .trim_start_matches('(')
-            .trim_end_matches([')', ',', '.', ':', ';']);
-        let is_inert = |c: char| c.is_alphanumeric() || "-'\"%=+/".contains(c);
-        let is_number = core.chars().all(|c| c.is_ascii_digit() || c == '.');
-        if core.chars().all(is_inert) || is_number {
-            return word.into_owned();
-        }
-        let (before, rest) = word.split_at(word.len() - word.trim_start_matches('(').len());
-        let (ticks, after) = (backticks(core, 1), &rest[core.len()..]);
-        let pad = if core.contains('`') { " " } else { "" };
-        format!("{before}{ticks}{pad}{core}{pad}{ticks}{after}")
-    };
-    // The rules' own sentences mark commands as code.
-    let is_quoted = |piece: &str| piece.trim() == piece && !piece.is_empty();
+    let words = |text: &str| Vec::from_iter(text.split([' ', '\n']).map(word)).join(" ");
     let pieces: Vec<_> = text.split('`').collect();
-    let stands_alone =
-        |pair: &[&str]| pair.len() == 1 || (is_quoted(pair[1]) && (pair[0].ends_with(' ')));
-    let words = |text: &str| {
-        text.split([' ', '\n'])
-            .map(word)
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let is_marked = pieces.len() % 2 == 1
-        && pieces.chunks(2).all(stands_alone)
-        && pieces
-            .iter()
-            .skip(2)
-            .step_by(2)
-            .all(|p| p.starts_with([' ', ',', '.', ':']));
-    if !is_marked {
+    if !has_code_spans(&pieces) {
         return words(text);
     }
     let piece = |(at, piece): (usize, &&str)| match at % 2 {
@@ -208,6 +199,33 @@ pub fn prose(text: &str) -> String {
         _ => format!("`{}`", plain(piece)),
     };
     pieces.iter().enumerate().map(piece).collect()
+}
+
+/// Whether the backticks between `pieces` mark commands, as they do in the rules' own sentences:
+/// in pairs, each after a space and before a space or punctuation.
+fn has_code_spans(pieces: &[&str]) -> bool {
+    let is_span = |three: &[&str]| {
+        let (before, code, after) = (three[0], three[1], three[2]);
+        let is_tight = !code.is_empty() && code.trim() == code;
+        is_tight && before.ends_with(' ') && after.starts_with([' ', ',', '.', ':'])
+    };
+    pieces.len() % 2 == 1 && pieces.windows(3).step_by(2).all(is_span)
+}
+
+/// The word as it is if that is safe, and else as code, with its punctuation outside.
+fn word(word: &str) -> String {
+    let word = plain(word);
+    let rest = word.trim_start_matches('(');
+    let core = rest.trim_end_matches([')', ',', '.', ':', ';']);
+    let is_inert = |c: char| c.is_alphanumeric() || "-'\"%=+/".contains(c);
+    let is_number = core.chars().all(|c| c.is_ascii_digit() || c == '.');
+    if core.chars().all(is_inert) || is_number {
+        return word.into_owned();
+    }
+    let (before, after) = (&word[..word.len() - rest.len()], &rest[core.len()..]);
+    let ticks = backticks(core, 1);
+    let pad = if core.contains('`') { " " } else { "" };
+    format!("{before}{ticks}{pad}{core}{pad}{ticks}{after}")
 }
 
 #[cfg(test)]

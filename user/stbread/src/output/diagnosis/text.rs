@@ -8,22 +8,24 @@ use std::{
 };
 
 use anstyle::Style;
-use stb::{cycles::Cause, Citation, Finding, Report, Rules, Severity};
+use stb::{cycles::Cause, redact::Redactor, Citation, Finding, Report, Rules, Severity};
 
 use super::{
     by::By,
-    words::{self, Headline, Step},
+    words::{self, Headline},
 };
-use crate::load::Reports;
-use crate::render::{
-    paragraph, plain,
-    table::{write_grid, Cell, Column, Table},
-    units, Palette,
+use crate::{
+    load::Reports,
+    render::{
+        labelled, newest_and_bad, paragraph, plain,
+        table::{write_grid, Cell, Column, Table},
+        units, Palette,
+    },
 };
 
 /// Without `--all`, the answer fits a terminal's window.
 const MAX_LINES: usize = 30;
-/// It then has no more than this many quoted lines or effects beneath a headline, and rows of cycles.
+/// The most quoted lines, and the most effects, that it has beneath a headline.
 const MAX_BENEATH: usize = 3;
 const MAX_ROWS: usize = 5;
 
@@ -36,27 +38,21 @@ pub struct Text {
 
 impl Text {
     pub fn write(self, out: &mut impl Write, reports: &Reports) -> io::Result<()> {
-        let Some(report) = reports.only() else {
-            return self.groups(out, reports);
-        };
-        let (heading, mut start) = (self.palette.heading, Vec::new());
-        writeln!(
-            start,
-            "{heading}{}{heading:#}",
-            words::tally(&report.cycles)
-        )?;
-        if self.all {
-            out.write_all(&start)?;
-            return self.everything(out, report);
+        match reports.only() {
+            None => self.groups(out, reports),
+            Some(report) if self.all => self.everything(out, report),
+            Some(report) => self.briefly(out, report),
         }
-        let machine = words::machine_in_brief(report).unwrap_or_default();
-        paragraph(&mut start, 0, (Style::new(), ""), &machine)?;
-        self.previous_boot(&mut start, report)?;
-        self.briefly(out, report, start)
     }
 
-    /// Adds to `text` what matters most, for as long as there is room.
-    fn briefly(self, out: &mut impl Write, report: &Report, mut text: Vec<u8>) -> io::Result<()> {
+    /// What matters most, for as long as there is room.
+    fn briefly(self, out: &mut impl Write, report: &Report) -> io::Result<()> {
+        let mut text = Vec::new();
+        self.heading(&mut text, &words::tally(&report.cycles))?;
+        let machine = words::machine_in_brief(report).unwrap_or_default();
+        paragraph(&mut text, 0, &machine)?;
+        self.previous_boot(&mut text, report)?;
+
         let count = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count();
         // The last line says where the rest is.
         let fits = |text: &[u8], more: &[u8]| count(text) + count(more) + 2 <= MAX_LINES;
@@ -82,7 +78,8 @@ impl Text {
                 advised.push(line.advice);
             }
         }
-        let (listed, mut table) = (words::listed(report, false, MAX_ROWS), Vec::new());
+        let listed = newest_and_bad(&report.cycles, MAX_ROWS, words::needs_attention);
+        let mut table = Vec::new();
         if !listed.is_empty() {
             write_grid(&mut table, self.palette, &words::table(&listed))?;
         }
@@ -95,66 +92,59 @@ impl Text {
         }
         let cycles = units::count(report.cycles.len(), "cycle", "cycles");
         let findings = units::count(report.findings.len(), "finding", "findings");
-        let faint = self.palette.faint;
-        writeln!(
-            out,
-            "\n{faint}--all prints {cycles} and {findings}, with their evidence.{faint:#}"
-        )
+        let rest = format!("--all prints {cycles} and {findings}, with their evidence.");
+        self.hint(out, &rest)
     }
 
-    /// The lines that show a headline, and what followed from it.
+    /// A headline's evidence, and the findings that followed from it.
     fn beneath(self, out: &mut impl Write, report: &Report, line: &Headline) -> io::Result<()> {
         let own = line.finding.map(|it| &it.evidence[..]);
         let is_of_cycle = |own: &&[Citation]| own.iter().any(|it| line.evidence.contains(it));
         let evidence = own.filter(is_of_cycle).unwrap_or(line.evidence);
         let quoted = &evidence[..evidence.len().min(MAX_BENEATH)];
         self.evidence(out, quoted, words::only_part(report).is_some())?;
-        let effects = line.finding.map(|it| words::effects(report, it));
-        let effects = effects.unwrap_or_default().into_iter();
-        // The advice tells of a known bug, and the others add nothing to a cause.
+        let Some(cause) = line.finding.map(Finding::key) else {
+            return Ok(());
+        };
+        // A known bug is in the advice already, and the other two add nothing to a cause.
         let vague = ["known-bug", "unexplained", "never-resumed"];
-        let is_vague = |it: &Finding| vague.contains(&&*it.rule);
-        let new = effects.filter(|it| !is_vague(it) && !line.text.contains(&it.message));
-        for effect in new.take(MAX_BENEATH) {
-            paragraph(
-                out,
-                2,
-                (self.palette.faint, "With it:"),
-                &format!("{}.", effect.message),
-            )?;
+        let effects = report.findings.iter().filter(|it| {
+            let is_new = !vague.contains(&&*it.rule) && !line.text.contains(&it.message);
+            it.effect_of.as_ref() == Some(&cause) && is_new
+        });
+        for effect in effects.take(MAX_BENEATH) {
+            let text = format!("{}.", effect.message);
+            labelled(out, 2, self.palette.faint, "With it", &text)?;
         }
         Ok(())
     }
 
     fn everything(self, out: &mut impl Write, report: &Report) -> io::Result<()> {
         let heading = self.palette.heading;
-        self.verdict(out, report, words::headlines(report))?;
+        self.heading(out, &words::tally(&report.cycles))?;
+        self.verdict(out, report, &words::headlines(report))?;
         if !report.cycles.is_empty() {
             let cycles = Vec::from_iter(&report.cycles);
             write_grid(out, self.palette, &words::table(&cycles))?;
         }
 
         let only_part = words::only_part(report);
+        let source = only_part.map_or(String::new(), |part| format!(", from {}", plain(part)));
         for cycle in &report.cycles {
-            let source = only_part.map_or(String::new(), |part| format!(", from {}", plain(part)));
-            let outcome = words::outcome(cycle.outcome);
-            writeln!(
-                out,
-                "\n{heading}Cycle {} {outcome}{heading:#}{source}:",
-                cycle.id
-            )?;
+            let (id, outcome) = (cycle.id, words::outcome(cycle.outcome));
+            writeln!(out, "\n{heading}Cycle {id} {outcome}{heading:#}{source}:")?;
             self.evidence(out, &cycle.citations, only_part.is_some())?;
         }
         let mut explained = HashSet::new();
-        for finding in words::findings(report, true).0 {
-            writeln!(out)?;
-            let label = format!("{}:", words::severity(finding.severity));
+        for finding in words::findings(report) {
+            let label = words::severity(finding.severity);
             let text = format!("{} ({})", finding.message, words::particulars(finding));
             let indent = if finding.effect_of.is_some() { 2 } else { 0 };
-            paragraph(out, indent, (self.style(finding.severity), &label), &text)?;
+            writeln!(out)?;
+            labelled(out, indent, self.style(finding.severity), label, &text)?;
             self.evidence(out, &finding.evidence, only_part.is_some())?;
             if explained.insert((&finding.rule, &finding.advice)) {
-                paragraph(out, 2, (Style::new(), ""), &finding.explanation)?;
+                paragraph(out, 2, &finding.explanation)?;
                 let advice = finding.advice.as_deref();
                 self.advice(out, advice.filter(|_| finding.effect_of.is_none()))?;
             }
@@ -162,64 +152,72 @@ impl Text {
         // People paste this too, and would not think of the disks in the command line.
         let mut identity = report.identity.clone().unwrap_or_default();
         if let Some(line) = &mut identity.command_line {
-            *line = stb::redact::Redactor::new(stb::Rules::builtin()).command_line(line);
+            *line = Redactor::new(Rules::builtin()).command_line(line);
         }
         let machine = identity.summary();
         if !machine.is_empty() {
             writeln!(out)?;
         }
-        let rows = machine
-            .iter()
-            .map(|(label, value)| [Cell::styled(heading, label), Cell::new(value)]);
-        Table::new(0, [Column::left("").min_width(12), Column::left("")]).write(
-            out,
-            self.palette,
-            rows,
-        )
+        let row = |(label, value)| [Cell::styled(heading, label), Cell::new(value)];
+        let columns = [Column::left("").min_width(12), Column::left("")];
+        Table::new(0, columns).write(out, self.palette, machine.into_iter().map(row))
     }
 
     /// The verdict, for a reader who has just been shown where the trace stalled.
     pub fn verdict_below_trace(self, out: &mut impl Write, report: &Report) -> io::Result<()> {
         let mut lines = words::headlines(report);
-        for line in lines
-            .iter_mut()
-            .filter(|it| it.rule == Some("trace-stalled"))
-        {
+        let is_stall = |line: &&mut Headline| line.rule == Some("trace-stalled");
+        for line in lines.iter_mut().filter(is_stall) {
             if let Some((facts, _)) = line.text.split_once(Cause::POSSIBLY) {
                 line.text = format!("{facts}{}the stall above", Cause::POSSIBLY).into();
             }
         }
-        self.verdict(out, report, lines)
+        self.verdict(out, report, &lines)
     }
 
     /// What went wrong and what to try, in a few lines.
-    fn verdict(
-        self,
-        out: &mut impl Write,
-        report: &Report,
-        lines: Vec<words::Headline>,
-    ) -> io::Result<()> {
-        let mut has_advice = false;
-        for line in lines {
-            self.headline(out, &line)?;
-            // A failed cycle always has its advice, and else only the first line.
-            let is_cycle = line.lead.starts_with("Cycle");
-            self.advice(out, line.advice.filter(|_| is_cycle || !has_advice))?;
-            has_advice = true;
+    fn verdict(self, out: &mut impl Write, report: &Report, lines: &[Headline]) -> io::Result<()> {
+        for (at, line) in lines.iter().enumerate() {
+            self.headline(out, line)?;
+            // Every failed cycle gets its advice. Any other headline does only if it is the first.
+            if at == 0 || line.lead.starts_with("Cycle") {
+                self.advice(out, line.advice)?;
+            }
         }
         self.previous_boot(out, report)
     }
 
     fn headline(self, out: &mut impl Write, line: &Headline) -> io::Result<()> {
-        let lead = (self.style(line.severity), &*format!("{}:", line.lead));
-        paragraph(out, 0, lead, &format!("{}.", line.text))
+        let text = format!("{}.", line.text);
+        labelled(out, 0, self.style(line.severity), &line.lead, &text)
     }
 
     fn previous_boot(self, out: &mut impl Write, report: &Report) -> io::Result<()> {
         for (label, text) in words::previous_boot(report) {
-            paragraph(out, 0, (self.palette.heading, label), &text)?;
+            labelled(out, 0, self.palette.heading, label, &text)?;
         }
         Ok(())
+    }
+
+    pub fn heading(self, out: &mut impl Write, text: &str) -> io::Result<()> {
+        writeln!(out, "{0}{text}{0:#}", self.palette.heading)
+    }
+
+    /// A last line that says how to see more.
+    pub fn hint(self, out: &mut impl Write, text: &str) -> io::Result<()> {
+        writeln!(out, "\n{0}{text}{0:#}", self.palette.faint)
+    }
+
+    /// The start of a paragraph on something that is wrong, after an empty line.
+    pub fn problem(
+        self,
+        out: &mut impl Write,
+        severity: Severity,
+        label: &str,
+        text: &str,
+    ) -> io::Result<()> {
+        writeln!(out)?;
+        labelled(out, 0, self.style(severity), label, text)
     }
 
     pub fn rules(self, out: &mut impl Write, rules: &Rules) -> io::Result<()> {
@@ -235,7 +233,7 @@ impl Text {
         Table::new(0, columns).write(out, self.palette, rows)
     }
 
-    pub fn style(self, severity: Severity) -> Style {
+    fn style(self, severity: Severity) -> Style {
         match severity {
             Severity::Error => self.palette.bad,
             Severity::Warning => self.palette.warning,
@@ -244,11 +242,11 @@ impl Text {
     }
 
     pub fn advice(self, out: &mut impl Write, advice: Option<&str>) -> io::Result<()> {
-        for (at, step) in words::steps(advice.unwrap_or_default()).enumerate() {
-            let lead = if at == 0 { "Try:" } else { "" };
-            match step {
-                Step::Prose(text) => paragraph(out, 2, (self.palette.heading, lead), text)?,
-                Step::Command(text) => writeln!(out, "    {}", plain(text))?,
+        for (at, line) in advice.unwrap_or_default().lines().enumerate() {
+            match words::command(line) {
+                Some(command) => writeln!(out, "    {}", plain(command))?,
+                None if at == 0 => labelled(out, 2, self.palette.heading, "Try", line)?,
+                None => paragraph(out, 2, line)?,
             }
         }
         Ok(())
@@ -260,42 +258,31 @@ impl Text {
         all: &[Citation],
         one_part: bool,
     ) -> io::Result<()> {
-        let faint = self.palette.faint;
+        let faint = |text: &str| Cell::styled(self.palette.faint, text);
         let rows = all.iter().map(|evidence| {
             let (place, text) = words::quote(evidence, one_part);
-            [
-                Cell::styled(faint, place),
-                Cell::styled(faint, "|"),
-                Cell::new(text),
-            ]
+            [faint(&place), faint("|"), Cell::new(text)]
         });
         Table::new(2, vec![Column::left("").gap(1); 3]).write(out, self.palette, rows)
     }
 
     fn groups(self, out: &mut impl Write, reports: &Reports) -> io::Result<()> {
-        paragraph(out, 0, (Style::new(), ""), &words::overview(reports))?;
-        let (heading, most) = (self.palette.heading, if self.all { usize::MAX } else { 5 });
+        paragraph(out, 0, &words::overview(reports))?;
+        let Palette { heading, faint, .. } = self.palette;
         for (group, label) in words::groups(reports) {
             let reports = units::count(group.reports.len(), "report", "reports");
             let times = units::count(group.count as usize, "time", "times");
             let signature = plain(words::signature(&group.signature, label));
-            writeln!(
-                out,
-                "\n{heading}{reports}, {label}: {signature}{heading:#} ({times})"
-            )?;
-            paragraph(out, 2, (Style::new(), ""), &group.example)?;
-            paragraph(
-                out,
-                2,
-                (self.palette.faint, "In:"),
-                &words::list(group.reports, most),
-            )?;
+            let title = format!("{reports}, {label}: {signature}");
+            writeln!(out, "\n{heading}{title}{heading:#} ({times})")?;
+            paragraph(out, 2, &group.example)?;
+            labelled(out, 2, faint, "In", &words::names(group.reports, self.all))?;
         }
         if let Some(by) = By::most_telling(reports) {
             let sentence = by.sentences().into_iter().next().unwrap_or_default();
             writeln!(out)?;
             let text = format!("{sentence} --by {} shows more.", by.field.name());
-            paragraph(out, 0, (Style::new(), ""), &text)?;
+            paragraph(out, 0, &text)?;
         }
         Ok(())
     }

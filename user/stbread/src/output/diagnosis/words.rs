@@ -10,20 +10,20 @@ use std::{
 
 use stb::{
     cycles::{Cycle, Outcome},
-    fleet::{Failure, Group},
+    fleet::{self, Failure, Group},
     identity::Identity,
     Citation, Finding, Measure, Position, Report, Severity,
 };
 
-use crate::load::Reports;
 use crate::{
+    load::Reports,
     output::latency,
-    render::{table::grid, units},
+    render::{limit, table::grid, units},
 };
 
-/// Without `--all`, a list shows this many items.
-pub const SHORT_LIST: usize = 10;
-/// The verdict names this many failures and errors, and lesser findings only up to the second number.
+/// Without `--all`, the most reports that are named in a list.
+const MAX_NAMES: usize = 5;
+/// The most headlines. A finding that is no error is added only below the second limit.
 const HEADLINES: usize = 5;
 const LESSER_HEADLINES: usize = 3;
 
@@ -56,7 +56,7 @@ pub fn lead(severity: Severity) -> &'static str {
     }
 }
 
-fn needs_attention(cycle: &Cycle) -> bool {
+pub fn needs_attention(cycle: &Cycle) -> bool {
     cycle.outcome.is_failure() || cycle.outcome == Outcome::Incomplete
 }
 
@@ -68,33 +68,40 @@ pub fn tally<'a>(cycles: impl IntoIterator<Item = &'a Cycle>) -> String {
     }
     let words = counts.iter().map(|(&o, n)| format!("{n} {}", outcome(o)));
     let words = words.collect::<Vec<_>>().join(", ");
-    match counts.values().sum() {
+    match counts.values().sum::<usize>() {
         0 => "No sleep cycle is in the input.".into(),
-        all => format!(
-            "{}: {words}.",
-            units::count(all, "sleep cycle", "sleep cycles")
-        ),
+        1 => format!("1 sleep cycle: {words}."),
+        all => format!("{all} sleep cycles: {words}."),
     }
 }
 
-/// Such as "cycles 1-3, 7".
-fn cycles(ids: &[usize]) -> String {
+/// Such as "cycles 1-3, 7", if the `noun` is "cycle".
+fn numbered(noun: &str, ids: &[usize]) -> String {
     let runs = ids.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
     });
-    let word = if ids.len() == 1 { "cycle" } else { "cycles" };
-    format!("{word} {}", list(runs.collect(), 6))
+    let plural = if ids.len() == 1 { "" } else { "s" };
+    format!("{noun}{plural} {}", list(runs.collect(), 6))
 }
 
-pub fn list(mut items: Vec<String>, most: usize) -> String {
-    let more = items.split_off(most.min(items.len())).len();
-    items.join(", ")
-        + &if more > 0 {
-            format!(" and {more} more")
-        } else {
-            String::new()
-        }
+/// Such as "a, b and 3 more".
+pub fn list(items: Vec<String>, most: usize) -> String {
+    match items.len().saturating_sub(most) {
+        0 => items.join(", "),
+        more => format!("{} and {more} more", items[..most].join(", ")),
+    }
+}
+
+/// The reports that have something in common.
+pub fn names(reports: Vec<String>, all: bool) -> String {
+    list(reports, limit(all, MAX_NAMES))
+}
+
+/// Why a cycle that went wrong ended as it did.
+pub fn summary(cycle: &Cycle) -> &str {
+    let summary = cycle.cause.summary.as_deref();
+    summary.unwrap_or("no rule explains it")
 }
 
 /// One statement of the verdict.
@@ -111,48 +118,24 @@ pub struct Headline<'a> {
 
 /// A crash, the failures with the most recent first, and then the gravest of the other causes.
 pub fn headlines(report: &Report) -> Vec<Headline<'_>> {
-    let mut failures: Vec<(&Cycle, Vec<usize>)> = Vec::new();
-    for cycle in report.cycles.iter().rev().filter(|c| needs_attention(c)) {
-        let key = |c: &Cycle| {
-            (
-                c.outcome,
-                c.cause.rule.clone(),
-                c.cause.culprit.clone(),
-                c.cause.suspect.clone(),
-            )
-        };
-        match failures
-            .iter()
-            .position(|(first, _)| key(first) == key(cycle))
-        {
-            Some(at) => failures[at].1.push(cycle.id),
-            None if failures.len() < HEADLINES => failures.push((cycle, vec![cycle.id])),
-            None => {}
-        }
-    }
+    let failures = failures(report);
     let mut lines = Vec::new();
-    for (cycle, ids) in &mut failures {
-        ids.sort_unstable();
+    for (cycle, ids) in &failures {
         lines.push(Headline {
             severity: if cycle.outcome.is_failure() {
                 Severity::Error
             } else {
                 Severity::Warning
             },
-            lead: format!("C{} {}", &cycles(ids)[1..], outcome(cycle.outcome)),
+            lead: format!("{} {}", numbered("Cycle", ids), outcome(cycle.outcome)),
             rule: cycle.cause.rule.as_deref(),
-            text: cycle
-                .cause
-                .summary
-                .as_deref()
-                .unwrap_or("no rule explains it")
-                .into(),
+            text: summary(cycle).into(),
             advice: cycle.cause.advice.as_deref(),
             finding: report.findings.iter().find(|it| is_cause(cycle, it)),
             evidence: &cycle.citations,
         });
     }
-    let is_told = |finding: &Finding| {
+    let is_covered = |finding: &Finding| {
         let explains = |(cycle, _): &(&Cycle, _)| {
             let summary = cycle.cause.summary.as_deref().unwrap_or_default();
             is_cause(cycle, finding) || summary.contains(&finding.message)
@@ -167,7 +150,7 @@ pub fn headlines(report: &Report) -> Vec<Headline<'_>> {
             Severity::Error => HEADLINES,
             _ => LESSER_HEADLINES,
         };
-        if is_told(finding) || (lines.len() >= room && !is_crash) {
+        if is_covered(finding) || (lines.len() >= room && !is_crash) {
             continue;
         }
         let line = Headline {
@@ -179,18 +162,17 @@ pub fn headlines(report: &Report) -> Vec<Headline<'_>> {
             finding: Some(finding),
             evidence: &finding.evidence,
         };
-        // After a crash that a sleep led to, whatever else failed is a lesser matter.
+        // A crash in or after a sleep comes first: it matters more than any other failure.
         let leads = is_crash && !finding.cycles.is_empty();
         let has_crash = lines.iter().any(|it| it.rule == line.rule);
         lines.insert(if leads && !has_crash { 0 } else { lines.len() }, line);
         lines.truncate(HEADLINES);
     }
-    let unproven =
-        |cycle: &&Cycle| cycle.outcome == Outcome::Resumed && cycle.cause.summary.is_some();
+    // With no error, say why the last sleep is not proven, unless a finding says so of them all.
     let is_counted = report.findings.iter().any(|f| f.rule == "no-residency");
     let has_error = lines.iter().any(|it| it.severity == Severity::Error);
     let last = report.cycles.last().filter(|_| !is_counted && !has_error);
-    if let Some(last) = last.filter(unproven) {
+    if let Some(last) = last.filter(|it| it.outcome == Outcome::Resumed) {
         lines.extend(last.cause.summary.as_deref().map(|text| Headline {
             severity: Severity::Info,
             lead: "Note".into(),
@@ -204,34 +186,32 @@ pub fn headlines(report: &Report) -> Vec<Headline<'_>> {
     lines
 }
 
+/// The newest cycle of each kind of failure, with the ids of all that are like it. Newest first.
+fn failures(report: &Report) -> Vec<(&Cycle, Vec<usize>)> {
+    fn kind(cycle: &Cycle) -> (Outcome, [&Option<String>; 3]) {
+        let cause = &cycle.cause;
+        (cycle.outcome, [&cause.rule, &cause.culprit, &cause.suspect])
+    }
+    let mut failures: Vec<(&Cycle, Vec<usize>)> = Vec::new();
+    for cycle in report.cycles.iter().rev().filter(|it| needs_attention(it)) {
+        match failures.iter().position(|it| kind(it.0) == kind(cycle)) {
+            Some(at) => failures[at].1.push(cycle.id),
+            None if failures.len() < HEADLINES => failures.push((cycle, vec![cycle.id])),
+            None => {}
+        }
+    }
+    failures.iter_mut().for_each(|(_, ids)| ids.sort_unstable());
+    failures
+}
+
 fn is_cause(cycle: &Cycle, finding: &Finding) -> bool {
     let key = cycle.cause.finding.as_ref();
     key.is_some_and(|it| it.rule == finding.rule && it.subject == finding.subject)
 }
 
-/// The findings that follow from `cause`.
-pub fn effects<'a>(report: &'a Report, cause: &Finding) -> Vec<&'a Finding> {
-    let key = Some(cause.key());
-    report
-        .findings
-        .iter()
-        .filter(|it| it.effect_of == key)
-        .collect()
-}
-
-/// A piece of advice.
-pub enum Step<'a> {
-    Prose(&'a str),
-    /// To paste into a shell, so it must stay on one line.
-    Command(&'a str),
-}
-
-pub fn steps(advice: &str) -> impl Iterator<Item = Step<'_>> {
-    let step = |line| match str::strip_prefix(line, "$ ") {
-        Some(command) => Step::Command(command),
-        None => Step::Prose(line),
-    };
-    advice.lines().map(step)
+/// The command in a line of advice, if it is one. It is to be pasted, so it must not be wrapped.
+pub fn command(line: &str) -> Option<&str> {
+    line.strip_prefix("$ ")
 }
 
 /// Such as "Framework Laptop 13, BIOS 03.05, Linux 6.11.4".
@@ -240,62 +220,26 @@ pub fn machine_in_brief(report: &Report) -> Option<String> {
 }
 
 pub fn identity_in_brief(identity: &Identity) -> Option<String> {
-    let name = [&identity.vendor, &identity.product].map(Option::as_deref);
-    let name = Vec::from_iter(name.into_iter().flatten()).join(" ");
-    let labelled = |label, value: &Option<String>| Some(format!("{label} {}", value.as_ref()?));
-    let parts = [
-        (!name.is_empty()).then_some(name),
-        labelled("BIOS", &identity.bios),
-        labelled("Linux", &identity.kernel),
-    ];
-    parts
-        .into_iter()
-        .flatten()
-        .reduce(|a, b| format!("{a}, {b}"))
+    let name = Vec::from_iter(identity.vendor.iter().chain(&identity.product).cloned()).join(" ");
+    let mut parts = Vec::from_iter((!name.is_empty()).then_some(name));
+    parts.extend(identity.bios.iter().map(|it| format!("BIOS {it}")));
+    parts.extend(identity.kernel.iter().map(|it| format!("Linux {it}")));
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 /// What is proven of the previous boot, and what is not, each with its label.
 pub fn previous_boot(report: &Report) -> Vec<(&'static str, String)> {
-    // A note alone, which most bundles have, is nothing to speak of.
+    // Most bundles have only the hooks' note of that boot, which is no news.
     let boot = report.previous_boot.as_ref();
     let boot = boot.filter(|it| it.part.is_some() || it.panic.is_some() || it.panic_tail.is_some());
-    let lines = boot.into_iter().flat_map(|boot| {
-        [
-            ("Previous boot:", boot.facts()),
-            ("Not proven:", boot.caveats()),
-        ]
-    });
-    lines
+    let (facts, caveats) = boot
+        .map(|it| (it.facts(), it.caveats()))
+        .unwrap_or_default();
+    [("Previous boot", facts), ("Not proven", caveats)]
+        .into_iter()
         .filter(|(_, sentences)| !sentences.is_empty())
         .map(|(label, sentences)| (label, sentences.join(". ") + "."))
         .collect()
-}
-
-/// The newest `count` cycles, and as many older ones that went wrong.
-pub fn listed(report: &Report, all: bool, count: usize) -> Vec<&Cycle> {
-    let mut listed: Vec<_> = report.cycles.iter().collect();
-    if !all {
-        let newest = listed.split_off(listed.len().saturating_sub(count));
-        listed.retain(|cycle| needs_attention(cycle));
-        listed.drain(..listed.len().saturating_sub(count));
-        listed.extend(newest);
-    }
-    listed
-}
-
-/// The cycles whose evidence is shown: the last that went wrong, or else the last of all.
-pub fn detailed(report: &Report, all: bool) -> Vec<&Cycle> {
-    let mut shown: Vec<_> = report.cycles.iter().collect();
-    if !all {
-        let count = if shown.iter().any(|cycle| needs_attention(cycle)) {
-            shown.retain(|cycle| needs_attention(cycle));
-            HEADLINES
-        } else {
-            1
-        };
-        shown.drain(..shown.len().saturating_sub(count));
-    }
-    shown
 }
 
 /// Rows under their heading, without the columns that are empty.
@@ -320,35 +264,29 @@ pub fn table(cycles: &[&Cycle]) -> Vec<Vec<String>> {
     grid(titles, &rows)
 }
 
-/// The findings that are shown, each cause before its effects, and how many are not.
-pub fn findings(report: &Report, all: bool) -> (Vec<&Finding>, usize) {
-    let mut effects: HashMap<_, Vec<_>> = HashMap::new();
+/// The findings, each cause before its effects.
+pub fn findings(report: &Report) -> Vec<&Finding> {
+    let mut by_cause: HashMap<_, Vec<_>> = HashMap::new();
     for finding in &report.findings {
-        effects
-            .entry(finding.effect_of.clone())
-            .or_default()
-            .push(finding);
+        let cause = finding.effect_of.clone();
+        by_cause.entry(cause).or_default().push(finding);
     }
-    let mut shown = Vec::new();
-    for cause in effects.remove(&None).unwrap_or_default() {
-        shown.push(cause);
-        shown.extend(effects.remove(&Some(cause.key())).unwrap_or_default());
+    let mut ordered = Vec::new();
+    for cause in by_cause.remove(&None).unwrap_or_default() {
+        ordered.push(cause);
+        ordered.extend(by_cause.remove(&Some(cause.key())).unwrap_or_default());
     }
-    shown.truncate(if all { usize::MAX } else { 2 * SHORT_LIST });
-    let hidden = report.findings.len() - shown.len();
-    (shown, hidden)
+    ordered
 }
 
-/// Such as "guess; cycle 2; 14 times; rule nvme-timeout".
+/// Such as "a guess; cycle 2; 14 lines; rule nvme-timeout".
 pub fn particulars(finding: &Finding) -> String {
     let repeats = finding.count > finding.cycles.len().max(1) as u64;
+    let cause = finding.effect_of.as_ref();
     let parts = [
-        finding
-            .effect_of
-            .as_ref()
-            .map(|it| format!("follows from {}", it.rule)),
+        cause.map(|it| format!("follows from {}", it.rule)),
         finding.guess.then(|| "a guess".into()),
-        (!finding.cycles.is_empty()).then(|| cycles(&finding.cycles)),
+        (!finding.cycles.is_empty()).then(|| numbered("cycle", &finding.cycles)),
         repeats.then(|| format!("{} lines", finding.count)),
         Some(format!("rule {}", finding.rule)),
     ];
@@ -362,7 +300,7 @@ pub fn place(evidence: &Citation) -> String {
     }
 }
 
-/// Whether all the evidence is in one part, so that its name need not be repeated.
+/// The part that holds all the evidence, if one does. Its name then need not be repeated.
 pub fn only_part(report: &Report) -> Option<&str> {
     let cycles = report.cycles.iter().flat_map(|c| &c.citations);
     let mut all = cycles.chain(report.findings.iter().flat_map(|f| &f.evidence));
@@ -391,15 +329,13 @@ pub fn overview<T>(reports: &Reports<T>) -> String {
     }
     if reports.damaged() > 0 {
         let names = list(reports.unread().cloned().collect(), 3);
-        text += &format!(
-            " {} could not be read: {names}.",
-            units::count(reports.damaged(), "file", "files")
-        );
+        let files = units::count(reports.damaged(), "file", "files");
+        text += &format!(" {files} could not be read: {names}.");
     }
     text
 }
 
-/// A signature, unless it says no more than the `outcome` in words does.
+/// The signature, or "no cause named" if it only repeats the `outcome`.
 pub fn signature<'a>(signature: &'a str, outcome: &str) -> &'a str {
     if ["resume-failed", "unexplained", &outcome.replace(' ', "-")].contains(&signature) {
         "no cause named"
@@ -416,17 +352,11 @@ pub fn failure(failure: &Failure) -> String {
 
 /// The failures first, and then the errors that decided no outcome.
 pub fn groups<T>(reports: &Reports<T>) -> Vec<(Group, &'static str)> {
-    let mut groups = super::groups(reports);
+    let mut groups = fleet::group(reports.iter().filter_map(|(name, it)| Some((name?, it))));
     groups.sort_by_key(|group| Reverse(group.outcome.is_some_and(Outcome::is_failure)));
     let label = |group: Group| {
         let label = group.outcome.map_or("error", outcome);
         (group, label)
     };
     groups.into_iter().map(label).collect()
-}
-
-/// The machine and its versions.
-pub fn machine(report: &Report) -> Vec<(&'static str, String)> {
-    let identity = report.identity.as_ref();
-    identity.map(|it| it.summary()).unwrap_or_default()
 }

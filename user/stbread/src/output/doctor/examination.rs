@@ -2,7 +2,7 @@
 
 //! What `doctor` has found, and the words that its formats share.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use stb::{
     acpi::{Acpi, Direction},
@@ -10,7 +10,7 @@ use stb::{
     Report, Rules,
 };
 
-use crate::render::units;
+use crate::{load::Reports, render::units};
 
 /// A machine's description, and how each check came out on it.
 pub struct Checked {
@@ -41,7 +41,7 @@ impl Checked {
         })
     }
 
-    /// All that is shown of one machine among many.
+    /// Keeps only what is shown of one machine among many.
     pub fn only_faults(self) -> Self {
         Self {
             verdicts: self.faults().map(|(_, it)| it.clone()).collect(),
@@ -58,31 +58,24 @@ pub struct Examination<'a> {
 impl Examination<'_> {
     /// The checks that apply to the machine, and came out so.
     pub fn with(&self, status: Status) -> impl Iterator<Item = &Verdict> {
-        self.checked
-            .verdicts
-            .iter()
-            .filter(move |it| it.applies && it.status == status)
+        let verdicts = self.checked.verdicts.iter();
+        verdicts.filter(move |it| it.applies && it.status == status)
     }
 
     /// Such as "55 checks: 1 failed, 2 unknown, 40 passed, 12 not for this machine."
     pub fn tally(&self) -> String {
+        let verdicts = &self.checked.verdicts;
+        let inapplicable = verdicts.iter().filter(|it| !it.applies);
         let counts = [
             (self.with(Status::Fail).count(), "failed"),
             (self.with(Status::Warn).count(), "with a warning"),
             (self.with(Status::Unknown).count(), "unknown"),
             (self.with(Status::Pass).count(), "passed"),
-            (
-                self.checked
-                    .verdicts
-                    .iter()
-                    .filter(|it| !it.applies)
-                    .count(),
-                "not for this machine",
-            ),
+            (inapplicable.count(), "not for this machine"),
         ];
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         let counts = Vec::from_iter(counts.map(|(count, what)| format!("{count} {what}")));
-        let all = units::count(self.checked.verdicts.len(), "check", "checks");
+        let all = units::count(verdicts.len(), "check", "checks");
         format!("{all}: {}.", counts.join(", "))
     }
 
@@ -90,17 +83,12 @@ impl Examination<'_> {
     pub fn unknowns(&self) -> Vec<String> {
         let mut by_step = BTreeMap::<_, Vec<_>>::new();
         for verdict in self.with(Status::Unknown) {
-            by_step
-                .entry(verdict.fix.as_deref())
-                .or_default()
-                .push(&*verdict.id);
+            let step = verdict.fix.as_deref();
+            by_step.entry(step).or_default().push(&*verdict.id);
         }
         let sentence = |(step, ids): (Option<&str>, Vec<&str>)| {
-            format!(
-                "{}. {}",
-                ids.join(", "),
-                step.unwrap_or("Nothing that was read shows these.")
-            )
+            let step = step.unwrap_or("Nothing that was read shows these.");
+            format!("{}. {step}", ids.join(", "))
         };
         by_step.into_iter().rev().map(sentence).collect()
     }
@@ -110,22 +98,17 @@ impl Examination<'_> {
         let Some(acpi) = self.report.acpi() else {
             return Vec::new();
         };
-        let postcodes = acpi.postcodes.iter().map(|(code, methods)| {
+        let mut lines = lps0(acpi);
+        lines.extend(doctor::wake_routes(self.report));
+        for (code, methods) in &acpi.postcodes {
             let writers = acpi.postcode(code.0).into_iter();
             let mut calls = Vec::from_iter(writers.map(|(call, _)| call.trigger.to_string()));
             calls.dedup();
             let methods = Vec::from_iter(methods.iter().cloned()).join(", ");
-            (
-                code.to_string(),
-                format!("{methods}: {}", calls.join(", or ")),
-            )
-        });
-        let routes = doctor::wake_routes(self.report);
-        lps0(acpi)
-            .into_iter()
-            .chain(routes)
-            .chain(postcodes)
-            .collect()
+            let text = format!("{methods}: {}", calls.join(", or "));
+            lines.push((code.to_string(), text));
+        }
+        lines
     }
 }
 
@@ -136,44 +119,53 @@ fn lps0(acpi: &Acpi) -> Vec<(String, String)> {
     let delay = |direction| {
         let delay = acpi.s2idle_delay(direction);
         let (least, most) = (delay.min_us / 1000, delay.max_us / 1000);
-        let from = if least < most {
-            format!("{least} to ")
+        let more = if delay.open_ended { " or more" } else { "" };
+        if least < most {
+            format!("{least} to {most} ms{more}")
         } else {
-            String::new()
-        };
-        format!(
-            "{from}{most} ms{}",
-            if delay.open_ended { " or more" } else { "" }
-        )
+            format!("{most} ms{more}")
+        }
     };
-    let in_force = lps0
-        .constraints
-        .iter()
-        .filter(|it| it.defined && it.enabled != Some(false));
+    let (down, up) = (delay(Direction::Entry), delay(Direction::Exit));
+    let all = lps0.constraints.iter();
+    let in_force = all.filter(|it| it.defined && it.enabled != Some(false));
     let in_force = Vec::from_iter(in_force.map(|it| match it.min_d_state {
         Some(state) => format!("{} (D{state})", it.device),
         None => it.device.clone(),
     }));
-    let constraints = format!(
-        "{} of {} may apply: {}",
-        in_force.len(),
-        lps0.constraints.len(),
-        in_force.join(", ")
-    );
+    let mut constraints = format!("{} of {} may apply", in_force.len(), lps0.constraints.len());
+    if !in_force.is_empty() {
+        constraints += &format!(": {}", in_force.join(", "));
+    }
     let id = acpi.pep_hid.as_deref().unwrap_or("no fixed id");
     vec![
         ("LPS0 device".into(), format!("{} ({id})", lps0.path)),
-        (
-            "Delays".into(),
-            format!(
-                "{} down, {} up",
-                delay(Direction::Entry),
-                delay(Direction::Exit)
-            ),
-        ),
-        (
-            "Constraints".into(),
-            constraints.trim_end_matches([':', ' ']).into(),
-        ),
+        ("Delays".into(), format!("{down} down, {up} up")),
+        ("Constraints".into(), constraints),
     ]
+}
+
+/// Each check that fails or warns among many `reports`: that word, its verdict in the first of
+/// them, and their names. The failures come first, and then the commonest.
+pub fn shared_faults(reports: &Reports<Checked>) -> Vec<(&'static str, &Verdict, Vec<String>)> {
+    let mut faults = BTreeMap::new();
+    for member in reports.members() {
+        for (word, verdict) in member.kept.faults() {
+            let fault = faults.entry((word, &verdict.id));
+            let (.., names) = fault.or_insert((word, verdict, Vec::new()));
+            names.push(member.name.clone());
+        }
+    }
+    let mut faults = Vec::from_iter(faults.into_values());
+    faults.sort_by_key(|(_, verdict, names)| (verdict.status, Reverse(names.len())));
+    faults
+}
+
+/// Such as "9 reports: 2 with a failed check, 3 more with a warning."
+pub fn tally_of_many(reports: &Reports<Checked>) -> String {
+    let worst = reports.members().filter_map(|it| it.kept.faults().next());
+    let count = |status| worst.clone().filter(|it| it.1.status == status).count();
+    let (failed, warned) = (count(Status::Fail), count(Status::Warn));
+    let all = units::count(reports.members().len(), "report", "reports");
+    format!("{all}: {failed} with a failed check, {warned} more with a warning.")
 }

@@ -8,14 +8,18 @@ use std::{
 };
 
 use serde::Serialize;
+use serde_json::json;
 use stb::{
     acpi::Acpi,
     doctor::{self, Description, Verdict},
     identity::Identity,
 };
 
-use super::examination::Examination;
-use crate::output::json::SCHEMA;
+use super::{Checked, Examination};
+use crate::{
+    load::Reports,
+    output::json::{write_pretty, InReport, SCHEMA},
+};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -25,10 +29,10 @@ struct Document<'a> {
     description: &'a Description,
     wake_routes: BTreeMap<String, String>,
     acpi: Option<&'a Acpi>,
-    warnings: Vec<&'a String>,
+    warnings: &'a [String],
 }
 
-pub fn write(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
+pub fn one(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
     let report = examination.report;
     let document = Document {
         schema: SCHEMA,
@@ -37,8 +41,23 @@ pub fn write(out: &mut impl Write, examination: &Examination) -> io::Result<()> 
         description: &examination.checked.description,
         wake_routes: doctor::wake_routes(report).into_iter().collect(),
         acpi: report.acpi(),
-        warnings: examination.report.warnings.iter().collect(),
+        warnings: &report.warnings,
     };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    write_pretty(out, &document)
+}
+
+/// Only the checks that fail or warn.
+pub fn many(out: &mut impl Write, reports: &Reports<Checked>) -> io::Result<()> {
+    let checks = reports.members().flat_map(|member| {
+        let (report, faults) = (Some(&*member.name), member.kept.faults());
+        faults.map(move |(_, item)| InReport { report, item })
+    });
+    let document = json!({
+        "schema": SCHEMA,
+        "reports": Vec::from_iter(reports.members().map(|it| &it.name)),
+        "checks": Vec::from_iter(checks),
+        "unread": Vec::from_iter(reports.unread()),
+        "warnings": Vec::from_iter(reports.warnings()),
+    });
+    write_pretty(out, &document)
 }

@@ -6,10 +6,13 @@ use std::io::{self, Write};
 
 use stb::doctor::Status;
 
-use super::examination::Examination;
-use crate::output::diagnosis::{
-    markdown::{advice, block, end, list, prose, table},
-    words,
+use super::examination::{shared_faults, tally_of_many, Checked, Examination};
+use crate::{
+    load::Reports,
+    output::diagnosis::{
+        markdown::{advice, block, end, list, machine, prose, table},
+        words,
+    },
 };
 
 /// The lists of the description that get a table, and their columns.
@@ -24,23 +27,15 @@ const TABLES: [(&str, &[&str]); 5] = [
     ("battery", &["health_percent", "cycles"]),
 ];
 
-pub fn write(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
+pub fn one(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
     writeln!(out, "### {}", examination.tally())?;
-    list(out, &words::machine(examination.report))?;
+    machine(out, examination.report)?;
     for (word, verdict) in examination.checked.faults() {
-        writeln!(
-            out,
-            "\n**{word}:** {} ({}).",
-            prose(&verdict.message),
-            prose(&verdict.id)
-        )?;
+        let (message, id) = (prose(&verdict.message), prose(&verdict.id));
+        writeln!(out, "\n**{word}:** {message} ({id}).")?;
         block(out, &verdict.evidence, false)?;
-        writeln!(
-            out,
-            "\n{} Source: {}",
-            prose(&verdict.why),
-            prose(&verdict.links.join(", "))
-        )?;
+        let (why, links) = (prose(&verdict.why), prose(&verdict.links.join(", ")));
+        writeln!(out, "\n{why} Source: {links}")?;
         advice(out, verdict.fix.as_deref())?;
     }
     for sentence in examination.unknowns() {
@@ -55,11 +50,8 @@ pub fn write(out: &mut impl Write, examination: &Examination) -> io::Result<()> 
         let titles = [name].into_iter().chain(fields.iter().copied());
         let mut rows = vec![Vec::from_iter(titles.map(String::from))];
         for item in examination.checked.description.list(name) {
-            let cells = ["name"]
-                .iter()
-                .chain(fields)
-                .map(|&field| item.get(field).cloned());
-            rows.push(cells.map(Option::unwrap_or_default).collect());
+            let cell = |&field: &&str| item.get(field).cloned().unwrap_or_default();
+            rows.push(["name"].iter().chain(fields).map(cell).collect());
         }
         if rows.len() > 1 {
             table(out, &rows)?;
@@ -68,14 +60,20 @@ pub fn write(out: &mut impl Write, examination: &Examination) -> io::Result<()> 
     let firmware = examination.firmware();
     if !firmware.is_empty() {
         writeln!(out, "\n#### The ACPI tables")?;
-        list(
-            out,
-            &Vec::from_iter(
-                firmware
-                    .iter()
-                    .map(|(label, words)| (&**label, words.clone())),
-            ),
-        )?;
+        list(out, firmware)?;
     }
     end(out, examination.report.warnings.iter())
+}
+
+pub fn many(out: &mut impl Write, reports: &Reports<Checked>, all: bool) -> io::Result<()> {
+    writeln!(out, "### {}", tally_of_many(reports))?;
+    let titles = ["reports", "status", "check", "example", "in"];
+    let mut rows = vec![Vec::from(titles.map(String::from))];
+    for (word, verdict, names) in shared_faults(reports) {
+        let (count, names) = (names.len().to_string(), words::names(names, all));
+        let (id, example) = (verdict.id.clone(), verdict.message.clone());
+        rows.push(vec![count, word.into(), id, example, names]);
+    }
+    table(out, &rows)?;
+    end(out, reports.warnings())
 }

@@ -4,7 +4,6 @@
 
 mod examination;
 pub mod json;
-pub mod many;
 pub mod markdown;
 pub mod text;
 

@@ -4,64 +4,44 @@
 
 use std::io::{self, Write};
 
-use anstyle::Style;
-use stb::doctor::Status;
+use stb::{
+    doctor::{Status, Verdict},
+    Severity,
+};
 
-use super::examination::Examination;
+use super::examination::{shared_faults, tally_of_many, Checked, Examination};
 use crate::{
+    load::Reports,
     output::diagnosis::{words, Text},
     render::{
-        paragraph,
+        labelled, paragraph,
         table::{Cell, Column, Table},
-        Palette,
     },
 };
 
-pub fn write(out: &mut impl Write, examination: &Examination, all: bool) -> io::Result<()> {
-    let palette = Palette::for_stdout();
-    let (heading, faint, text) = (palette.heading, palette.faint, Text { palette, all });
-    writeln!(out, "{heading}{}{heading:#}", examination.tally())?;
-    let machine = words::machine_in_brief(examination.report);
-    paragraph(
-        out,
-        0,
-        (Style::new(), ""),
-        machine.as_deref().unwrap_or_default(),
-    )?;
+pub fn one(out: &mut impl Write, examination: &Examination, text: Text) -> io::Result<()> {
+    let (&Examination { report, checked }, palette) = (examination, text.palette);
+    text.heading(out, &examination.tally())?;
+    paragraph(out, 0, &words::machine_in_brief(report).unwrap_or_default())?;
 
-    for (word, verdict) in examination.checked.faults() {
-        let style = if verdict.status == Status::Fail {
-            palette.bad
-        } else {
-            palette.warning
-        };
-        writeln!(out)?;
-        paragraph(
-            out,
-            0,
-            (style, &format!("{word}:")),
-            &format!("{} ({}).", verdict.message, verdict.id),
-        )?;
+    for (word, verdict) in checked.faults() {
+        headline(out, text, word, verdict)?;
         text.evidence(out, &verdict.evidence, false)?;
-        paragraph(out, 2, (Style::new(), ""), &verdict.why)?;
+        paragraph(out, 2, &verdict.why)?;
         text.advice(out, verdict.fix.as_deref())?;
-        paragraph(out, 2, (faint, "Source:"), &verdict.links.join(", "))?;
+        labelled(out, 2, palette.faint, "Source", &verdict.links.join(", "))?;
     }
     for (at, sentence) in examination.unknowns().iter().enumerate() {
         write!(out, "{}", if at == 0 { "\n" } else { "" })?;
-        paragraph(out, 0, (heading, "Unknown:"), sentence)?;
+        labelled(out, 0, palette.heading, "Unknown", sentence)?;
     }
-    if all {
+    if text.all {
         writeln!(out)?;
-        let others = examination
-            .checked
-            .verdicts
-            .iter()
-            .filter(|it| it.status > Status::Warn);
-        let rows = others.map(|it| {
+        let verdicts = checked.verdicts.iter();
+        let rows = verdicts.filter(|it| it.status > Status::Warn).map(|it| {
             let status = match it.status {
                 Status::Pass if it.applies => Cell::styled(palette.good, "pass"),
-                Status::Pass => Cell::styled(faint, "-"),
+                Status::Pass => Cell::styled(palette.faint, "-"),
                 _ => Cell::new("unknown"),
             };
             [status, Cell::new(&it.id), Cell::new(&it.message)]
@@ -69,19 +49,40 @@ pub fn write(out: &mut impl Write, examination: &Examination, all: bool) -> io::
         Table::new(0, vec![Column::left(""); 3]).write(out, palette, rows)?;
     }
 
-    // Whoever gives only the tables asks about them.
+    // An input with no identity is only ACPI tables, so those are what the user asks about.
     let firmware = examination.firmware();
-    if !firmware.is_empty() && (all || examination.report.identity.is_none()) {
-        writeln!(out, "\n{heading}The ACPI tables{heading:#}")?;
+    if !firmware.is_empty() && (text.all || report.identity.is_none()) {
+        writeln!(out)?;
+        text.heading(out, "The ACPI tables")?;
         for (label, words) in firmware {
-            paragraph(out, 0, (palette.landmark, &format!("{label}:")), &words)?;
+            labelled(out, 0, palette.landmark, &label, &words)?;
         }
     }
-    if all {
+    if text.all {
         return Ok(());
     }
-    writeln!(
-        out,
-        "\n{faint}--all lists every check, and what is on each pin and GPE.{faint:#}"
-    )
+    let hint = "--all lists every check, and what is on each pin and GPE.";
+    text.hint(out, hint)
+}
+
+/// Each check that fails or warns, with the reports in which it does.
+pub fn many(out: &mut impl Write, reports: &Reports<Checked>, text: Text) -> io::Result<()> {
+    text.heading(out, &tally_of_many(reports))?;
+    for (word, verdict, names) in shared_faults(reports) {
+        headline(out, text, &format!("{word} in {}", names.len()), verdict)?;
+        paragraph(out, 2, &verdict.why)?;
+        let names = words::names(names, text.all);
+        labelled(out, 2, text.palette.faint, "In", &names)?;
+    }
+    let hint = "Give one report for its fixes, and for the checks that it cannot show.";
+    text.hint(out, hint)
+}
+
+fn headline(out: &mut impl Write, text: Text, label: &str, verdict: &Verdict) -> io::Result<()> {
+    let severity = match verdict.status {
+        Status::Fail => Severity::Error,
+        _ => Severity::Warning,
+    };
+    let message = format!("{} ({}).", verdict.message, verdict.id);
+    text.problem(out, severity, label, &message)
 }

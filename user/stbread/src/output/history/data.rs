@@ -2,19 +2,22 @@
 
 //! A history for programs. JSON's records and CSV's rows have the same fields.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 use serde_json::{json, Value};
 use stb::{
-    history::{Drain, Event, Onset, Period, Record, Sleep},
+    history::{Drain, Event, Onset, Period, Record, Sleep, Tally},
     Finding,
 };
 
 use super::Report;
 use crate::{
-    output::json::SCHEMA,
+    output::json::{write_pretty, SCHEMA},
     render::csv::{write_row, Cell},
 };
 
@@ -22,10 +25,15 @@ struct Row([(&'static str, Value); 35]);
 
 impl Row {
     fn of(record: &Record, report: &Report) -> Self {
-        let (sleep, identity) = (record.sleep(), &record.identity);
+        let (sleep, identity, soak) = (record.sleep(), &record.identity, record.soak);
         let figure = |pick: fn(&Sleep) -> Value| sleep.map_or(Value::Null, pick);
         let drain = sleep.map(Sleep::drain);
         let measured = drain.and_then(Result::ok);
+        let per_hour = measured.and_then(|it| it.percent_per_hour);
+        let per_night = measured.and_then(Drain::percent_per_night);
+        let last_code = record.last_code.map(|code| format!("{code:#010x}"));
+        let suspend_is_at_least = sleep.map(|it| it.suspend_is_at_least);
+        let resume_is_at_least = sleep.map(|it| it.resume_is_at_least);
         let event = match record.event {
             Event::Sleep(_) => "sleep",
             Event::Panic => "panic",
@@ -34,6 +42,7 @@ impl Row {
         };
         let time = Timestamp::from_second(record.time).ok();
         let bundle = report.store.bundle(record.id);
+        let bundle = bundle.as_deref().map(Path::to_string_lossy);
         Self([
             ("id", json!(record.id)),
             ("time", json!(time.map(|time| time.to_string()))),
@@ -45,23 +54,17 @@ impl Row {
             ("hw_sleep_us", figure(|it| json!(it.hw_sleep_us))),
             ("residency_percent", figure(|it| rounded(it.residency()))),
             ("drain_watts", rounded(measured.map(|it| it.watts))),
-            (
-                "drain_percent_per_hour",
-                rounded(measured.and_then(|it| it.percent_per_hour)),
-            ),
+            ("drain_percent_per_hour", rounded(per_hour)),
             ("no_drain_because", json!(drain.and_then(Result::err))),
             ("suspend_us", figure(|it| json!(it.suspend_us))),
             ("resume_us", figure(|it| json!(it.resume_us))),
             ("wake", figure(|it| json!(it.wake))),
             ("culprit", figure(|it| json!(it.culprit))),
             ("summary", json!(record.summary)),
-            (
-                "last_code",
-                json!(record.last_code.map(|code| format!("{code:#010x}"))),
-            ),
-            ("soak_round", json!(record.soak.map(|it| it.round))),
-            ("soak_rounds", json!(record.soak.map(|it| it.of))),
-            ("soak_cut_short", json!(record.soak.map(|it| it.cut_short))),
+            ("last_code", json!(last_code)),
+            ("soak_round", json!(soak.map(|it| it.round))),
+            ("soak_rounds", json!(soak.map(|it| it.of))),
+            ("soak_cut_short", json!(soak.map(|it| it.cut_short))),
             ("kernel", json!(identity.kernel)),
             ("bios", json!(identity.bios)),
             ("smu", json!(identity.smu)),
@@ -71,22 +74,10 @@ impl Row {
             ("mem_sleep", json!(identity.mem_sleep)),
             ("driver_mode", json!(identity.driver_mode)),
             ("boot_id", json!(identity.boot_id)),
-            (
-                "bundle",
-                json!(bundle.as_deref().map(|path| path.to_string_lossy())),
-            ),
-            (
-                "suspend_is_at_least",
-                figure(|it| json!(it.suspend_is_at_least)),
-            ),
-            (
-                "resume_is_at_least",
-                figure(|it| json!(it.resume_is_at_least)),
-            ),
-            (
-                "drain_percent_per_night",
-                rounded(measured.and_then(Drain::percent_per_night)),
-            ),
+            ("bundle", json!(bundle)),
+            ("suspend_is_at_least", json!(suspend_is_at_least)),
+            ("resume_is_at_least", json!(resume_is_at_least)),
+            ("drain_percent_per_night", rounded(per_night)),
             ("lid_shut", figure(|it| json!(it.lid_shut))),
         ])
     }
@@ -116,24 +107,20 @@ struct Document<'a> {
 
 #[derive(Serialize)]
 struct Failures {
-    failed: usize,
-    of: usize,
+    #[serde(flatten)]
+    tally: Tally,
     rate: Option<f64>,
     since_id: Option<u64>,
 }
 
 pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let trend = &report.trend;
+    let rows = report.records.iter().map(|it| Row::of(it, report));
     let document = Document {
         schema: SCHEMA,
-        records: report
-            .records
-            .iter()
-            .map(|it| Row::of(it, report))
-            .collect(),
+        records: rows.collect(),
         failures: Failures {
-            failed: trend.tally.failed,
-            of: trend.tally.of,
+            tally: trend.tally,
             rate: trend.tally.rate(),
             since_id: trend.periods.first().map(|period| period.first),
         },
@@ -143,21 +130,15 @@ pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
         onset: &trend.onset,
         periods: &trend.periods,
     };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    write_pretty(out, &document)
 }
 
 pub fn csv(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let names = Row::of(&Record::new(Event::Panic), report)
-        .0
-        .map(|(name, _)| name);
-    write_row(out, names.map(Cell::text))?;
-    report.records.iter().try_for_each(|record| {
-        write_row(
-            out,
-            Row::of(record, report)
-                .0
-                .map(|(_, value)| Cell::json(&value)),
-        )
-    })
+    let Row(any) = Row::of(&Record::new(Event::Panic), report);
+    write_row(out, any.map(|(name, _)| Cell::text(name)))?;
+    for record in report.records {
+        let Row(fields) = Row::of(record, report);
+        write_row(out, fields.map(|(_, value)| Cell::json(&value)))?;
+    }
+    Ok(())
 }

@@ -2,33 +2,23 @@
 
 //! Writes a history of sleeps as text, JSON, CSV or Markdown.
 
-mod data;
+pub mod data;
 pub mod markdown;
 pub mod text;
 pub mod words;
-
-use std::{
-    io::{self, Write},
-    path::Path,
-};
 
 use stb::{
     history::{self, Record, Trend},
     Finding, Severity,
 };
 
-use crate::{
-    args::common::Format,
-    store::{Contents, Store},
-};
+use crate::store::{Contents, Store};
 
 pub struct Report<'a> {
     store: &'a Store,
     records: &'a [Record],
     pub trend: Trend,
     pub findings: Vec<Finding>,
-    /// The folder that the user named.
-    copy: Option<&'a Path>,
 }
 
 impl<'a> Report<'a> {
@@ -44,7 +34,6 @@ impl<'a> Report<'a> {
             records: &records[records.partition_point(|it| it.id < first)..],
             trend: Trend::since(records, &contents.unread, first),
             findings: history::findings_since(records, first),
-            copy: None,
         }
     }
 
@@ -52,18 +41,5 @@ impl<'a> Report<'a> {
     pub fn has_error(&self) -> bool {
         let is_error = |finding: &Finding| finding.severity == Severity::Error;
         self.records.iter().any(Record::is_failed_sleep) || self.findings.iter().any(is_error)
-    }
-
-    pub fn of_copy(self, copy: Option<&'a Path>) -> Self {
-        Self { copy, ..self }
-    }
-}
-
-/// `all` keeps the text from leaving old records out.
-pub fn write(out: &mut impl Write, report: &Report, format: Format, all: bool) -> io::Result<()> {
-    match format {
-        Format::Text => text::write(out, report, all),
-        Format::Json => data::json(out, report),
-        Format::Csv => data::csv(out, report),
     }
 }

@@ -2,70 +2,68 @@
 
 //! A history for people: the failure rate, the table, what went wrong, and what had changed.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
-use anstyle::Style;
 use jiff::{tz::TimeZone, Timestamp};
-use stb::history::{Change, Event, Onset, Record, Sleep, Tally, NORMAL_DRAIN};
+use stb::{
+    history::{Change, Event, Onset, Record, Sleep, Tally, NORMAL_DRAIN},
+    Severity,
+};
 
 use super::{words, Report};
 use crate::{
-    output::diagnosis::{self, Text},
+    output::diagnosis::{words::severity, Text},
     render::{
-        hidden, paragraph, plain,
+        hidden, limit, newest_and_bad, paragraph, plain,
         table::{grid, write_grid},
-        units, Palette,
+        tail, units, Palette,
     },
 };
 
 /// How many of the newest records are listed, and how many older ones that went wrong.
 const LISTED: usize = 20;
-pub(super) const EXPLAINED: usize = 3;
+const EXPLAINED: usize = 3;
 const PERIODS: usize = 8;
 
-pub fn write(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()> {
-    let palette = Palette::for_stdout();
-    let heading = palette.heading;
-    let most = |usual| if all { usize::MAX } else { usual };
-    if report.records.is_empty() {
-        return writeln!(out, "There is no recorded sleep to show.");
-    }
-    writeln!(out, "{heading}{}{heading:#}", overview(report))?;
+pub(super) const NO_RECORDS: &str = "There is no recorded sleep to show.";
 
-    paragraph(out, 0, (Style::new(), ""), what_is_normal(report))?;
-    let text = Text { palette, all };
+/// `copy` is the folder that the user named, if the store is not this machine's.
+pub fn write(
+    out: &mut impl Write,
+    report: &Report,
+    all: bool,
+    copy: Option<&Path>,
+) -> io::Result<()> {
+    if report.records.is_empty() {
+        return writeln!(out, "{NO_RECORDS}");
+    }
+    let palette = Palette::for_stdout();
+    let (heading, text) = (palette.heading, Text { palette, all });
+    text.heading(out, &overview(report))?;
+    paragraph(out, 0, what_is_normal(report))?;
     for finding in &report.findings {
-        let label = format!("{}:", diagnosis::words::severity(finding.severity));
-        writeln!(out)?;
-        paragraph(
-            out,
-            0,
-            (text.style(finding.severity), &label),
-            &format!("{}.", finding.message),
-        )?;
-        paragraph(out, 2, (Style::new(), ""), &finding.explanation)?;
+        let (label, message) = (severity(finding.severity), format!("{}.", finding.message));
+        text.problem(out, finding.severity, label, &message)?;
+        paragraph(out, 2, &finding.explanation)?;
         text.advice(out, finding.advice.as_deref())?;
     }
 
     let listed = listed(report, all);
     write_grid(out, palette, &table(&listed))?;
-    hidden(
-        out,
-        palette,
-        report.records.len() - listed.len(),
-        ["record", "records"],
-    )?;
+    let others = report.records.len() - listed.len();
+    hidden(out, palette, others, ["record", "records"])?;
 
-    let bad: Vec<_> = report.records.iter().filter(|it| !it.is_good()).collect();
-    for record in tail(&bad, most(EXPLAINED)) {
-        let style = if record.is_failed_sleep() {
-            palette.bad
+    for record in explained(report, all) {
+        let severity = if record.is_failed_sleep() {
+            Severity::Error
         } else {
-            palette.warning
+            Severity::Warning
         };
-        writeln!(out)?;
-        let lead = format!("{}:", words::lead(record));
-        paragraph(out, 0, (style, &lead), &words::explanation(record))?;
+        let explanation = words::explanation(record);
+        text.problem(out, severity, &words::lead(record), &explanation)?;
         if let Some(bundle) = report.store.bundle(record.id) {
             writeln!(out, "  Bundle: {}", plain(&bundle.to_string_lossy()))?;
         }
@@ -82,31 +80,34 @@ pub fn write(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()>
         }
     }
     if report.trend.periods.len() > 1 && report.trend.tally.failed > 0 {
-        write_grid(out, palette, &periods(report, most(PERIODS)))?;
+        write_grid(out, palette, &periods(report, limit(all, PERIODS)))?;
     }
-    if let Some(record) = bad.iter().rfind(|it| report.store.bundle(it.id).is_some()) {
-        let (faint, id) = (palette.faint, record.id);
-        let folder = report
-            .copy
-            .map(|it| format!(" {}", plain(&it.to_string_lossy())))
-            .unwrap_or_default();
-        writeln!(
-            out,
-            "\n{faint}stbread diagnose reads a bundle. \
-             stbread history{folder} --bundle {id} makes a redacted copy to send.{faint:#}"
-        )?;
+    let can_be_sent = |it: &&Record| !it.is_good() && report.store.bundle(it.id).is_some();
+    if let Some(Record { id, .. }) = report.records.iter().rfind(can_be_sent) {
+        let folder = copy.map(|it| format!(" {}", plain(&it.to_string_lossy())));
+        let folder = folder.unwrap_or_default();
+        let hint = format!(
+            "stbread diagnose reads a bundle. \
+             stbread history{folder} --bundle {id} makes a redacted copy to send."
+        );
+        text.hint(out, &hint)?;
     }
     Ok(())
 }
 
-/// The newest records, and before them the older ones that went wrong.
+/// The records in the table.
 pub(super) fn listed<'a>(report: &Report<'a>, all: bool) -> Vec<&'a Record> {
-    let count = if all { usize::MAX } else { LISTED };
-    let (older, newest) = report
-        .records
-        .split_at(report.records.len().saturating_sub(count));
-    let older: Vec<_> = older.iter().filter(|record| !record.is_good()).collect();
-    tail(&older, LISTED).iter().copied().chain(newest).collect()
+    newest_and_bad(report.records, limit(all, LISTED), |it| !it.is_good())
+}
+
+/// The records that get a paragraph: the last that went wrong.
+pub(super) fn explained<'a>(report: &Report<'a>, all: bool) -> Vec<&'a Record> {
+    let bad = Vec::from_iter(report.records.iter().filter(|it| !it.is_good()));
+    tail(&bad, limit(all, EXPLAINED)).to_vec()
+}
+
+pub(super) fn changes(changes: &[Change]) -> String {
+    Vec::from_iter(changes.iter().map(Change::to_string)).join("; ")
 }
 
 pub fn between(onset: &Onset) -> String {
@@ -116,19 +117,13 @@ pub fn between(onset: &Onset) -> String {
 
 /// Empty if no drain was measured, or a finding says the same.
 pub(super) fn what_is_normal(report: &Report) -> &'static str {
-    let is_said = report
-        .findings
-        .iter()
-        .any(|it| it.explanation == NORMAL_DRAIN);
+    let mut findings = report.findings.iter();
+    let is_said = findings.any(|it| it.explanation == NORMAL_DRAIN);
     if is_said || report.trend.usual_watts.is_none() {
         ""
     } else {
         NORMAL_DRAIN
     }
-}
-
-pub(super) fn tail<T>(items: &[T], count: usize) -> &[T] {
-    &items[items.len().saturating_sub(count)..]
 }
 
 /// Such as "2 of 12 sleeps failed (16.7%). The usual drain is 0.45 W, 7% a night."
@@ -142,21 +137,14 @@ pub fn overview(report: &Report) -> String {
         }
         None => "No sleep has a known outcome".into(),
     };
-    if report.records.iter().any(|it| it.id < trend.whole_since) {
-        line += &format!(
-            " since record {}; older good ones are pruned",
-            trend.whole_since
-        );
+    let since = trend.whole_since;
+    if report.records.iter().any(|it| it.id < since) {
+        line += &format!(" since record {since}; older good ones are pruned");
     }
-    let deaths = report
-        .records
-        .iter()
-        .filter(|it| matches!(it.event, Event::Panic | Event::NoShutdown));
-    if let count @ 1.. = deaths.count() {
-        line += &format!(
-            ". {} ended without a shutdown while awake",
-            units::count(count, "boot", "boots")
-        );
+    let is_crash = |it: &&Record| matches!(it.event, Event::Panic | Event::NoShutdown);
+    if let count @ 1.. = report.records.iter().filter(is_crash).count() {
+        let boots = units::count(count, "boot", "boots");
+        line += &format!(". {boots} ended without a shutdown while awake");
     }
     if let Some(watts) = trend.usual_watts {
         line += &format!(". The usual drain is {watts:.2} W");
@@ -179,15 +167,15 @@ pub(super) fn table(records: &[&Record]) -> Vec<Vec<String>> {
             time,
             figure(|it| Some(words::kind(it).into())),
             Some(words::outcome(record).into()),
-            figure(|it| micros(it.asleep_us)),
+            figure(|it| duration(it.asleep_us, false)),
             figure(|it| it.residency().map(|share| format!("{share:.1}%"))),
             figure(|it| match it.drain() {
                 Ok(drain) => Some(format!("{:.2} W", drain.watts)),
                 Err(why) => words::no_drain(why).map(String::from),
             }),
             figure(|it| Some(format!("{:.0}%", it.drain().ok()?.percent_per_night()?))),
-            figure(|it| bounded(it.suspend_us, it.suspend_is_at_least)),
-            figure(|it| bounded(it.resume_us, it.resume_is_at_least)),
+            figure(|it| duration(it.suspend_us, it.suspend_is_at_least)),
+            figure(|it| duration(it.resume_us, it.resume_is_at_least)),
             figure(|it| it.wake.clone()),
         ]
     };
@@ -199,27 +187,19 @@ pub(super) fn table(records: &[&Record]) -> Vec<Vec<String>> {
     grid(titles, &rows)
 }
 
-fn micros(us: Option<u64>) -> Option<String> {
-    us.map(|us| units::micros(us as f64))
-}
-
-fn bounded(us: Option<u64>, is_at_least: bool) -> Option<String> {
+fn duration(us: Option<u64>, is_at_least: bool) -> Option<String> {
     let sign = if is_at_least { "≥" } else { "" };
-    micros(us).map(|time| format!("{sign}{time}"))
+    Some(format!("{sign}{}", units::micros(us? as f64)))
 }
 
 /// The failures under each set of versions, which show what a single pair of sleeps cannot.
 fn periods(report: &Report, most: usize) -> Vec<Vec<String>> {
-    let mut rows = vec![["sleeps", "failed", "after this change"]
-        .map(String::from)
-        .into()];
-    rows.extend(tail(&report.trend.periods, most).iter().map(|period| {
-        let changes: Vec<_> = period.changes.iter().map(Change::to_string).collect();
-        vec![
-            format!("{} to {}", period.first, period.last),
-            format!("{} of {}", period.tally.failed, period.tally.of),
-            changes.join("; "),
-        ]
-    }));
+    let titles = ["sleeps", "failed", "after this change"];
+    let mut rows = vec![Vec::from(titles.map(String::from))];
+    for period in tail(&report.trend.periods, most) {
+        let sleeps = format!("{} to {}", period.first, period.last);
+        let failed = format!("{} of {}", period.tally.failed, period.tally.of);
+        rows.push(vec![sleeps, failed, changes(&period.changes)]);
+    }
     rows
 }

@@ -28,7 +28,7 @@ pub fn kind(sleep: &Sleep) -> &'static str {
     }
 }
 
-/// `None` for a reason that is no news.
+/// `None` for a reason that is not worth a cell of the table.
 pub fn no_drain(why: NoDrain) -> Option<&'static str> {
     match why {
         NoDrain::OnAc => Some("on AC"),
@@ -68,30 +68,23 @@ pub fn explanation(record: &Record) -> String {
 
 /// One line on a record that is bad news.
 pub fn verdict(record: &Record, bundle: Option<&Path>) -> String {
-    let bundle = bundle.map(|path| format!(" Bundle: {}", plain(&path.to_string_lossy())));
-    format!(
-        "{}: {}{}",
-        lead(record),
-        explanation(record),
-        bundle.unwrap_or_default()
-    )
+    let mut line = format!("{}: {}", lead(record), explanation(record));
+    if let Some(path) = bundle {
+        line += &format!(" Bundle: {}", plain(&path.to_string_lossy()));
+    }
+    line
 }
 
 /// Such as "slept: 20.12 s asleep, 98.7% of it in S0i3".
 pub fn brief(record: &Record) -> String {
-    let sleep = record.sleep();
-    let asleep = sleep
-        .and_then(|it| it.asleep_us)
-        .map(|us| format!(": {} asleep", units::micros(us as f64)));
-    let residency = sleep
-        .and_then(|it| it.residency())
-        .map(|share| format!(", {share:.1}% of it in S0i3"));
-    [
-        outcome(record),
-        &asleep.unwrap_or_default(),
-        &residency.unwrap_or_default(),
-    ]
-    .concat()
+    let mut line = outcome(record).to_owned();
+    if let Some(us) = record.sleep().and_then(|it| it.asleep_us) {
+        line += &format!(": {} asleep", units::micros(us as f64));
+    }
+    if let Some(share) = record.sleep().and_then(Sleep::residency) {
+        line += &format!(", {share:.1}% of it in S0i3");
+    }
+    line
 }
 
 pub fn hooks(state: &State) -> String {
@@ -101,10 +94,8 @@ pub fn hooks(state: &State) -> String {
         (false, _) => "",
     };
     if state.enabled {
-        format!(
-            "Hooks: on. Each sleep is recorded in {}.{module}",
-            plain(&state.store)
-        )
+        let store = plain(&state.store);
+        format!("Hooks: on. Each sleep is recorded in {store}.{module}")
     } else {
         "Hooks: off. sudo stbread enable keeps the evidence of every sleep and crash.".into()
     }

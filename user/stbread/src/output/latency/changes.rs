@@ -20,10 +20,8 @@ impl Text {
     pub fn comparison(self, out: &mut impl Write, compared: &Compared) -> io::Result<()> {
         let (heading, faint) = (self.palette.heading, self.palette.faint);
         for (side, letter) in ["A", "B"].into_iter().enumerate() {
-            let (input, cycles) = (
-                plain(&compared.inputs[side]),
-                layout::group(&compared.gate.sides[side]),
-            );
+            let input = plain(&compared.inputs[side]);
+            let cycles = layout::group(&compared.gate.sides[side]);
             write!(out, "{heading}{letter}{heading:#}: {input}, {cycles}")?;
             match compared.gate.left_out[side] {
                 0 => writeln!(out)?,
@@ -43,35 +41,23 @@ impl Text {
         change_table(vec![layout::label_column("median")]).write(out, self.palette, cells)?;
 
         let changed = compared.gate.latency.devices.iter().take(self.devices);
-        let devices: Vec<_> = changed
-            .filter(|timed| timed.change.size() >= NOTABLE_US)
-            .map(|timed| {
-                [
-                    layout::device(timed.device),
-                    self.change(&timed.change, false),
-                ]
-                .concat()
-            })
-            .collect();
+        let notable = changed.filter(|timed| timed.change.size() >= NOTABLE_US);
+        let devices = Vec::from_iter(notable.map(|timed| {
+            let mut cells = layout::device(timed.device);
+            cells.extend(self.change(&timed.change, false));
+            cells
+        }));
         if !devices.is_empty() {
             writeln!(out)?;
-            change_table(layout::device_columns("devices that changed most")).write(
-                out,
-                self.palette,
-                devices,
-            )?;
+            let columns = layout::device_columns("devices that changed most");
+            change_table(columns).write(out, self.palette, devices)?;
         }
         self.steps(out, compared)?;
         writeln!(out, "\n{faint}* beyond the spread between cycles, which takes three or more on each side{faint:#}")?;
-        if rows
-            .iter()
-            .filter_map(|row| durations.get(row.name))
-            .any(|it| it.bases_differ)
-        {
-            writeln!(
-                out,
-                "{faint}? A and B were measured in different ways{faint:#}"
-            )?;
+        let mut shown = rows.iter().filter_map(|row| durations.get(row.name));
+        if shown.any(|it| it.bases_differ) {
+            let legend = "? A and B were measured in different ways";
+            writeln!(out, "{faint}{legend}{faint:#}")?;
         }
         self.failure_rates(out, &compared.gate)?;
         self.verdict(out, compared)

@@ -5,68 +5,38 @@
 use std::io::{self, Write};
 
 use serde_json::{json, Value};
-use stb::latency::{Change, Device};
+use stb::{
+    latency::{Change, Device},
+    Duration,
+};
 
 use super::{gate, Compared};
 use crate::{
     load::Reports,
+    output::json::{in_reports, InReport},
     render::csv::{write_row, Cell},
 };
 
 pub fn cycles(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
-    let last = if reports.only().is_some() {
-        ""
-    } else {
-        ",report"
-    };
-    writeln!(
-        out,
-        "cycle,kind,outcome,name,device,driver,us,ticks,basis,error{last}"
-    )?;
-    let cycles = reports
-        .iter()
-        .flat_map(|(name, it)| it.cycles.iter().map(move |cycle| (name, cycle)));
-    for (report, cycle) in cycles {
+    let columns = "cycle,kind,outcome,name,device,driver,us,ticks,basis,error";
+    writeln!(out, "{columns}{}", reports.only().map_or(",report", |_| ""))?;
+    for InReport { report, item } in in_reports(reports, |it| &it.cycles) {
         let mut rows = Vec::new();
-        for (measure, duration) in cycle.durations.iter() {
-            rows.push(json!([
-                measure.name(),
-                null,
-                null,
-                duration.us,
-                duration.ticks,
-                duration.basis,
-                null
-            ]));
+        for (measure, duration) in item.durations.iter() {
+            let (name, Duration { us, ticks, .. }) = (measure.name(), duration);
+            rows.push(json!([name, null, null, us, ticks, duration.basis, null]));
         }
-        for callback in &cycle.devices {
-            let Device {
-                phase,
-                device,
-                driver,
-            } = Device::of(callback);
-            rows.push(json!([
-                phase,
-                device,
-                driver,
-                callback.us,
-                null,
-                null,
-                callback.error
-            ]));
+        for callback in &item.devices {
+            let (it, us, error) = (Device::of(callback), callback.us, callback.error);
+            let row = json!([it.phase, it.device, it.driver, us, null, null, error]);
+            rows.push(row);
         }
         if rows.is_empty() {
             rows.push(json!([null, null, null, null, null, null, null]));
         }
         for row in rows {
-            write_values(
-                out,
-                &[
-                    json!([cycle.id, cycle.kind, cycle.outcome]),
-                    row,
-                    json!(report.as_slice()),
-                ],
-            )?;
+            let cycle = json!([item.id, item.kind, item.outcome]);
+            write_values(out, &[cycle, row, json!(report.as_slice())])?;
         }
     }
     Ok(())
@@ -74,27 +44,15 @@ pub fn cycles(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
 
 pub fn comparison(out: &mut impl Write, compared: &Compared) -> io::Result<()> {
     let comparison = &compared.gate.latency;
-    let side = |side| {
-        ["count", "unit", "median", "p95", "worst"]
-            .map(|f| format!("{side}_{f}"))
-            .join(",")
-    };
-    writeln!(
-        out,
-        "name,device,driver,{},{},delta,clear",
-        side("a"),
-        side("b")
-    )?;
+    let a = "a_count,a_unit,a_median,a_p95,a_worst";
+    let b = "b_count,b_unit,b_median,b_p95,b_worst";
+    writeln!(out, "name,device,driver,{a},{b},delta,clear")?;
     for (name, duration) in &comparison.durations {
         write_change(out, json!([name, null, null]), &duration.change)?;
     }
     for timed in &comparison.devices {
-        let Device {
-            phase,
-            device,
-            driver,
-        } = timed.device;
-        write_change(out, json!([phase, device, driver]), &timed.change)?;
+        let it = timed.device;
+        write_change(out, json!([it.phase, it.device, it.driver]), &timed.change)?;
     }
     for step in compared.gate.steps.iter().flatten() {
         let name = format!("{} step {:#010x}", gate::change(step.change), step.code);
@@ -114,11 +72,9 @@ fn write_change(out: &mut impl Write, subject: Value, change: &Change) -> io::Re
 /// Writes the items of `arrays` as one row. A whole number has no point.
 fn write_values(out: &mut impl Write, arrays: &[Value]) -> io::Result<()> {
     let values = arrays.iter().filter_map(Value::as_array).flatten();
-    write_row(
-        out,
-        values.map(|value| match value.as_f64() {
-            Some(number) if value.is_f64() => Cell::number(number),
-            _ => Cell::json(value),
-        }),
-    )
+    let cells = values.map(|value| match value.as_f64() {
+        Some(number) if value.is_f64() => Cell::number(number),
+        _ => Cell::json(value),
+    });
+    write_row(out, cells)
 }

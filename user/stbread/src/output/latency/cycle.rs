@@ -6,8 +6,7 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use stb::{
-    cycles::Cycle,
-    cycles::{JoinedBy, Source},
+    cycles::{Cycle, JoinedBy, Source},
     latency::{phases_us, unaccounted_name, unaccounted_us, Device, Unit},
     Basis, Phase, Side,
 };
@@ -32,15 +31,11 @@ impl Text {
         let (heading, faint) = (self.palette.heading, self.palette.faint);
         let (id, kind) = (cycle.id, layout::kind(cycle.kind));
         let (style, outcome) = outcome(cycle, self.palette);
-        writeln!(
-            out,
-            "{heading}Cycle {id}{heading:#}: {kind}, {style}{outcome}{style:#}"
-        )?;
-        if let Some((first, last)) = cycle.entries().map(|entries| entries.into_inner()) {
-            writeln!(
-                out,
-                "{faint}from the trace, entries {first}-{last}{faint:#}"
-            )?;
+        let title = format!("{heading}Cycle {id}{heading:#}");
+        writeln!(out, "{title}: {kind}, {style}{outcome}{style:#}")?;
+        if let Some((first, last)) = cycle.first_index.zip(cycle.last_index) {
+            let source = format!("from the trace, entries {first}-{last}");
+            writeln!(out, "{faint}{source}{faint:#}")?;
         }
         for source in &cycle.sources {
             writeln!(out, "{faint}{}{faint:#}", source_words(source))?;
@@ -54,26 +49,21 @@ impl Text {
             }
         };
         let rows = layout::rows(|name| us(name).is_some() || cycle.durations.get(name).is_some());
-        let barred = |row: Row| us(row.name).filter(|_| layout::has_bar(row, &rows));
-        let longest = rows
-            .iter()
-            .filter_map(|&row| barred(row))
-            .fold(0.0, f64::max);
+        let bars = layout::bars(&rows, BAR_WIDTH, us);
         writeln!(out)?;
         if rows.is_empty() {
             writeln!(out, "  Nothing in it can be timed.")?;
         }
-        let cells = rows.iter().map(|&row| {
+        let cells = rows.iter().zip(bars).map(|(&row, bar)| {
             let value = match (us(row.name), cycle.durations.get(row.name)) {
                 (Some(us), _) if row.role != Role::Asleep => layout::amount(us, Unit::Us),
                 (_, Some(duration)) => units::duration(duration),
                 (_, None) => "unknown".into(),
             };
-            let bar = barred(row).map(|us| layout::bar(us, longest, BAR_WIDTH));
             [
                 row.label(self.palette),
                 Cell::styled(row.style(self.palette), value),
-                self.bar_and_note(&bar.unwrap_or_default(), faint, &note(cycle, row)),
+                self.bar_and_note(&bar, faint, &note(cycle, row)),
             ]
         });
         let columns = [
@@ -114,11 +104,8 @@ impl Text {
 
     /// Either may be empty.
     fn bar_and_note(self, bar: &str, style: Style, note: &str) -> Cell {
-        let gap = if bar.is_empty() || note.is_empty() {
-            ""
-        } else {
-            "  "
-        };
+        let has_both = !bar.is_empty() && !note.is_empty();
+        let gap = if has_both { "  " } else { "" };
         Cell::styled(self.palette.landmark, bar)
             .and(Style::new(), gap)
             .and(style, note)
@@ -144,12 +131,12 @@ fn note(cycle: &Cycle, row: Row) -> String {
 }
 
 fn source_words(source: &Source) -> String {
-    let part = plain(&source.part);
-    let lines = source.lines.map_or(String::new(), |[first, last]| {
-        format!(", lines {first}-{last}")
-    });
+    let mut place = plain(&source.part).into_owned();
+    if let Some([first, last]) = source.lines {
+        place += &format!(", lines {first}-{last}");
+    }
     let evidence = match source.joined_by {
-        None => return format!("from {part}{lines}"),
+        None => return format!("from {place}"),
         Some(JoinedBy::Clock) => "by the clock",
         Some(JoinedBy::Figures) => "by equal figures",
         Some(JoinedBy::Order) => "by count and order",
@@ -157,5 +144,5 @@ fn source_words(source: &Source) -> String {
         Some(JoinedBy::Hook) => "by the hooks",
         Some(JoinedBy::Last) => "as the last sleep",
     };
-    format!("and {part}{lines}, joined {evidence}")
+    format!("and {place}, joined {evidence}")
 }

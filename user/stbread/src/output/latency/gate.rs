@@ -7,9 +7,8 @@ use std::{
     io::{self, Write},
 };
 
-use anstyle::Style;
 use stb::{
-    fleet::{Gate, Rate, Step, StepChange, Subject},
+    fleet::{Gate, Rate, StepChange, Subject},
     latency::{Spread, Unit},
     names::{Generation, Names},
 };
@@ -17,16 +16,17 @@ use stb::{
 use super::{changes::change_table, layout, Text};
 use crate::{
     output::diagnosis::{
-        by::{interval, percent, share},
+        by::{rate_and_interval, share},
         words,
     },
     render::{
-        paragraph,
+        labelled,
         table::{Cell, Column, Table},
+        units,
     },
 };
 
-/// The text shows so many steps with each kind of change.
+/// The most steps that the text shows for each kind of change.
 const MAX_STEPS: usize = 20;
 
 /// Two inputs and what changed between them.
@@ -55,10 +55,13 @@ impl Compared<'_> {
     }
 
     fn named(&self, code: u32) -> String {
-        match self.name(code) {
-            Some(name) => format!("{code:#010x} ({name})"),
-            None => format!("{code:#010x}"),
-        }
+        units::code(code, self.name(code))
+    }
+
+    /// Such as "resume: 90.0 ms against 60.0 ms (+50%)".
+    pub fn message(&self, subject: &Subject) -> String {
+        let (name, figures) = self.words(subject);
+        format!("{name}: {figures}")
     }
 
     /// What a test is about, and its figures.
@@ -76,12 +79,11 @@ impl Compared<'_> {
                 format!("{name} of {}", layout::kind(kind))
             }
         };
+        let rates = |a: &Rate, b: &Rate| format!("{} against {}", share(*b), share(*a));
         match subject {
             Subject::FailureRate { failure, a, b } => {
-                let name = failure
-                    .as_ref()
-                    .map_or("failed sleeps".into(), words::failure);
-                (name, format!("{} against {}", share(*b), share(*a)))
+                let name = failure.as_ref().map(words::failure);
+                (name.unwrap_or("failed sleeps".into()), rates(a, b))
             }
             Subject::Median { kind, name, a, b } => (of_kind(name, *kind), times(*a, *b)),
             Subject::Tail {
@@ -91,20 +93,13 @@ impl Compared<'_> {
                 a,
                 b,
             } => {
-                let name = format!(
-                    "{} over {}",
-                    of_kind(name, *kind),
-                    layout::amount(*limit_us, Unit::Us)
-                );
-                (name, format!("{} against {}", share(*b), share(*a)))
+                let (name, limit) = (of_kind(name, *kind), layout::amount(*limit_us, Unit::Us));
+                (format!("{name} over {limit}"), rates(a, b))
             }
             Subject::Step(step) => {
-                let both = step.time.a.zip(step.time.b);
-                let figures = both.map(|(a, b)| times(a, b));
-                (
-                    format!("firmware step {}", self.named(step.code)),
-                    figures.unwrap_or_default(),
-                )
+                let name = format!("firmware step {}", self.named(step.code));
+                let figures = step.time.a.zip(step.time.b).map(|(a, b)| times(a, b));
+                (name, figures.unwrap_or_default())
             }
         }
     }
@@ -116,15 +111,6 @@ impl Text {
         if gate.failures.iter().all(|it| it.signatures.is_empty()) {
             return Ok(());
         }
-        let figures = |rate: Rate| {
-            let count = format!("{}/{}", rate.failed, rate.cycles);
-            [
-                count,
-                rate.rate.map(percent).unwrap_or_default(),
-                interval(rate),
-            ]
-            .map(Cell::new)
-        };
         let rows = gate.tests.iter().filter_map(|test| {
             let Subject::FailureRate { failure, a, b } = &test.subject else {
                 return None;
@@ -133,14 +119,17 @@ impl Text {
                 Some(failure) => Cell::new(format!("  {}", words::failure(failure))),
                 None => Cell::styled(self.palette.heading, "failed"),
             };
-            Some(Vec::from_iter(
-                [name].into_iter().chain(figures(*a)).chain(figures(*b)),
-            ))
+            let mut cells = vec![name];
+            for rate in [a, b] {
+                cells.push(Cell::new(format!("{}/{}", rate.failed, rate.cycles)));
+                cells.extend(rate_and_interval(*rate).map(Cell::new));
+            }
+            Some(cells)
         });
-        let titles = ["A", "rate", "95% interval", "B", "rate", "95% interval"];
-        let columns = [layout::label_column("sleeps")]
-            .into_iter()
-            .chain(titles.map(Column::right));
+        let mut columns = vec![layout::label_column("sleeps")];
+        for side in ["A", "B"] {
+            columns.extend([side, "rate", "95% interval"].map(Column::right));
+        }
         writeln!(out)?;
         Table::new(2, columns).write(out, self.palette, rows)
     }
@@ -155,24 +144,20 @@ impl Text {
                 "\n  The firmware takes the same steps in the same order, and none is clearly slower."
             );
         }
-        let row = |step: &Step| {
-            let what = [
-                change(step.change).into(),
-                compared.named(step.code),
-                format!("{:#010x}", step.after),
-            ];
-            [what.map(Cell::new).into(), self.change(&step.time, false)].concat()
-        };
-        let mut counts = BTreeMap::new();
-        let shown = Vec::from_iter(steps.iter().filter(|step| {
+        let (mut rows, mut counts) = (Vec::new(), BTreeMap::new());
+        for step in steps {
             let count = counts.entry(step.change).or_insert(0);
             *count += 1;
-            *count <= MAX_STEPS
-        }));
+            if *count <= MAX_STEPS {
+                let (name, after) = (compared.named(step.code), format!("{:#010x}", step.after));
+                let what = [change(step.change), &name, &after].map(Cell::new);
+                rows.push([what.into(), self.change(&step.time, false)].concat());
+            }
+        }
         writeln!(out)?;
         let columns = ["firmware", "step", "after"].map(Column::left);
-        change_table(columns.into()).write(out, self.palette, shown.iter().copied().map(row))?;
-        match steps.len() - shown.len() {
+        change_table(columns.into()).write(out, self.palette, &rows)?;
+        match steps.len() - rows.len() {
             0 => Ok(()),
             more => writeln!(out, "  and {more} more, which --format json lists"),
         }
@@ -184,22 +169,12 @@ impl Text {
         writeln!(out)?;
         if compared.gate.regressions().next().is_none() {
             let text = format!("nothing is clearly worse by more than {threshold} (--threshold).");
-            return paragraph(out, 0, (self.palette.good, "No regression:"), &text);
+            return labelled(out, 0, self.palette.good, "No regression", &text);
         }
         for subject in compared.gate.regressions() {
-            let (name, figures) = compared.words(subject);
-            paragraph(
-                out,
-                0,
-                (self.palette.bad, "Regression:"),
-                &format!("{name}: {figures}."),
-            )?;
+            let text = compared.message(subject) + ".";
+            labelled(out, 0, self.palette.bad, "Regression", &text)?;
         }
-        paragraph(
-            out,
-            0,
-            (Style::new(), ""),
-            &format!("The threshold is {threshold} (--threshold)."),
-        )
+        writeln!(out, "The threshold is {threshold} (--threshold).")
     }
 }

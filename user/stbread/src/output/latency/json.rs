@@ -13,21 +13,21 @@ use stb::{
 };
 
 use super::Compared;
-use crate::{load::Reports, output::json::SCHEMA};
+use crate::{
+    load::Reports,
+    output::json::{in_reports, InReport, WithMessage, SCHEMA},
+};
 
 #[derive(Serialize)]
 struct Report<'a> {
     schema: u32,
     warnings: Vec<&'a String>,
-    cycles: Vec<Accounted<'a>>,
+    cycles: Vec<InReport<'a, Accounted<'a>>>,
     summary: Vec<Summary<'a>>,
 }
 
 #[derive(Serialize)]
 struct Accounted<'a> {
-    /// Among many reports, a cycle names its own.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    report: Option<&'a str>,
     #[serde(flatten)]
     cycle: &'a Cycle,
     suspend_unaccounted_us: Option<f64>,
@@ -44,7 +44,7 @@ struct Changes<'a> {
     comparison: &'a Comparison<'a>,
     steps: Option<Vec<NamedStep<'a>>>,
     threshold: f64,
-    regressions: Vec<Regression<'a>>,
+    regressions: Vec<WithMessage<&'a Subject<'a>>>,
     unread: &'a [String],
 }
 
@@ -53,13 +53,6 @@ struct NamedStep<'a> {
     #[serde(flatten)]
     step: &'a Step,
     name: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Regression<'a> {
-    message: String,
-    #[serde(flatten)]
-    subject: &'a Subject<'a>,
 }
 
 #[derive(Serialize)]
@@ -81,11 +74,7 @@ struct Failures<'a> {
 }
 
 pub fn cycles(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
-    let cycles = reports
-        .iter()
-        .flat_map(|(name, it)| it.cycles.iter().map(move |cycle| (name, cycle)));
-    let account = |(report, cycle)| Accounted {
-        report,
+    let account = |cycle| Accounted {
         cycle,
         suspend_unaccounted_us: unaccounted_us(cycle, Side::Suspend),
         resume_unaccounted_us: unaccounted_us(cycle, Side::Resume),
@@ -93,14 +82,14 @@ pub fn cycles(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
     let report = Report {
         schema: SCHEMA,
         warnings: reports.warnings().collect(),
-        cycles: cycles.clone().map(account).collect(),
-        summary: summarise(cycles.map(|(_, cycle)| cycle)),
+        cycles: in_reports(reports, |it| it.cycles.iter().map(account)).collect(),
+        summary: summarise(reports.iter().flat_map(|(_, it)| &it.cycles)),
     };
     serde_json::to_writer(&mut *out, &report)?;
     writeln!(out)
 }
 
-pub fn comparison(out: &mut impl Write, compared: &Compared) -> io::Result<()> {
+pub fn comparison<'a>(out: &mut impl Write, compared: &'a Compared) -> io::Result<()> {
     let gate = &compared.gate;
     let [a, b] = [0, 1].map(|side| Input {
         input: &compared.inputs[side],
@@ -114,19 +103,13 @@ pub fn comparison(out: &mut impl Write, compared: &Compared) -> io::Result<()> {
             signatures: &gate.failures[side].signatures,
         },
     });
-    let steps = gate.steps.as_ref().map(|steps| {
-        let named = steps.iter().map(|step| NamedStep {
-            step,
-            name: compared.name(step.code),
-        });
-        named.collect()
-    });
-    let regression = |subject| {
-        let (name, figures) = compared.words(subject);
-        Regression {
-            message: format!("{name}: {figures}"),
-            subject,
-        }
+    let named = |step: &'a Step| NamedStep {
+        step,
+        name: compared.name(step.code),
+    };
+    let regression = |item| WithMessage {
+        message: compared.message(item),
+        item,
     };
     let changes = Changes {
         schema: SCHEMA,
@@ -134,7 +117,7 @@ pub fn comparison(out: &mut impl Write, compared: &Compared) -> io::Result<()> {
         a,
         b,
         comparison: &gate.latency,
-        steps,
+        steps: gate.steps.as_ref().map(|it| it.iter().map(named).collect()),
         threshold: gate.threshold,
         regressions: gate.regressions().map(regression).collect(),
         unread: &compared.unread,

@@ -102,13 +102,17 @@ pub fn rows(has: impl Fn(&str) -> bool) -> Vec<Row> {
     rows
 }
 
-/// Whether a row gets a bar. A total leaves that to its parts, and a sleep would dwarf the rest.
-pub fn has_bar(row: Row, rows: &[Row]) -> bool {
-    match row.role {
-        Role::Total(side) => rows.iter().all(|row| row.role != Role::Part(side)),
-        Role::Part(_) | Role::Own => true,
-        Role::Asleep => false,
-    }
+/// A bar for each of `rows`, which is empty for one that has no time in `us`.
+pub fn bars(rows: &[Row], width: usize, us: impl Fn(&str) -> Option<f64>) -> Vec<String> {
+    // A total leaves the bars to its parts, and a sleep would dwarf the rest.
+    let length = |row: &Row| match row.role {
+        Role::Total(side) if rows.iter().any(|it| it.role == Role::Part(side)) => None,
+        Role::Asleep => None,
+        _ => us(row.name),
+    };
+    let longest = rows.iter().filter_map(length).fold(0.0, f64::max);
+    let draw = |row| length(row).map_or(String::new(), |us| bar(us, longest, width));
+    rows.iter().map(draw).collect()
 }
 
 /// `value` out of `longest`, in eighths of `width` cells.
@@ -135,10 +139,8 @@ pub fn device(timed: Device) -> Vec<Cell> {
     };
     // The end of a long name is what tells it from its siblings.
     let name = shorten_from_left(&plain(&name), DEVICE_WIDTH);
-    let phase = timed
-        .phase
-        .map_or("", |phase| phase.name().trim_start_matches("dpm_"));
-    vec![Cell::new(name), Cell::new(phase)]
+    let phase = timed.phase.map_or("", Phase::name);
+    vec![Cell::new(name), Cell::new(phase.trim_start_matches("dpm_"))]
 }
 
 /// The columns of [`device`].

@@ -55,11 +55,11 @@ impl Text {
                 self.table(out, &report.cycles)?;
             }
         }
-        for summary in summarise(cycles.iter().copied().filter(|_| cycles.len() > 1))
-            .iter()
-            .filter(|it| it.cycles > 1)
-        {
-            self.summary(out, summary)?;
+        if cycles.len() > 1 {
+            let summaries = summarise(cycles.iter().copied());
+            for summary in summaries.iter().filter(|it| it.cycles > 1) {
+                self.summary(out, summary)?;
+            }
         }
         match hint(&cycles).filter(|_| !cycles.is_empty()) {
             Some(hint) => writeln!(out, "\n{faint}{hint}{faint:#}"),
@@ -90,11 +90,8 @@ impl Text {
 fn slowest(cycles: &[Cycle]) -> Option<&Cycle> {
     let latency = |cycle: &Cycle| {
         let half = |side: Side| {
-            cycle
-                .durations
-                .us(Measure::from(side))
-                .or(phases_us(cycle, side))
-                .unwrap_or(0.0)
+            let total = cycle.durations.us(Measure::from(side));
+            total.or(phases_us(cycle, side)).unwrap_or(0.0)
         };
         (half(Side::Suspend) + half(Side::Resume)) as u64
     };
@@ -102,7 +99,7 @@ fn slowest(cycles: &[Cycle]) -> Option<&Cycle> {
     timed.max_by_key(|cycle| latency(cycle))
 }
 
-/// How to get the most useful thing that no cycle has.
+/// How to get the most useful figures that no cycle has.
 fn hint(cycles: &[&Cycle]) -> Option<&'static str> {
     let any = |name: &str| cycles.iter().any(|c| c.durations.us(name).is_some());
     let mut sources = cycles.iter().flat_map(|cycle| &cycle.sources);

@@ -79,29 +79,22 @@ impl Text {
             return Ok(());
         }
         writeln!(out, "\n{heading}{}{heading:#}\n", layout::group(summary))?;
-        let barred = |row: layout::Row| {
-            let spread = summary.durations.get(row.name)?;
-            (layout::has_bar(row, &rows) && spread.unit == Unit::Us).then_some(spread.median)
-        };
-        let longest = rows
-            .iter()
-            .filter_map(|&row| barred(row))
-            .fold(0.0, f64::max);
-        let cells = rows.iter().map(|&row| {
+        let bars = layout::bars(&rows, 9, |name| {
+            let spread = summary.durations.get(name)?;
+            (spread.unit == Unit::Us).then_some(spread.median)
+        });
+        let cells = rows.iter().zip(bars).map(|(row, bar)| {
             let mut cells = vec![row.label(palette)];
             if let Some(spread) = summary.durations.get(row.name) {
                 cells.extend(figures(spread, row.style(palette)));
+                cells.push(Cell::styled(palette.landmark, bar));
             }
-            let bar = barred(row).map(|median| layout::bar(median, longest, 9));
-            cells.extend(bar.map(|bar| Cell::styled(palette.landmark, bar)));
             cells
         });
         spread_table(vec![layout::label_column("")]).write(out, palette, cells)?;
 
-        let notable = summary
-            .devices
-            .iter()
-            .filter(|d| d.spread.worst >= NOTABLE_US);
+        let devices = summary.devices.iter();
+        let notable = devices.filter(|it| it.spread.worst >= NOTABLE_US);
         let devices = Vec::from_iter(notable.take(self.devices).map(|timed| {
             let mut cells = layout::device(timed.device);
             cells.extend(figures(&timed.spread, Style::new()));
