@@ -17,7 +17,9 @@ const SMU_FW_INFO: &str = "Hint Count: 1\nLast S0i3 Status: Success\n\
 fn latency(files: &[(&str, &str)], args: &str) -> (i32, String, String) {
     let folder = TempDir::new().unwrap();
     for (name, text) in files {
-        fs::write(folder.path().join(name), text).unwrap();
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
     }
     let mut command = Command::new(env!("CARGO_BIN_EXE_stbread"));
     command.arg("latency").args(args.split(' '));
@@ -172,4 +174,12 @@ fn bad_input_is_named() {
             "{args}: {errors}"
         );
     }
+}
+
+#[test]
+fn a_cycle_keeps_its_id_when_another_report_holds_the_earlier_ones() {
+    let (a, b) = (slower_by(&[0, 10]), slower_by(&[0, 10, 20]));
+    let files = [("a/log", &*a), ("b/log", &*b)];
+    assert_eq!(json(&files, ". --cycle 3")["cycles"][0]["report"], "b");
+    assert_eq!(latency(&files, ". --cycle 4").0, 2);
 }

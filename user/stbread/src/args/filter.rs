@@ -64,7 +64,8 @@ pub fn keep_cycles<'a>(
 ) -> Result<()> {
     let mut most = 0;
     for cycles in reports {
-        most = most.max(cycles.len());
+        // A report lacks the cycles that another holds too, so its ids can exceed their count.
+        most = cycles.iter().map(|cycle| cycle.id).fold(most, usize::max);
         // Ids need not rise, since the trace's cycles keep theirs among a log's.
         let last = cycles.last().map(|cycle| cycle.id);
         let holds = |ids: &CycleIds, id| match ids {
