@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use stb::{
-    history::{Event, Observation, Operation, Power, Record, Round, Sleep, Trend},
+    history::{Observation, Operation, Power, Record, Round, Sleep, Trend},
     identity::Identity,
     stall::Stall,
     Capture, Kind, Knowledge, Part,
@@ -33,10 +33,8 @@ pub fn judge(
     writer: &Writer,
     knowledge: &Knowledge,
 ) -> Result<Vec<(Record, Capture)>> {
-    let Some(last) = left
-        .last()
-        .filter(|it| !moment::was_shut_down(&it.start.boot_id))
-    else {
+    let has_died = |note: &&Note| !moment::was_shut_down(&note.start.boot_id);
+    let Some(last) = left.last().filter(has_died) else {
         return Ok(Vec::new());
     };
     let (identity, round) = circumstances(left);
@@ -64,7 +62,7 @@ pub fn judge(
         report = slept::report(&mut evidence, knowledge);
     }
 
-    let sleep = Sleep::of(&report).and_then(|(mut sleep, summary)| {
+    let sleep = Sleep::of(&report).and_then(|(sleep, summary)| {
         let Some(begun) = last.sleep() else {
             let record = stalled::record(stall.as_ref()?, (sleep, summary));
             return Some(Record {
@@ -72,13 +70,7 @@ pub fn judge(
                 ..slept::dated(record, last, identity.clone())
             });
         };
-        sleep.operation = begun.operation;
-        sleep.before = begun.power.clone();
-        let record = Record {
-            summary,
-            soak: begun.round,
-            ..Record::new(Event::Sleep(sleep.into()))
-        };
+        let record = slept::record(begun, sleep, summary);
         Some(slept::dated(record, last, identity.clone()))
     });
     // The log may show that the sleep ended, and that the machine died later.
@@ -136,11 +128,10 @@ fn circumstances(left: &[Note]) -> (Identity, Option<Round>) {
 
 /// What is left of the boot, beside what was `noted` of it.
 fn gather(left: &[Note], noted: &Capture, identity: &Identity, writer: &Writer) -> Capture {
-    let mut evidence = Capture::default();
     let tags: Vec<_> = left.iter().filter_map(|note| note.tag.clone()).collect();
     // After a soak with the hooks off, nothing has loaded it.
     machine::load_driver_if_needed();
-    postmortem::add(&mut evidence, &tags);
+    let mut evidence = postmortem::gather(&tags);
     evidence.parts.extend(noted.parts.iter().cloned());
     machine::setup::add_if_unchanged(&mut evidence, identity);
     baseline::add(&mut evidence, writer.store, identity);

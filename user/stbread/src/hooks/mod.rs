@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Keeps a store's records with nobody watching.
+//! What systemd runs around each sleep and boot, to keep a record of it in the store.
 //!
 //! What begins leaves a note: a boot, a sleep, a soak. [`settle`] turns the notes of what has
 //! ended, well or badly, into records. Killed at any point, it does the rest the next time.
@@ -60,12 +60,8 @@ pub fn settle(notes: &Notes, mut tell: impl FnMut(&Record)) -> Result<()> {
             Due::Boot(left) => (dead::judge(&left, &writer, &knowledge)?, left),
         };
         for (record, evidence) in found {
-            if !writer
-                .contents
-                .records
-                .iter()
-                .any(|it| is_same(it, &record))
-            {
+            let records = &writer.contents.records;
+            if !records.iter().any(|it| is_same(it, &record)) {
                 let stored = writer.add(record.clone(), evidence);
                 tell(stored.as_ref().unwrap_or(&record));
                 stored?;
@@ -105,10 +101,8 @@ fn end_forgotten_sleep(notes: &Notes) -> Result<()> {
     let is_over = |note: &Note| note.start.has_slept_since();
     if let Some(note) = notes.open_sleep()?.filter(is_over) {
         thread::sleep(WAKE_HOOK_TIME);
-        if notes
-            .open_sleep()?
-            .is_some_and(|open| open.start == note.start)
-        {
+        let still_open = notes.open_sleep()?;
+        if still_open.is_some_and(|it| it.start == note.start) {
             notes.end_sleep_late()?;
         }
     }

@@ -44,10 +44,9 @@ impl Notes<'_> {
     /// The drivers may have been loaded since, or loaded again.
     pub fn refresh_boot(&self) -> Result<()> {
         if self.path(&moment::boot_id()?, BOOT).exists() {
-            self.begin_boot()
-        } else {
-            Ok(())
+            self.begin_boot()?;
         }
+        Ok(())
     }
 
     /// Leaves nothing that the next boot could take for a death.
@@ -164,7 +163,7 @@ impl Notes<'_> {
         store::remove(&self.path(&moment::boot_id()?, SOAK))
     }
 
-    /// Whether any is of a sleep, on whatever machine.
+    /// Whether there is a note of a sleep, even one that another machine wrote.
     pub fn tell_of_a_sleep(&self) -> Result<bool> {
         let names = store::names_in(&self.store.notes())?;
         Ok(names.iter().any(|name| name.contains(SLEEP)))

@@ -3,16 +3,19 @@
 //! Which file systemd may run as root.
 
 use std::{
-    fs::{self, DirBuilder, File},
+    fs::{self, File},
     io,
-    os::unix::fs::{DirBuilderExt, MetadataExt},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
 use anyhow::{bail, ensure, Context, Result};
 use rustix::fs::{statvfs, StatVfsMountFlags};
 
-use crate::{save::atomic, store};
+use crate::{
+    save::{atomic, make_folder},
+    store,
+};
 
 /// Where systemd looks for a program that a unit names without a path.
 const SEARCHED: [&str; 4] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin"];
@@ -38,14 +41,12 @@ impl Program {
         let this = std::env::current_exe().context("cannot find this program's file")?;
         let paths = SEARCHED.map(|folder| Path::new(folder).join("stbread"));
         let is_this = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it == this);
-        if let Some(at) = paths
-            .iter()
-            .position(|it| is_this(it) && is_roots_alone(it))
-        {
+        let is_usable = |path: &PathBuf| is_this(path) && only_root_can_change(path);
+        if let Some(at) = paths.iter().position(is_usable) {
             remove_copies_but(None)?;
             let stays_absent = |path: &PathBuf| {
                 let nearest = path.ancestors().find(|it| it.exists());
-                !path.exists() && nearest.is_some_and(is_roots_alone)
+                !path.exists() && nearest.is_some_and(only_root_can_change)
             };
             return Ok(if paths[..at].iter().all(stays_absent) {
                 Self::Found
@@ -74,20 +75,14 @@ fn copy_to(copy: &Path) -> Result<()> {
     let existing = copy.ancestors().skip(1).find(|it| it.exists());
     let existing = existing.unwrap_or(Path::new("/"));
     ensure!(
-        is_roots_alone(existing),
+        only_root_can_change(existing),
         "others than root may write to a folder on this path"
     );
-    ensure!(
-        !statvfs(existing)?
-            .f_flag
-            .contains(StatVfsMountFlags::NOEXEC),
-        "its file system runs no programs"
-    );
-    let folder = copy.parent().unwrap_or(existing);
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o755)
-        .create(folder)?;
+    let runs_programs = !statvfs(existing)?
+        .f_flag
+        .contains(StatVfsMountFlags::NOEXEC);
+    ensure!(runs_programs, "its file system runs no programs");
+    make_folder(copy.parent().unwrap_or(existing), 0o755)?;
     // The file that is running, whatever has taken its name since.
     let mut running = File::open("/proc/self/exe")?;
     atomic::write(copy, 0o755, |out| io::copy(&mut running, out).map(drop))
@@ -109,7 +104,7 @@ pub fn remove_copies_but(kept: Option<&Path>) -> Result<()> {
 }
 
 /// Whether only root can change what `path` leads to.
-pub fn is_roots_alone(path: &Path) -> bool {
+pub fn only_root_can_change(path: &Path) -> bool {
     let is_safe = |path: &Path| {
         fs::metadata(path).is_ok_and(|file| file.uid() == 0 && file.mode() & 0o022 == 0)
     };

@@ -11,14 +11,14 @@ use stb::{
     Capture, Kind, Knowledge, Options, Report,
 };
 
-use super::note::{End, Note};
+use super::note::{Begun, End, Note};
 use crate::{
     load,
     machine::{self, Facts, Source, Status},
     store::{baseline, Store},
 };
 
-/// `None` if nothing shows that there was a sleep, and nobody saw that there was none.
+/// `None` if the evidence has no cycle for this sleep, not even one that failed to begin.
 pub fn judge(
     note: &Note,
     end: &End,
@@ -41,10 +41,9 @@ pub fn judge(
     }
     // A hibernation that hung once its image was written has left one, and was still restored.
     let is_own = |it: &Stall| it.follows(&note.start.watch) && !it.follows(&end.at.watch);
-    let stalls = store.search_for_stalls().take(|it| it.is(is_own)).parts;
-    evidence
-        .parts
-        .extend(stalls.into_iter().filter(|it| !it.bytes.is_empty()));
+    let mut stalls = store.search_for_stalls().take(|it| it.is(is_own)).parts;
+    stalls.retain(|it| !it.bytes.is_empty());
+    evidence.parts.extend(stalls);
     evidence.add_as(Identity::PART, Kind::Identity, identity.to_bytes());
     machine::setup::add_if_unchanged(&mut evidence, &identity);
     if let Some((before, after)) = begun.reading.clone().zip(end.reading.clone()) {
@@ -60,19 +59,23 @@ pub fn judge(
     evidence.add_as(Observation::PART, Kind::Observation, observation.to_bytes());
 
     let (mut sleep, summary) = Sleep::of(&report(&mut evidence, knowledge))?;
-    (sleep.before, sleep.after) = (begun.power.clone(), end.power.clone());
-    sleep.operation = begun.operation;
-
-    let record = Record {
-        summary,
-        soak: begun.round,
-        ..Record::new(Event::Sleep(sleep.into()))
-    };
-    let record = dated(record, note, identity);
+    sleep.after = end.power.clone();
+    let record = dated(record(begun, sleep, summary), note, identity);
     if !record.is_good() {
         baseline::add(&mut evidence, store, &record.identity);
     }
     Some((record, evidence))
+}
+
+/// The record of a sleep, with what the hook before it has noted.
+pub fn record(begun: &Begun, mut sleep: Sleep, summary: Option<String>) -> Record {
+    sleep.operation = begun.operation;
+    sleep.before = begun.power.clone();
+    Record {
+        summary,
+        soak: begun.round,
+        ..Record::new(Event::Sleep(sleep.into()))
+    }
 }
 
 /// A part that cannot be read stays in the bundle, and the verdict does without it.

@@ -3,8 +3,8 @@
 //! Switches the hooks on and off: links and files under `/etc`.
 
 use std::{
-    fs::{self, DirBuilder},
-    os::unix::fs::{symlink, DirBuilderExt},
+    fs,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
@@ -22,7 +22,7 @@ use crate::{
         watch,
     },
     render::terminal,
-    save::atomic,
+    save::{atomic, make_folder},
     store::{self, Location, Store},
 };
 
@@ -132,7 +132,7 @@ pub fn on(folder: &Path, options: DriverOptions) -> Result<Option<PathBuf>> {
     }
     for (link, unit) in links() {
         let own = Some(Path::new(ETC).join(unit)).filter(|own| own.exists());
-        make_room(&link)?;
+        make_parent(&link)?;
         store::remove(&link)?;
         symlink(own.or_else(|| packaged(unit)).unwrap_or_default(), &link)
             .with_context(|| format!("cannot make {}", link.display()))?;
@@ -160,12 +160,9 @@ pub fn off() -> Result<()> {
     if has_systemd() && systemctl(&["is-active", BOOT]).is_ok() {
         systemctl(&["stop", BOOT])?;
     }
-    let units = UNITS.iter().map(|(name, _)| Path::new(ETC).join(name));
+    let units = UNITS.map(|(name, _)| Path::new(ETC).join(name));
     let drop_ins = UNITS.map(|(name, _)| drop_in(name));
-    for file in units
-        .chain(drop_ins.clone())
-        .chain([LOAD.into(), OPTIONS.into()])
-    {
+    for file in [&units[..], &drop_ins, &[LOAD.into(), OPTIONS.into()]].concat() {
         set(&file, None)?;
     }
     links().try_for_each(|(link, _)| store::remove(&link))?;
@@ -190,7 +187,7 @@ fn make_store(folder: &Path) -> Result<()> {
     );
     let existing = folder.ancestors().find(|folder| folder.exists());
     ensure!(
-        existing.is_some_and(program::is_roots_alone),
+        existing.is_some_and(program::only_root_can_change),
         "{name}: others than root may write to a folder on this path"
     );
     Store::create(folder).map(drop)
@@ -210,13 +207,8 @@ fn store_settings(unit: &str, folder: &Path) -> Option<String> {
 
 /// Each link that makes systemd start a unit, and that unit.
 fn links() -> impl Iterator<Item = (PathBuf, &'static str)> {
-    let sleeps = Operation::ALL.into_iter().map(Operation::key);
-    let sleeps = sleeps.map(|key| {
-        (
-            format!("systemd-{key}.service.wants/stbread-sleep@{key}.service"),
-            SLEEP,
-        )
-    });
+    let link = |key| format!("systemd-{key}.service.wants/stbread-sleep@{key}.service");
+    let sleeps = Operation::ALL.map(|it| (link(it.key()), SLEEP)).into_iter();
     let links = sleeps.chain([(format!("multi-user.target.wants/{BOOT}"), BOOT)]);
     links.map(|(link, unit)| (Path::new(ETC).join(link), unit))
 }
@@ -237,23 +229,20 @@ fn is_ours(path: &Path) -> bool {
 /// Gives a file this text, or removes it. One that an administrator wrote is left as it is.
 fn set(path: &Path, text: Option<&str>) -> Result<()> {
     if path.symlink_metadata().is_ok() && !is_ours(path) {
-        terminal::warn(format_args!(
-            "{}: stbread did not write it, and leaves it",
-            path.display()
-        ));
+        let name = path.display();
+        terminal::warn(format!("{name}: stbread did not write it, and leaves it"));
         return Ok(());
     }
     let Some(text) = text else {
         return store::remove(path);
     };
-    make_room(path)?;
+    make_parent(path)?;
     atomic::write(path, 0o644, |out| write!(out, "{OURS}{text}"))
 }
 
-fn make_room(file: &Path) -> Result<()> {
+fn make_parent(file: &Path) -> Result<()> {
     let folder = file.parent().unwrap_or(file);
-    let made = DirBuilder::new().recursive(true).mode(0o755).create(folder);
-    made.with_context(|| format!("cannot make {}", folder.display()))
+    make_folder(folder, 0o755).with_context(|| format!("cannot make {}", folder.display()))
 }
 
 #[cfg(test)]

@@ -5,7 +5,11 @@
 use serde::Serialize;
 use stb::abi::{stall, Mode, Reason};
 
-use super::{efi, identity::line, watch, Facts};
+use super::{
+    efi,
+    files::{line, says},
+    watch, Facts,
+};
 
 /// Everything that the verdicts rest on.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -30,7 +34,7 @@ impl Circumstances {
     pub fn gather(facts: &Facts) -> Self {
         let variables = efi::Variables::find();
         let recorder = watch::read().recorder.map(|it| it.0);
-        let is = |path: &str, value| line(path).is_some_and(|it| it == value);
+        let notifiers_first = "/sys/module/kernel/parameters/crash_kexec_post_notifiers";
         let mode = facts.info("reason").and_then(Reason::from_key);
         let mode = mode.filter(|&reason| reason != Reason::Pending);
         Self {
@@ -41,11 +45,8 @@ impl Circumstances {
             stall_writes_left: recorder.map(|it| it.writes_left),
             pstore_backend: line("/sys/module/pstore/parameters/backend")
                 .filter(|name| name != "(null)"),
-            kdump_comes_first: is("/sys/kernel/kexec_crash_loaded", "1")
-                && !is(
-                    "/sys/module/kernel/parameters/crash_kexec_post_notifiers",
-                    "Y",
-                ),
+            kdump_comes_first: says("/sys/kernel/kexec_crash_loaded", "1")
+                && !says(notifiers_first, "Y"),
             ram_wipe: variables.and_then(|it| it.asks_for_wipe()),
             trace_in_dram: match mode {
                 Some(reason) => Some(reason.mode() == Mode::S2d),

@@ -6,7 +6,7 @@ use std::fs;
 
 use stb::{Capture, Kind};
 
-use super::{capture_with, postmortem, read, setup, with_accounts, Facts, Source};
+use super::{capture_with, postmortem, read, setup, with_log_and_figures, Facts, Source};
 
 /// What maintainers ask for next. Reading them wakes no device.
 const ATTACHMENTS: [&str; 3] = [
@@ -18,19 +18,17 @@ const DEBUGFS_ATTACHMENTS: [&str; 2] = ["amd_stb/info", "wakeup_sources"];
 
 /// The evidence of this boot and the one before. What cannot be read is a warning.
 pub fn everything(source: Source) -> Capture {
-    let mut all = Capture::default();
-    if matches!(source, Source::Trace) {
-        postmortem::add(&mut all, &[]);
-    }
-    let now = this_boot(source);
-    all.parts.extend(now.parts);
-    all.warnings.extend(now.warnings);
+    let mut all = match source {
+        Source::Trace => postmortem::gather(&[]),
+        _ => Capture::default(),
+    };
+    all.extend(this_boot(source));
     all
 }
 
 fn this_boot(source: Source) -> Capture {
     let facts = Facts::gather();
-    let (mut capture, _) = with_accounts(&facts, capture_with(&facts, source));
+    let (mut capture, _) = with_log_and_figures(&facts, capture_with(&facts, source));
     setup::add_with_identity(&mut capture);
 
     let files = ATTACHMENTS.map(|path| (path, fs::read(path).ok()));

@@ -4,15 +4,15 @@
 
 use std::fs;
 
-use super::files::text;
+use super::files::says;
 
 const SWITCH: &str = "/sys/power/pm_debug_messages";
-/// It is there while the switch is on only because of us, and so outlives a hook that is killed.
+/// Exists while stbread has the switch on. As a file, it outlives a hook that is killed.
 const MARKER: &str = "/run/stbread-debug-messages";
 
 /// A sleep can do without them, so a failure is no error.
 pub fn switch_on() {
-    if text(SWITCH).as_deref() == Some("0") {
+    if says(SWITCH, "0") {
         let _ = fs::write(MARKER, "").and_then(|()| fs::write(SWITCH, "1"));
     }
 }

@@ -72,7 +72,7 @@ impl Variables {
     }
 }
 
-/// Never empty. A file outlives a variable that the kernel itself has deleted, and then is.
+/// Never empty. When the kernel itself deletes a variable, an empty file stays, and gives `None`.
 fn content(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! What can be seen of this machine without a word to its firmware.
+//! What can be seen of this machine without sending its firmware a message.
 
 use std::{
     collections::BTreeMap,
@@ -13,11 +13,14 @@ use std::{
 use serde::{Serialize, Serializer};
 use stb::abi::SocId;
 
-use super::module::{self, Installation};
+use super::{
+    files::{self, entries, number, says},
+    module::{self, Installation},
+};
 
 const HOST_BRIDGE: &str = "/sys/bus/pci/devices/0000:00:00.0";
 const DEVICE: &str = "/sys/bus/platform/devices/amd_stb";
-const AMD_PMC: &str = "/sys/bus/platform/drivers/amd_pmc";
+pub(super) const AMD_PMC: &str = "/sys/bus/platform/drivers/amd_pmc";
 const INFO: &str = "amd_stb/info";
 const AMD: u16 = 0x1022;
 
@@ -39,8 +42,7 @@ pub struct Facts {
     pub module_loaded: bool,
     pub device_present: bool,
     pub device_bound: bool,
-    /// The driver's `info` file.
-    pub info: Option<BTreeMap<String, String>>,
+    pub info: Option<DriverInfo>,
     /// Whether `amd_pmc/stb_read` exists.
     pub amd_pmc_trace: bool,
     /// Whether `amd_pmc` has `enable_stb=1`.
@@ -72,23 +74,21 @@ impl Facts {
         let info = in_debugfs(INFO).map(fs::read_to_string);
         let lockdown = text("/sys/kernel/security/lockdown");
         let lockdown = lockdown.contains('[') && !lockdown.contains("[none]");
-        let is_on = |parameter: &str| text(&format!("/sys/module/{parameter}")).trim() == "Y";
-        let mut amd_pmc_links = fs::read_dir(AMD_PMC).into_iter().flatten().flatten();
-        let suspends = text("/sys/power/suspend_stats/success");
+        let is_bound = |device: &PathBuf| device.join("driver").exists();
         Self {
             soc_id: soc_id(),
             denied: matches!(&info, Some(Err(e)) if e.kind() == ErrorKind::PermissionDenied),
             lockdown,
-            needs_signature: lockdown || is_on("module/parameters/sig_enforce"),
+            needs_signature: lockdown || says("/sys/module/module/parameters/sig_enforce", "Y"),
             installation: Installation::gather(),
             module_loaded: module::is_loaded(),
             device_present: Path::new(DEVICE).exists(),
-            device_bound: Path::new(DEVICE).join("driver").exists(),
-            info: info.and_then(Result::ok).as_deref().map(key_values),
+            device_bound: is_bound(&DEVICE.into()),
+            info: info.and_then(Result::ok).as_deref().map(DriverInfo::parse),
             amd_pmc_trace: in_debugfs("amd_pmc/stb_read").is_some_and(|path| path.exists()),
-            amd_pmc_enabled: is_on("amd_pmc/parameters/enable_stb"),
-            amd_pmc_bound: amd_pmc_links.any(|link| link.path().join("driver").exists()),
-            has_suspended: suspends.trim().parse().is_ok_and(|count: u64| count > 0),
+            amd_pmc_enabled: says("/sys/module/amd_pmc/parameters/enable_stb", "Y"),
+            amd_pmc_bound: entries(AMD_PMC).iter().any(is_bound),
+            has_suspended: number("/sys/power/suspend_stats/success") > Some(0_u64),
             debugfs,
         }
     }
@@ -98,12 +98,12 @@ impl Facts {
     }
 
     pub fn info(&self, key: &str) -> Option<&str> {
-        said(self.info.as_ref()?, key)
+        self.info.as_ref()?.get(key)
     }
 }
 
 fn text(path: &str) -> String {
-    fs::read_to_string(path).unwrap_or_default()
+    files::text(path).unwrap_or_default()
 }
 
 /// Where debugfs is mounted.
@@ -120,25 +120,26 @@ pub(super) fn soc_id() -> Option<SocId> {
     *ID
 }
 
-/// The driver's `info` as it is now, for a caller that needs no other fact.
+/// The driver's `info` file.
+#[derive(Clone, Debug, Serialize)]
 pub struct DriverInfo(pub BTreeMap<String, String>);
 
 impl DriverInfo {
     /// Empty without the driver, or the right to read it.
     pub fn read() -> Self {
         let info = debugfs().and_then(|root| fs::read_to_string(root.join(INFO)).ok());
-        Self(key_values(&info.unwrap_or_default()))
+        Self::parse(&info.unwrap_or_default())
     }
 
+    pub(super) fn parse(text: &str) -> Self {
+        Self(key_values(text))
+    }
+
+    /// `None` too if the value is empty or "none".
     pub fn get(&self, key: &str) -> Option<&str> {
-        said(&self.0, key)
+        let value = self.0.get(key)?.as_str();
+        (!matches!(value, "" | "none")).then_some(value)
     }
-}
-
-/// A line of the driver's `info`, unless it says that there is nothing to say.
-fn said<'a>(info: &'a BTreeMap<String, String>, key: &str) -> Option<&'a str> {
-    let value = info.get(key)?.as_str();
-    (!matches!(value, "" | "none")).then_some(value)
 }
 
 /// The `key: value` lines up to the first empty one.

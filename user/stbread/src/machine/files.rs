@@ -5,12 +5,27 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    str::FromStr,
 };
 
 /// A file's text, without the space around it.
 pub fn text(path: impl AsRef<Path>) -> Option<String> {
     let bytes = fs::read(path).ok()?;
     Some(String::from_utf8_lossy(&bytes).trim().to_owned())
+}
+
+/// A file's text, unless it has none.
+pub fn line(path: impl AsRef<Path>) -> Option<String> {
+    text(path).filter(|text| !text.is_empty())
+}
+
+pub fn number<T: FromStr>(path: impl AsRef<Path>) -> Option<T> {
+    text(path)?.parse().ok()
+}
+
+/// Whether a file's text is `value`.
+pub fn says(path: impl AsRef<Path>, value: &str) -> bool {
+    text(path).is_some_and(|text| text == value)
 }
 
 /// The paths in a folder, in order.

@@ -2,13 +2,13 @@
 
 //! This machine's model and versions, which any user may read.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use stb::{abi::Soc, identity::Identity};
 use stb_record::Root;
 
 use super::{
-    facts::{key_values, soc_id},
+    facts::{key_values, soc_id, AMD_PMC},
     files, sleep, DriverInfo,
 };
 
@@ -24,7 +24,7 @@ pub fn read() -> Identity {
 
 /// `amd_pmc` asks the SMU for its version once in a boot, under its own lock.
 pub fn versions(root: &Root) -> Identity {
-    let line = |path: &str| line(root.join(path));
+    let line = |path: &str| files::line(root.join(path));
     let dmi = |name: &str| line(&format!("/sys/class/dmi/id/{name}"));
     let cpu = key_values(&line("/proc/cpuinfo").unwrap_or_default());
     Identity {
@@ -35,7 +35,7 @@ pub fn versions(root: &Root) -> Identity {
         bios: dmi("bios_version"),
         bios_date: dmi("bios_date"),
         ec: dmi("ec_firmware_release"),
-        smu: smu_version_file(root).and_then(self::line),
+        smu: smu_version_file(root).and_then(files::line),
         microcode: cpu.get("microcode").cloned(),
         os: line("/etc/os-release").and_then(|text| {
             let name = text.lines().find_map(|l| l.strip_prefix("PRETTY_NAME="))?;
@@ -51,12 +51,7 @@ pub fn versions(root: &Root) -> Identity {
 }
 
 pub(super) fn smu_version_file(root: &Root) -> Option<PathBuf> {
-    let devices = files::entries(root.join("/sys/bus/platform/drivers/amd_pmc"));
+    let devices = files::entries(root.join(AMD_PMC));
     let mut paths = devices.iter().map(|it| it.join("smu_fw_version"));
     paths.find(|it| it.exists())
-}
-
-/// A file's text, unless it has none.
-pub(super) fn line(path: impl AsRef<Path>) -> Option<String> {
-    files::text(path).filter(|text| !text.is_empty())
 }

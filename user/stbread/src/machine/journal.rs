@@ -71,6 +71,13 @@ impl Drop for Boots {
     }
 }
 
+/// The start of a boot's messages, which has the kernel's lines on the hardware and the last reset.
+pub fn head(boots_ago: u32) -> Vec<u8> {
+    let mut head = Vec::new();
+    let _ = Boots::one(boots_ago).take(2 << 20).read_to_end(&mut head);
+    head
+}
+
 /// When the first message that [`Boots`] gives was logged, in seconds since 1970.
 pub fn first_time(start: &[u8]) -> Option<u64> {
     let mut records = serde_json::Deserializer::from_slice(start).into_iter();

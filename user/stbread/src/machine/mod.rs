@@ -38,9 +38,11 @@ use stb::{abi::Mode, Capture, Kind, Part, Snapshot};
 use crate::render::terminal;
 
 pub use facts::{DriverInfo, Facts};
+use status::Problem;
 pub use status::{Route, Status};
 
 const SNAPSHOT: &str = "amd_stb/snapshot";
+const MP2: &str = "amd_pmc/stb_read_previous_boot";
 const AMD_PMC_TRACE: &str = "amd_pmc/stb_read";
 
 /// What to read from this machine.
@@ -98,7 +100,7 @@ fn capture_with(facts: &Facts, source: Source) -> Result<Capture> {
         Source::PreviousBoot => return postmortem::capture(),
         Source::Efr if facts.info.is_none() => bail!(refusal(&Status::of(facts))),
         Source::Efr => "amd_stb/efr".into(),
-        Source::Mp2 => "amd_pmc/stb_read_previous_boot".into(),
+        Source::Mp2 => MP2.into(),
         Source::Gpu => gpu_file(debugfs(facts)?)?,
     };
     capture.add_as(&file, Kind::Dump, read(facts, &file)?);
@@ -124,10 +126,9 @@ fn trace(facts: &Facts) -> Result<Capture> {
         capture.add_as(AMD_PMC_TRACE, Kind::Dump, read(facts, AMD_PMC_TRACE)?);
     }
     // This read worked, so an earlier error is no news.
-    let limits = status.problems.iter().filter(|p| p.cause != "last_error");
-    capture
-        .warnings
-        .extend(limits.map(|problem| format!("{}\n{}", problem.what, problem.fix)));
+    for Problem { what, fix, .. } in status.problems.iter().filter(|p| p.cause != "last_error") {
+        capture.warnings.push(format!("{what}\n{fix}"));
+    }
 
     add_firmware_figures(facts, &mut capture);
     Ok(capture)
@@ -146,7 +147,7 @@ pub fn sleep_evidence() -> Result<Capture> {
     let facts = Facts::gather();
     // Most machines have no trace to read, which is no news.
     let trace = Status::of(&facts).route.map(|_| trace(&facts));
-    let (capture, logged) = with_accounts(&facts, trace.unwrap_or(Ok(Capture::default())));
+    let (capture, logged) = with_log_and_figures(&facts, trace.unwrap_or(Ok(Capture::default())));
     let is_stats = |part: &Part| part.name == sleep::SUSPEND_STATS;
     match logged {
         Err(problem) if capture.parts.iter().all(is_stats) && !facts.has_suspended => {
@@ -156,9 +157,9 @@ pub fn sleep_evidence() -> Result<Capture> {
     }
 }
 
-/// Puts the firmware's and the kernel's accounts beside a trace, or beside the reason that there is
-/// none. What is missing is a warning. Also returns whether the log could be read.
-fn with_accounts(facts: &Facts, trace: Result<Capture>) -> (Capture, Result<(), String>) {
+/// Adds the firmware's figures, the kernel's log and its statistics to a trace. What is missing,
+/// the trace too, is a warning. Also returns whether the log could be read.
+fn with_log_and_figures(facts: &Facts, trace: Result<Capture>) -> (Capture, Result<(), String>) {
     let mut capture = trace.unwrap_or_else(|error| Capture {
         warnings: vec![format!("{error:#}")],
         ..Capture::default()
@@ -249,18 +250,10 @@ fn debugfs(facts: &Facts) -> Result<&PathBuf> {
 
 /// The dump file of the only GPU that has one. A GPU's folder has several names.
 fn gpu_file(debugfs: &Path) -> Result<String> {
-    let folders = fs::read_dir(debugfs.join("dri"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let folders = folders.filter(|folder| folder.file_type().is_ok_and(|kind| kind.is_dir()));
+    let folders = files::entries(debugfs.join("dri")).into_iter();
+    let folders = folders.filter(|folder| !folder.is_symlink());
     let mut files: Vec<_> = folders
-        .map(|folder| {
-            format!(
-                "dri/{}/amdgpu_smu_stb_dump",
-                folder.file_name().to_string_lossy()
-            )
-        })
+        .map(|folder| format!("dri/{}/amdgpu_smu_stb_dump", files::name(&folder)))
         .filter(|file| debugfs.join(file).exists())
         .collect();
     match files.len() {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Where this machine stands in time, by every count that tells one sleep from the next.
+//! This machine's clocks and counters at one moment, which tell one sleep from the next.
 
 use std::process::{Command, Stdio};
 
@@ -13,7 +13,7 @@ use stb::{
     Capture,
 };
 
-use super::{add_firmware_figures, identity::line, kmsg, suspend, watch, Facts};
+use super::{add_firmware_figures, files::line, kmsg, suspend, watch, Facts};
 
 const SECOND_NS: u64 = 1_000_000_000;
 
@@ -98,7 +98,7 @@ pub fn firmware_figures() -> Capture {
     capture
 }
 
-/// Whether the journal shows that a boot ended in a shutdown: journald has the last word in one.
+/// Whether a boot ended in a shutdown, of which journald's own message is the last in the journal.
 pub fn was_shut_down(boot_id: &str) -> bool {
     let mut command = Command::new("journalctl");
     command.args(["--lines=1", "--output=cat", "--quiet", "--no-pager"]);

@@ -6,7 +6,7 @@ use std::{env, path::Path};
 
 use stb::redact::{Detail, Redactor};
 
-use super::{accounts, identity::line};
+use super::{accounts, files::line};
 
 const FILES: [(Detail, &str); 7] = [
     (Detail::Host, "proc/sys/kernel/hostname"),

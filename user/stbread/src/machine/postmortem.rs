@@ -2,10 +2,7 @@
 
 //! What this machine still knows of its previous boot.
 
-use std::{
-    io::{self, ErrorKind, Read},
-    time::SystemTime,
-};
+use std::{io::Read, time::SystemTime};
 
 use anyhow::{bail, Result};
 use rustix::io::Errno;
@@ -15,23 +12,22 @@ use stb::{
     Capture, Kind, PSTORE,
 };
 
-use super::{explain, facts, identity, journal, kmsg, pstore, DriverInfo};
+use super::{explain, facts, journal, kmsg, moment, pstore, DriverInfo, MP2};
 
 pub use stb::postmortem::Note;
 
 const PREVIOUS_BOOT: &str = "amd_stb/previous_boot";
-const MP2: &str = "amd_pmc/stb_read_previous_boot";
 const JOURNAL: &str = "journal of the previous boot";
 const REBOOT: &str = "-- Reboot --\n";
 /// Of a longer journal, only the end is kept.
 const MAX_JOURNAL: usize = 32 << 20;
 
-/// This boot, for the next one to know it by. It sends the SMU nothing.
+/// What the next boot needs to recognise this one's entries. It sends the SMU nothing.
 pub fn note() -> Option<Note> {
     let info = DriverInfo::read();
     Some(Note {
         version: Note::VERSION,
-        boot_id: identity::line("/proc/sys/kernel/random/boot_id")?,
+        boot_id: moment::boot_id().ok()?,
         unix_s: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |t| t.as_secs()),
         tag: info.get("boot_tag").and_then(|tag| tag.parse().ok()),
         anchor: info.get("last_anchor").and_then(|n| n.parse().ok()),
@@ -40,8 +36,7 @@ pub fn note() -> Option<Note> {
 
 /// The previous boot alone.
 pub fn capture() -> Result<Capture> {
-    let mut capture = Capture::default();
-    add(&mut capture, &[]);
+    let mut capture = gather(&[]);
     let is_evidence = |kind| !matches!(kind, Kind::BootNotes | Kind::Attachment);
     if !capture.parts.iter().any(|part| is_evidence(part.kind)) {
         let advice = "Its trace needs the amd_stb driver; see stbread status.";
@@ -52,10 +47,10 @@ pub fn capture() -> Result<Capture> {
     Ok(capture)
 }
 
-/// Adds all there is of the previous boot. `notes` may be of any boots, in any order.
+/// All there is of the previous boot. `notes` may be of any boots, in any order.
 ///
 /// What cannot be read is a warning.
-pub fn add(capture: &mut Capture, notes: &[Note]) {
+pub fn gather(notes: &[Note]) -> Capture {
     let mut found = Capture::default();
     add_dram(&mut found);
     add_file(&mut found, MP2, Kind::Mp2);
@@ -97,8 +92,7 @@ pub fn add(capture: &mut Capture, notes: &[Note]) {
     }
     let alive_s = last.map(|note| note.unix_s);
     pstore::add(&mut found, &pstore::Boot { tags, alive_s });
-    capture.parts.extend(found.parts);
-    capture.warnings.extend(found.warnings);
+    found
 }
 
 /// Adds the driver's copy of DRAM, if it is loaded.
@@ -110,20 +104,16 @@ fn add_file(capture: &mut Capture, file: &str, kind: Kind) {
     let Some(debugfs) = facts::debugfs() else {
         return;
     };
-    // Most machines have no such file, and an MP2 may have kept nothing.
-    let is_absent = |error: &io::Error| {
-        error.kind() == ErrorKind::NotFound || Errno::from_io_error(error) == Some(Errno::BADMSG)
-    };
     match std::fs::read(debugfs.join(file)) {
         Ok(bytes) => capture.add_as(file, kind, bytes),
-        // Without root, nothing shows whether there is an MP2.
-        Err(error) if is_absent(&error) || (file == MP2 && is_denied(&error)) => {}
-        Err(error) => capture.warnings.push(explain(file, &error).to_string()),
+        Err(error) => match Errno::from_io_error(&error) {
+            // Most machines have no such file, and an MP2 may have kept nothing.
+            Some(Errno::NOENT | Errno::BADMSG) => {}
+            // Without root, nothing shows whether there is an MP2.
+            Some(Errno::ACCESS) if file == MP2 => {}
+            _ => capture.warnings.push(explain(file, &error).to_string()),
+        },
     }
-}
-
-fn is_denied(error: &io::Error) -> bool {
-    Errno::from_io_error(error) == Some(Errno::ACCESS)
 }
 
 /// What DRAM shows of an earlier boot, unless `trace`, which is this boot's, shows it too.
@@ -160,8 +150,7 @@ pub fn remains(trace: &Capture, hang: Option<Hang>) -> Option<Capture> {
     if !has_entries && hang.is_none() && !pstore::has_records() {
         return None;
     }
-    let mut capture = Capture::default();
-    add(&mut capture, &[]);
+    let mut capture = gather(&[]);
     // Nobody asked for these parts, so it is no news if one is missing.
     capture.warnings.clear();
     capture
@@ -183,11 +172,7 @@ fn proven(capture: &Capture) -> Option<PreviousBoot> {
 /// The lines of a boot's log that show that the one before it is over, and if they can, why: the
 /// reset reason, and what `pm_trace` may have left in the RTC.
 pub fn start_of_boot(boots_ago: u32) -> String {
-    const ENOUGH: u64 = 2 << 20;
-    let mut head = Vec::new();
-    let _ = journal::Boots::one(boots_ago)
-        .take(ENOUGH)
-        .read_to_end(&mut head);
+    let mut head = journal::head(boots_ago);
     if head.is_empty() && boots_ago == 0 {
         head = kmsg::read(kmsg::PATH.as_ref()).unwrap_or_default();
     }
@@ -219,13 +204,9 @@ impl Journal {
     fn read() -> Option<Self> {
         let mut text = Vec::new();
         let mut journal = journal::Boots::one(1);
-        while journal
-            .by_ref()
-            .take(MAX_JOURNAL as u64)
-            .read_to_end(&mut text)
-            .ok()?
-            > 0
-        {
+        let mut read_more =
+            |text: &mut _| (&mut journal).take(MAX_JOURNAL as u64).read_to_end(text);
+        while read_more(&mut text).ok()? > 0 {
             if text.len() > 2 * MAX_JOURNAL {
                 text.drain(..text.len() - MAX_JOURNAL);
             }

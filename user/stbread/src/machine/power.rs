@@ -2,15 +2,15 @@
 
 //! The batteries and chargers in sysfs.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use stb::history::{Battery, Power};
 
-use super::identity::line;
+use super::files::{self, entries};
 
 const SUPPLIES: &str = "/sys/class/power_supply";
 
-/// Asking a battery takes as long as its controller likes.
+/// This can be slow: it waits for each battery's controller.
 pub fn read(boottime_ns: u64) -> Power {
     Power {
         boottime_ns,
@@ -20,10 +20,9 @@ pub fn read(boottime_ns: u64) -> Power {
 
 fn read_folder(supplies: &Path) -> Power {
     let mut power = Power::default();
-    for supply in fs::read_dir(supplies).into_iter().flatten().flatten() {
-        let text = |name: &str| line(supply.path().join(name));
-        let says = |name, value| text(name).as_deref() == Some(value);
-        let number = |name| text(name)?.parse::<u64>().ok();
+    for supply in entries(supplies) {
+        let says = |name, value| files::says(supply.join(name), value);
+        let number = |name| files::number::<u64>(supply.join(name));
         if says("scope", "Device") {
             // A mouse or a pen. Asking it could wake it.
         } else if !says("type", "Battery") {
@@ -37,7 +36,7 @@ fn read_folder(supplies: &Path) -> Power {
             };
             let voltage = number("voltage_now").filter(|&uv| uv > 0);
             power.batteries.push(Battery {
-                name: supply.file_name().to_string_lossy().into_owned(),
+                name: files::name(&supply),
                 energy_uwh,
                 charge_uah,
                 full,
@@ -45,12 +44,13 @@ fn read_folder(supplies: &Path) -> Power {
             });
         }
     }
-    power.batteries.sort_by(|a, b| a.name.cmp(&b.name));
     power
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn supplies(list: &[(&str, &str)]) -> Power {

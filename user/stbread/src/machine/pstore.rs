@@ -6,8 +6,8 @@
 use std::{
     fs,
     io::{self, ErrorKind},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
 use stb::{
@@ -106,18 +106,14 @@ fn read(folder: &Path, depth: usize, records: &mut Vec<Record>, warnings: &mut V
 }
 
 fn record(path: &Path) -> io::Result<Record> {
-    let written = fs::metadata(path)?.modified()?;
-    Ok(Record {
-        written_s: written
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .map_or(0, |t| t.as_secs()),
-        text: fs::read(path)?,
-    })
+    let written_s = fs::metadata(path)?.mtime().try_into().unwrap_or(0);
+    let text = fs::read(path)?;
+    Ok(Record { written_s, text })
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
+    use std::time::{Duration, SystemTime};
 
     use super::*;
 

@@ -5,7 +5,7 @@
 use stb::doctor::Reading;
 use stb_record::Root;
 
-use super::files::{entries, name, text};
+use super::files::{entries, name, number, says, text};
 
 /// The counts of events. They are the kernel's own, and so quick to read.
 pub fn counts(root: &Root) -> Reading {
@@ -14,13 +14,13 @@ pub fn counts(root: &Root) -> Reading {
         let event = name(&file);
         if event.starts_with("ff_") || (event.starts_with("gpe") && event != "gpe_all") {
             let count = text(&file).and_then(|it| it.split_whitespace().next()?.parse().ok());
-            reading
-                .acpi_events
-                .extend(count.map(|count| (event, count)));
+            if let Some(count) = count {
+                reading.acpi_events.insert(event, count);
+            }
         }
     }
     for source in entries(root.join("/sys/class/wakeup")) {
-        let count = text(source.join("event_count")).and_then(|it| it.parse::<u64>().ok());
+        let count = number::<u64>(source.join("event_count"));
         // A source without a device may be a program's, under any name.
         let device = text(source.join("name")).filter(|_| source.join("device").exists());
         if let Some((device, count)) = device.zip(count) {
@@ -30,29 +30,22 @@ pub fn counts(root: &Root) -> Reading {
     reading
 }
 
-/// Adds what the firmware must be asked for, which takes as long as it likes.
+/// Adds what the firmware must be asked for, which can be slow.
 pub fn with_sensors(root: &Root, mut reading: Reading) -> Reading {
     reading.lid_shut = lid_shut(root);
     reading.docked = is_docked(root);
     for zone in entries(root.join("/sys/class/thermal")) {
         // Another kind of zone belongs to a device, which a read could wake.
-        if text(zone.join("type")).as_deref() == Some("acpitz") {
-            let temperature = text(zone.join("temp")).and_then(|it| it.parse().ok());
-            reading
-                .temperatures
-                .extend(temperature.map(|it| (name(&zone), it)));
+        if says(zone.join("type"), "acpitz") {
+            let temperature = number(zone.join("temp")).map(|it| (name(&zone), it));
+            reading.temperatures.extend(temperature);
         }
     }
     // Only an integrated GPU has this file, under several names.
-    let gpus = entries(root.debugfs().join("dri"));
-    let status = gpus
-        .iter()
-        .find_map(|it| text(it.join("amdgpu_dm_ips_status")));
-    reading.display_idle = status
-        .unwrap_or_default()
-        .lines()
-        .map(String::from)
-        .collect();
+    let mut gpus = entries(root.debugfs().join("dri")).into_iter();
+    let status = gpus.find_map(|it| text(it.join("amdgpu_dm_ips_status")));
+    let status = status.unwrap_or_default();
+    reading.display_idle = status.lines().map(String::from).collect();
     reading
 }
 
@@ -70,15 +63,13 @@ pub fn lid_shut(root: &Root) -> Option<bool> {
 pub fn is_docked(root: &Root) -> bool {
     const BUILT_IN: [&str; 3] = ["-eDP-", "-LVDS-", "-DSI-"];
     const NO_SOCKET: [&str; 3] = ["-Writeback-", "-Virtual-", "-Unknown-"];
-    entries(root.join("/sys/class/drm"))
-        .iter()
-        .any(|connector| {
-            let says = |file, word| text(connector.join(file)).as_deref() == Some(word);
-            let mut others = BUILT_IN.iter().chain(&NO_SOCKET);
-            !others.any(|kind| name(connector).contains(kind))
-                && says("status", "connected")
-                && says("enabled", "enabled")
-        })
+    let connectors = entries(root.join("/sys/class/drm"));
+    connectors.iter().any(|connector| {
+        let mut others = BUILT_IN.iter().chain(&NO_SOCKET);
+        !others.any(|kind| name(connector).contains(kind))
+            && says(connector.join("status"), "connected")
+            && says(connector.join("enabled"), "enabled")
+    })
 }
 
 #[cfg(test)]

@@ -2,11 +2,17 @@
 
 //! What sysfs and procfs tell any user about this machine's sleeps.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use stb::{identity::Machine, Capture, Kind};
 
-use super::facts;
+use super::{
+    facts,
+    files::{self, entries, name, number},
+};
 
 pub const SUSPEND_STATS: &str = "/sys/power/suspend_stats";
 
@@ -36,15 +42,14 @@ pub fn add_stats(capture: &mut Capture) {
 }
 
 pub fn describe() -> Machine {
-    let text = |path| fs::read_to_string(path).unwrap_or_default();
-    let bound = fs::read_dir("/sys/bus/platform/drivers/amd_pmc").into_iter();
+    let text = |path| files::text(path).unwrap_or_default();
     // A driver's folder has a link to each of its devices, and ACPI's names have a colon.
-    let is_device = |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().contains(&b':');
+    let is_device = |entry: &PathBuf| name(entry).contains(':');
     Machine {
-        wakeup_irq: text("/sys/power/pm_wakeup_irq").trim().parse().ok(),
+        wakeup_irq: number("/sys/power/pm_wakeup_irq"),
         lacks_amd_pmc: facts::soc_id().and_then(stb::abi::Soc::identify).is_some()
             && text("/sys/power/mem_sleep").contains("[s2idle]")
-            && !bound.flatten().flatten().any(is_device),
+            && !entries(facts::AMD_PMC).iter().any(is_device),
         ..interrupts(&text("/proc/interrupts"))
     }
 }

@@ -3,7 +3,7 @@
 use stb::abi::SocId;
 
 use super::*;
-use crate::machine::module::Installation;
+use crate::machine::{module::Installation, DriverInfo};
 
 /// A Phoenix with debugfs, and the driver installed but not loaded.
 fn bare() -> Facts {
@@ -23,12 +23,12 @@ fn bare() -> Facts {
 }
 
 fn bound(reason: &str) -> Facts {
-    let info = [("reason", reason), ("last_error", "none")];
+    let info = format!("reason: {reason}\nlast_error: none");
     Facts {
         module_loaded: true,
         device_present: true,
         device_bound: true,
-        info: Some(info.map(|(key, value)| (key.into(), value.into())).into()),
+        info: Some(DriverInfo::parse(&info)),
         ..bare()
     }
 }

@@ -23,7 +23,11 @@ use rustix::time::{
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use stb::history::Counts;
 
-use super::sleep::SUSPEND_STATS;
+use super::{
+    files::{entries, number},
+    sleep::SUSPEND_STATS,
+};
+use crate::render::terminal;
 
 /// `amd_pmc` refuses, on Cezanne, an alarm that is 4 s away or less when the devices are down.
 pub const MIN_SECONDS: u32 = 10;
@@ -100,15 +104,11 @@ fn through_systemd(alarm: &Alarm, before: Counts) -> Result<()> {
 
 /// How many suspends have ended since boot.
 pub fn counts() -> Option<Counts> {
-    let count = |name| number_in(&Path::new(SUSPEND_STATS).join(name));
+    let count = |name| number(Path::new(SUSPEND_STATS).join(name));
     Some(Counts {
         success: count("success")?,
         fail: count("fail")?,
     })
-}
-
-fn number_in(file: &Path) -> Option<u64> {
-    fs::read_to_string(file).ok()?.trim().parse().ok()
 }
 
 /// The RTC's wake alarm. Dropping it puts back the one that was set before.
@@ -120,13 +120,13 @@ struct Alarm {
 
 impl Alarm {
     fn set(seconds: u32) -> Result<Self> {
-        let clocks = fs::read_dir("/sys/class/rtc").into_iter().flatten();
-        let files = clocks.flatten().map(|rtc| rtc.path().join("wakealarm"));
-        let file = files.filter(|file| file.exists()).min();
+        let clocks = entries("/sys/class/rtc");
+        let mut files = clocks.iter().map(|rtc| rtc.join("wakealarm"));
+        let file = files.find(|file| file.exists());
         let file =
             file.context("no clock here has a wake alarm, so nothing would end the sleep")?;
         let alarm = Self {
-            earlier: number_in(&file),
+            earlier: number(&file),
             file,
             _backstop: backstop(seconds),
         };
@@ -148,10 +148,7 @@ impl Drop for Alarm {
     fn drop(&mut self) {
         for time in [Some(0), self.earlier].into_iter().flatten() {
             if let Err(error) = fs::write(&self.file, time.to_string()) {
-                crate::render::terminal::warn(format!(
-                    "cannot restore {}: {error}",
-                    self.file.display()
-                ));
+                terminal::warn(format!("cannot restore {}: {error}", self.file.display()));
             }
         }
     }

@@ -45,7 +45,7 @@ pub struct Written {
 }
 
 impl Replacing {
-    /// `path`, or standard output for `-`. Fails now if the writing is bound to.
+    /// `path`, or standard output for `-`. Fails early if the file could not be written.
     pub fn file(self, product: Product, path: &Path, inputs: &[PathBuf]) -> Result<Destination> {
         let place = match path.to_str() {
             Some("-") => Place::Stdout,

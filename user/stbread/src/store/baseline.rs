@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Gives a capture the good cycles of a store to be held against.
+//! Adds a store's good cycles to a capture, as the baseline that its own are compared with.
 
 use std::{
     collections::HashMap,
@@ -10,12 +10,13 @@ use std::{
 
 use stb::{
     baseline::{self, GoodCycle},
+    bundle::ENDING,
     history::{changes, Observation, Record},
     identity::Identity,
     Capture, Id, Kind, Knowledge, Options,
 };
 
-use super::{Location, Store};
+use super::{Location, Store, RECORDS};
 use crate::machine;
 
 /// Each costs a bundle's reading, and more would teach little.
@@ -40,10 +41,8 @@ pub struct Past {
 impl Past {
     pub fn new(store: Store) -> Self {
         // No two stores begin with the same record.
-        let first = store
-            .ids()
-            .ok()
-            .and_then(|ids| store.record(*ids.first()?).ok());
+        let ids = store.ids().unwrap_or_default();
+        let first = ids.first().and_then(|&id| store.record(id).ok());
         Self {
             machine: Id::of(first.map(|it| it.to_bytes())),
             store,
@@ -53,7 +52,11 @@ impl Past {
 
     /// The store that the bundle at `path` lies in, and the id of its record.
     pub fn around(path: &Path) -> Option<(Self, u64)> {
-        Store::around(path).map(|(store, id)| (Self::new(store), id))
+        let path = path.canonicalize().ok()?;
+        let name = path.file_name()?.to_str()?;
+        let id = name.strip_suffix(ENDING)?.parse().ok()?;
+        let records = path.parent().filter(|folder| folder.ends_with(RECORDS))?;
+        Some((Self::new(Store::open(records.parent()?).ok()??), id))
     }
 
     /// Adds what the store knows of a record, and its bundle may lack.
@@ -66,10 +69,8 @@ impl Past {
         add_with(capture, || {
             let firmware = [&identity.bios, &identity.bios_date, &identity.smu].map(Clone::clone);
             let mut good = self.good.lock().unwrap_or_else(PoisonError::into_inner);
-            let good = good
-                .entry(firmware)
-                .or_insert_with(|| good_cycles(&self.store, identity));
-            good.clone()
+            let find = || good_cycles(&self.store, identity);
+            good.entry(firmware).or_insert_with(find).clone()
         });
     }
 }

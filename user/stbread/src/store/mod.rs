@@ -13,16 +13,16 @@ mod tests;
 mod writer;
 
 use std::{
-    fs::{self, DirBuilder, Permissions},
+    fs::{self, Permissions},
     io::{self, ErrorKind},
-    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
+    os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
 use anyhow::{bail, ensure, Context, Result};
 use stb::{bundle::ENDING, history::Record, Capture};
 
-use crate::save::atomic;
+use crate::save::{atomic, make_folder};
 pub use writer::Writer;
 
 pub const DEFAULT: &str = "/var/lib/stbread";
@@ -73,7 +73,7 @@ pub struct Contents {
 }
 
 impl Store {
-    /// One that is not there reads as empty.
+    /// Does not look at `folder`. If it is missing, the store reads as empty.
     pub fn unchecked(folder: &Path) -> Self {
         let folder = folder.into();
         Self { folder }
@@ -110,20 +110,17 @@ impl Store {
     }
 
     fn make(&self, is_new: bool) -> Result<()> {
-        let private = |folder| DirBuilder::new().recursive(true).mode(0o700).create(folder);
-        private(self.folder.clone())?;
+        make_folder(&self.folder, 0o700)?;
         ensure!(self.is_ours(), "it belongs to another user");
         if fs::metadata(&self.folder)?.mode() & 0o077 != 0 {
             fs::set_permissions(&self.folder, Permissions::from_mode(0o700))?;
         }
         if is_new {
-            write_private(
-                &self.folder.join(VERSION_FILE),
-                format!("{VERSION}\n").as_bytes(),
-            )?;
+            let version = format!("{VERSION}\n");
+            write_private(&self.folder.join(VERSION_FILE), version.as_bytes())?;
         }
-        private(self.folder.join(RECORDS))?;
-        Ok(private(self.notes())?)
+        make_folder(&self.folder.join(RECORDS), 0o700)?;
+        Ok(make_folder(&self.notes(), 0o700)?)
     }
 
     /// Only its owner writes to a store: another could be made to write anywhere, by links in it.
@@ -132,32 +129,19 @@ impl Store {
         fs::metadata(&self.folder).is_ok_and(|folder| folder.uid() == user)
     }
 
-    /// The store that the bundle at `path` lies in, and the id of its record.
-    pub fn around(path: &Path) -> Option<(Self, u64)> {
-        let path = path.canonicalize().ok()?;
-        let id = path
-            .file_name()?
-            .to_str()?
-            .strip_suffix(ENDING)?
-            .parse()
-            .ok()?;
-        let records = path.parent().filter(|folder| folder.ends_with(RECORDS))?;
-        Some((Self::open(records.parent()?).ok()??, id))
-    }
-
-    /// The store that `folder` is, or whose records it holds, and the way from it to those.
-    /// `names` are what lies in it.
+    /// The store, if `folder` is one or is a store's folder of records. With it comes the path from
+    /// `folder` to the records. `names` are the entries of `folder`.
     pub fn among<'a>(
         folder: &Path,
         mut names: impl Iterator<Item = &'a str>,
     ) -> Result<Option<(Self, &'static str)>> {
-        let is_signed = |folder: &Path| {
+        let has_version = |folder: &Path| {
             let line = fs::read(folder.join(VERSION_FILE));
             line.is_ok_and(|line| line.starts_with(b"stbread store "))
         };
         let (folder, way) = match folder.parent() {
-            _ if names.any(|name| name == VERSION_FILE) && is_signed(folder) => (folder, RECORDS),
-            Some(above) if folder.ends_with(RECORDS) && is_signed(above) => (above, ""),
+            _ if names.any(|name| name == VERSION_FILE) && has_version(folder) => (folder, RECORDS),
+            Some(above) if folder.ends_with(RECORDS) && has_version(above) => (above, ""),
             _ => return Ok(None),
         };
         Ok(Self::open(folder)?.map(|store| (store, way)))
@@ -195,10 +179,8 @@ impl Store {
     /// The ids of the records, in order.
     pub fn ids(&self) -> Result<Vec<u64>> {
         let names = names_in(&self.folder.join(RECORDS))?;
-        let ids = names
-            .iter()
-            .filter_map(|name| name.strip_suffix(".json")?.parse().ok());
-        let mut ids: Vec<_> = ids.collect();
+        let id = |name: &String| name.strip_suffix(".json")?.parse().ok();
+        let mut ids = Vec::from_iter(names.iter().filter_map(id));
         ids.sort_unstable();
         ids.dedup();
         Ok(ids)

@@ -3,8 +3,8 @@
 //! This machine's records of stalls: the one in the EFI variable, and those moved into a store.
 
 use std::{
-    fs::{self, DirBuilder},
-    os::unix::fs::{DirBuilderExt, MetadataExt},
+    fs,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -14,7 +14,7 @@ use stb::{stall::Stall, Capture, Kind};
 use super::{names_in, remove, write_private, Store};
 use crate::{
     machine::{efi::Variables, moment},
-    save::atomic,
+    save::{atomic, make_folder},
 };
 
 const FOLDER: &str = "stalls";
@@ -134,11 +134,8 @@ impl Store {
     /// Once this returns, `record` is on disk. The oldest records make room.
     pub fn keep_stall(&self, record: &[u8]) -> Result<()> {
         let folder = self.folder.join(FOLDER);
-        let made = DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&folder);
-        made.and_then(|()| fs::File::open(&self.folder)?.sync_all())
+        make_folder(&folder, 0o700)
+            .and_then(|()| fs::File::open(&self.folder)?.sync_all())
             .with_context(|| format!("cannot make {}", folder.display()))?;
         let name = Stall::parse(PART, record).map(|it| it.name());
         let path = folder.join(name.as_deref().unwrap_or("unreadable"));

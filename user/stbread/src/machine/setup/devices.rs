@@ -2,64 +2,38 @@
 
 //! The devices on each bus, with their drivers and the versions of their firmware.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use stb::doctor::Item;
 
-use super::draft::{item, named, yes_or_no, Draft};
-use crate::machine::files::{driver, entries, name, text};
+use super::draft::{item, yes_or_no, Draft};
+use crate::machine::files::{driver, entries, name, number, says, text};
 
 const PCI: &str = "/sys/bus/pci/devices";
 
 pub fn describe(draft: &mut Draft) {
-    draft.list("pci", PCI, |path| {
-        let ids = ["vendor", "device", "class"].map(|file| (file, text(path.join(file))));
-        let more = [
-            ("parent", above(path, is_pci)),
-            ("firmware", text(path.join("fw_version"))),
-        ];
-        Some(
-            [device(path), item(path, ids), item(path, more)]
-                .into_iter()
-                .flatten()
-                .collect(),
-        )
-    });
+    draft.list("pci", PCI, pci);
     draft.list("platform", "/sys/bus/platform/devices", |path| {
-        let iommu = [("iommu", Some(yes_or_no(path.join("iommu").is_symlink())))];
-        Some(device(path).into_iter().chain(item(path, iommu)).collect())
+        let iommu = yes_or_no(path.join("iommu").is_symlink());
+        Some(device(path, [("iommu", Some(iommu))]))
     });
     draft.list("i2c", "/sys/bus/i2c/devices", |path| {
-        let is_adapter = name(path)
-            .strip_prefix("i2c-")
-            .is_some_and(|it| it.parse::<u32>().is_ok());
-        (!is_adapter).then(|| device(path))
+        let bus = name(path).strip_prefix("i2c-").map(str::parse::<u32>);
+        let is_adapter = matches!(bus, Some(Ok(_)));
+        (!is_adapter).then(|| device(path, []))
     });
-    draft.list("serio", "/sys/bus/serio/devices", |path| Some(device(path)));
+    let serio = |path: &Path| Some(device(path, []));
+    draft.list("serio", "/sys/bus/serio/devices", serio);
     draft.list("usb", "/sys/bus/usb/devices", usb);
     draft.list("acpi", "/sys/bus/acpi/devices", |path| {
         let is_unused = name(path).starts_with("device:") && !path.join("physical_node").exists();
-        let fields = [
-            ("driver", Some(driver(path))),
-            ("acpi", text(path.join("path"))),
-        ];
-        (!is_unused).then(|| item(path, fields))
+        let acpi = text(path.join("path"));
+        (!is_unused).then(|| item(path, [("driver", Some(driver(path))), ("acpi", acpi)]))
     });
-    // The name of a device on USB or Bluetooth may be its owner's.
-    draft.list("input", "/sys/class/input", |path| {
-        let is_built_in =
-            |it: &str| it.starts_with("serio") || (it.starts_with("i2c-") && it.contains(':'));
-        let (label, properties) = (text(path.join("name"))?, text(path.join("properties")));
-        let parent = above(path, is_built_in)?;
-        Some(item(
-            path,
-            [
-                ("label", Some(label)),
-                ("parent", Some(parent)),
-                ("properties", properties),
-            ],
-        ))
-    });
+    draft.list("input", "/sys/class/input", input);
     draft.list("nvme", "/sys/class/nvme", |path| {
         let [model, firmware] = ["model", "firmware_rev"].map(|it| text(path.join(it)));
         Some(item(path, [("model", model), ("firmware", firmware)]))
@@ -69,44 +43,33 @@ pub fn describe(draft: &mut Draft) {
     graphics(draft);
     gamepad(draft);
 
-    let disks = draft.folder("/sys/block").map(|all| {
-        let is_sata = |disk: &&std::path::PathBuf| {
-            name(disk).starts_with("sd") && above(disk, |it| it.starts_with("ata")).is_some()
-        };
-        all.iter().filter(is_sata).count().to_string()
-    });
-    draft.fact("sata.disks", disks);
-    let pci = draft.description.lists.get("pci");
-    let unbound = pci.map(|all| {
-        let unbound = all.iter().filter(|it| it["driver"].is_empty());
-        let is_bridge = |it: &&Item| it.get("class").is_some_and(|it| it.starts_with("0x06"));
-        Vec::from_iter(
-            unbound
-                .filter(|it| !is_bridge(it))
-                .map(|it| it["name"].as_str()),
-        )
-        .join(" ")
+    let is_sata = |disk: &PathBuf| {
+        name(disk).starts_with("sd") && above(disk, |it| it.starts_with("ata")).is_some()
+    };
+    let disks = draft.folder("/sys/block");
+    let count = disks.map(|all| all.into_iter().filter(is_sata).count());
+    draft.fact("sata.disks", count.map(|it| it.to_string()));
+
+    let is_bridge = |it: &Item| it.get("class").is_some_and(|it| it.starts_with("0x06"));
+    let lacks_driver = |it: &&Item| it["driver"].is_empty() && !is_bridge(it);
+    let unbound = draft.description.lists.get("pci").map(|all| {
+        Vec::from_iter(all.iter().filter(lacks_driver).map(|it| &*it["name"])).join(" ")
     });
     draft.fact("pci.unbound", unbound);
-    let lids = entries(draft.root.join("/proc/acpi/button/lid"));
-    draft.flag(
-        "lid.present",
-        draft.has("/proc/acpi").then_some(!lids.is_empty()),
-    );
+
+    let has_lid = !draft.entries("/proc/acpi/button/lid").is_empty();
+    draft.flag("lid.present", draft.has("/proc/acpi").then_some(has_lid));
 }
 
-/// What a device on any bus has. `wakeup` is empty if it cannot wake the machine.
-fn device(path: &Path) -> Item {
+/// An item with `fields`, and with what a device on any bus has. `wakeup` is empty if it cannot
+/// wake the machine.
+fn device<const N: usize>(path: &Path, fields: [(&str, Option<String>); N]) -> Item {
+    let mut device = item(path, fields);
     let wakeup = text(path.join("power/wakeup")).unwrap_or_default();
-    let acpi = text(path.join("firmware_node/path"));
-    item(
-        path,
-        [
-            ("driver", Some(driver(path))),
-            ("wakeup", Some(wakeup)),
-            ("acpi", acpi),
-        ],
-    )
+    device.insert("wakeup".into(), wakeup);
+    device.insert("driver".into(), driver(path));
+    device.extend(text(path.join("firmware_node/path")).map(|it| ("acpi".into(), it)));
+    device
 }
 
 /// The name of the nearest device above this one that `is_wanted`.
@@ -125,19 +88,39 @@ fn is_pci(name: &str) -> bool {
     matches!(name.as_bytes(), [b'0'..=b'9', .., b':', _, _, b'.', _])
 }
 
+fn pci(path: &Path) -> Option<Item> {
+    let fields = [
+        ("vendor", text(path.join("vendor"))),
+        ("device", text(path.join("device"))),
+        ("class", text(path.join("class"))),
+        ("parent", above(path, is_pci)),
+        ("firmware", text(path.join("fw_version"))),
+    ];
+    Some(device(path, fields))
+}
+
 /// An interface is part of a device, and a root hub is part of its controller.
 fn usb(path: &Path) -> Option<Item> {
     let [vendor, id] = ["idVendor", "idProduct"].map(|it| text(path.join(it)));
     let parent = above(path, is_pci).filter(|_| !name(path).starts_with("usb"));
-    let own = item(
-        path,
-        [
-            ("vendor", Some(vendor?)),
-            ("device", id),
-            ("parent", parent),
-        ],
-    );
-    Some(device(path).into_iter().chain(own).collect())
+    let fields = [
+        ("vendor", Some(vendor?)),
+        ("device", id),
+        ("parent", parent),
+    ];
+    Some(device(path, fields))
+}
+
+/// Only a built-in one: the name of a device on USB or Bluetooth may be its owner's.
+fn input(path: &Path) -> Option<Item> {
+    let is_built_in =
+        |it: &str| it.starts_with("serio") || (it.starts_with("i2c-") && it.contains(':'));
+    let fields = [
+        ("label", Some(text(path.join("name"))?)),
+        ("parent", Some(above(path, is_built_in)?)),
+        ("properties", text(path.join("properties"))),
+    ];
+    Some(item(path, fields))
 }
 
 /// Only the maker and the model are taken from an EDID, which also holds a serial number.
@@ -156,33 +139,21 @@ fn panel(path: &Path) -> Option<Item> {
 }
 
 fn battery(path: &Path) -> Option<Item> {
-    let says = |file, value| text(path.join(file)).as_deref() == Some(value);
     // Asking a mouse or a pen could wake it.
-    if says("scope", "Device") || !says("type", "Battery") {
+    if says(path.join("scope"), "Device") || !says(path.join("type"), "Battery") {
         return None;
     }
     let health = ["energy", "charge"].into_iter().find_map(|unit| {
-        let number = |end| {
-            text(path.join(format!("{unit}_{end}")))?
-                .parse::<u64>()
-                .ok()
-        };
-        number("full")?
-            .saturating_mul(100)
-            .checked_div(number("full_design")?)
+        let full: u64 = number(path.join(format!("{unit}_full")))?;
+        let design = number(path.join(format!("{unit}_full_design")))?;
+        Some(full.saturating_mul(100).checked_div(design)?.to_string())
     });
     let cycles = text(path.join("cycle_count"));
-    Some(item(
-        path,
-        [
-            ("health_percent", health.map(|it| it.to_string())),
-            ("cycles", cycles),
-        ],
-    ))
+    Some(item(path, [("health_percent", health), ("cycles", cycles)]))
 }
 
 fn graphics(draft: &mut Draft) {
-    let debugfs = draft.root.debugfs();
+    let dri = draft.root.debugfs().join("dri");
     draft.list("gpu", PCI, |path| {
         if driver(path) != "amdgpu" {
             return None;
@@ -195,52 +166,33 @@ fn graphics(draft: &mut Draft) {
         let mut gpu: Item = versions.collect();
         // Older kernels have this one only in debugfs.
         let firmware = gpu.remove("dmcub_fw_version").or_else(|| {
-            let all = text(
-                debugfs
-                    .join("dri")
-                    .join(name(path))
-                    .join("amdgpu_firmware_info"),
-            )?;
+            let all = text(dri.join(name(path)).join("amdgpu_firmware_info"))?;
             let line = all.lines().find(|it| it.starts_with("DMCUB"))?;
             line.rsplit(' ').next().map(String::from)
         });
-        gpu.extend(item(
-            path,
-            [("display", Some(display)), ("display_firmware", firmware)],
-        ));
+        let fields = [("display", Some(display)), ("display_firmware", firmware)];
+        gpu.extend(item(path, fields));
         Some(gpu)
     });
     let gpus = draft.description.list("gpu").iter();
     let versions = gpus.filter_map(|it| it.get("display_firmware").cloned());
-    draft.fact(
-        "amdgpu.display_firmware",
-        versions.reduce(|a, b| format!("{a} {b}")),
-    );
+    let versions = versions.reduce(|a, b| format!("{a} {b}"));
+    draft.fact("amdgpu.display_firmware", versions);
 }
 
 /// That of the ROG Ally.
 fn gamepad(draft: &mut Draft) {
-    let devices = entries(draft.root.join("/sys/bus/hid/devices"));
-    let with_version = devices.iter().filter_map(|path| {
-        Some(named(
-            name(path),
-            [("mcu_version", Some(text(path.join("mcu_version"))?))],
-        ))
-    });
-    let items = Vec::from_iter(with_version);
+    let with_version = |path: &PathBuf| {
+        let version = text(path.join("mcu_version"))?;
+        Some(item(path, [("mcu_version", Some(version))]))
+    };
+    let devices = draft.entries("/sys/bus/hid/devices");
+    let items = Vec::from_iter(devices.iter().filter_map(with_version));
     if !items.is_empty() {
         draft.set_list("hid", items);
     }
-    let owners = entries(draft.root.join("/sys/class/firmware-attributes"));
-    let saving = owners
-        .iter()
-        .find_map(|it| text(it.join("attributes/mcu_powersave/current_value")));
-    let older = || {
-        text(
-            draft
-                .root
-                .join("/sys/devices/platform/asus-nb-wmi/mcu_powersave"),
-        )
-    };
+    let mut owners = draft.entries("/sys/class/firmware-attributes").into_iter();
+    let saving = owners.find_map(|it| text(it.join("attributes/mcu_powersave/current_value")));
+    let older = || draft.text("/sys/devices/platform/asus-nb-wmi/mcu_powersave");
     draft.fact("ally.mcu_powersave", saving.or_else(older));
 }

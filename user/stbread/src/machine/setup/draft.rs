@@ -11,9 +11,7 @@ use std::{
 use stb::doctor::{Description, Item};
 use stb_record::Root;
 
-use crate::machine::files::{entries, name};
-
-pub const NEEDS_ROOT: &str = "Run this with sudo.";
+use crate::machine::files::{entries, name, text};
 
 pub struct Draft<'a> {
     pub root: &'a Root,
@@ -28,6 +26,14 @@ impl<'a> Draft<'a> {
 
     pub fn has(&self, path: &str) -> bool {
         self.root.join(path).exists()
+    }
+
+    pub fn text(&self, path: &str) -> Option<String> {
+        text(self.root.join(path))
+    }
+
+    pub fn entries(&self, folder: &str) -> Vec<PathBuf> {
+        entries(self.root.join(folder))
     }
 
     /// `None` leaves the fact unknown.
@@ -64,10 +70,8 @@ impl<'a> Draft<'a> {
     /// Makes a list of the entries of a folder of sysfs that `describe` gives an item for.
     pub fn list(&mut self, list: &str, folder: &str, describe: impl Fn(&Path) -> Option<Item>) {
         if let Some(paths) = self.folder(folder) {
-            self.set_list(
-                list,
-                paths.iter().filter_map(|path| describe(path)).collect(),
-            );
+            let items = paths.iter().filter_map(|path| describe(path));
+            self.set_list(list, items.collect());
         }
     }
 

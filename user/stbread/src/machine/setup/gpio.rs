@@ -5,7 +5,7 @@
 use std::{collections::BTreeMap, fs, io::ErrorKind, thread, time::Duration};
 
 use super::draft::{named, Draft};
-use crate::machine::files::{entries, text};
+use crate::machine::files::{says, text};
 
 /// Bits of a pin's register, from Linux's `pinctrl-amd.h`.
 const INTERRUPT_OR_WAKE: u32 = 1 << 11 | 0b111 << 13;
@@ -15,24 +15,17 @@ const SERVING_TIME: Duration = Duration::from_millis(50);
 
 pub fn describe(draft: &mut Draft) {
     // The file asks every controller for its lines, such as one on USB.
-    let chips = entries(draft.root.join("/sys/bus/gpio/devices"));
-    let is_asleep = |chip: &std::path::PathBuf| {
-        text(chip.join("../power/runtime_status")).as_deref() == Some("suspended")
-    };
-    if chips.iter().any(is_asleep) {
-        return draft.explain(
-            "gpio",
-            "Another GPIO controller is asleep, and a look would wake it.",
-        );
+    let mut chips = draft.entries("/sys/bus/gpio/devices").into_iter();
+    if chips.any(|chip| says(chip.join("../power/runtime_status"), "suspended")) {
+        let why = "Another GPIO controller is asleep, and a look would wake it.";
+        return draft.explain("gpio", why);
     }
     let file = draft.root.debugfs().join("gpio");
     let first = match fs::read_to_string(&file) {
         Ok(table) => registers(&table),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-            return draft.explain(
-                "gpio",
-                "Run this with sudo, on a kernel that is not locked down.",
-            );
+            let how = "Run this with sudo, on a kernel that is not locked down.";
+            return draft.explain("gpio", how);
         }
         Err(_) => return draft.explain("gpio", "Mount debugfs, and run this with sudo."),
     };
@@ -60,10 +53,8 @@ pub fn describe(draft: &mut Draft) {
 /// A pin's line begins with `#18` or `pin18` and a tab, and ends in its register.
 fn registers(table: &str) -> BTreeMap<u32, u32> {
     let pin = |line: &str| {
-        let number = line
-            .split_once('\t')?
-            .0
-            .trim_start_matches(|c: char| !c.is_ascii_digit());
+        let (label, _) = line.split_once('\t')?;
+        let number = label.trim_start_matches(|c: char| !c.is_ascii_digit());
         let register = u32::from_str_radix(line.rsplit_once("0x")?.1.trim(), 16).ok()?;
         Some((number.parse().ok()?, register))
     };

@@ -12,7 +12,7 @@ mod kernel;
 mod processor;
 mod system;
 
-use std::{fs, io::Read};
+use std::fs;
 
 use stb::{
     acpi,
@@ -27,8 +27,9 @@ use super::{
     files::{entries, name},
     identity, journal, kmsg,
 };
-use draft::{Draft, NEEDS_ROOT};
+use draft::Draft;
 
+const NEEDS_ROOT: &str = "Run this with sudo.";
 const TABLES: &str = "/sys/firmware/acpi/tables";
 /// What the checks take from the tables.
 const FROM_TABLES: [&str; 6] = [
@@ -47,8 +48,6 @@ const FROM_LOG: [&str; 5] = [
     "missing_firmware",
     "ath11k.firmware",
 ];
-/// So much of the journal holds those lines.
-const BOOT_LOG_BYTES: u64 = 2 << 20;
 
 /// All that `doctor` needs of the machine under `root`.
 pub fn capture(root: &Root) -> Capture {
@@ -82,36 +81,30 @@ fn add(capture: &mut Capture, root: &Root, identity: &Identity) {
     devices::describe(&mut draft);
     gpio::describe(&mut draft);
     system::describe(&mut draft);
+    let mut refused = Vec::new();
     if !add_tables(capture, root) {
-        FROM_TABLES
-            .iter()
-            .for_each(|key| draft.explain(key, NEEDS_ROOT));
+        refused.extend(FROM_TABLES);
     }
     // A log that has those lines shows them itself, and they need not be read twice.
     let has_boot = |part: &Part| part.name == kmsg::PATH && is_whole(&part.bytes);
     if !capture.parts.iter().any(has_boot) {
         match boot_log(root) {
             Some(log) => doctor::add_boot_log(&mut draft.description, &log),
-            None => FROM_LOG
-                .iter()
-                .for_each(|key| draft.explain(key, NEEDS_ROOT)),
+            None => refused.extend(FROM_LOG),
         }
     }
-    capture.add_as(
-        Description::PART,
-        Kind::Description,
-        draft.description.to_bytes(),
-    );
+    for key in refused {
+        draft.explain(key, NEEDS_ROOT);
+    }
+    let description = draft.description.to_bytes();
+    capture.add_as(Description::PART, Kind::Description, description);
 }
 
 /// Returns whether all could be read. A table that is not allowed is not even opened.
 pub fn add_tables(capture: &mut Capture, root: &Root) -> bool {
     let folder = root.join(TABLES);
     let mut has_all = true;
-    for path in entries(&folder)
-        .into_iter()
-        .chain(entries(folder.join("dynamic")))
-    {
+    for path in [entries(&folder), entries(folder.join("dynamic"))].concat() {
         let file = name(&path);
         if !acpi::is_allowed(file.trim_end_matches(|c: char| c.is_ascii_digit())) {
             continue;
@@ -127,7 +120,7 @@ pub fn add_tables(capture: &mut Capture, root: &Root) -> bool {
     has_all
 }
 
-/// Whether the first record of the kernel's own log is that of the number 0.
+/// Whether the kernel's own log still starts with record 0.
 fn is_whole(log: &[u8]) -> bool {
     log.split(|&byte| byte == b',').nth(1) == Some(b"0")
 }
@@ -138,9 +131,5 @@ fn boot_log(root: &Root) -> Option<Vec<u8>> {
     if own.as_deref().is_some_and(is_whole) || !root.is_real() {
         return own;
     }
-    let mut kept = Vec::new();
-    let _ = journal::Boots::one(0)
-        .take(BOOT_LOG_BYTES)
-        .read_to_end(&mut kept);
-    Some(kept).filter(|it| !it.is_empty()).or(own)
+    Some(journal::head(0)).filter(|it| !it.is_empty()).or(own)
 }

@@ -20,7 +20,7 @@ const CC6: u64 = 0xC001_0296;
 const SIZES_LEAF: u32 = 0x8000_0008;
 
 pub fn describe(draft: &mut Draft) {
-    let cpu = key_values(&text(draft.root.join("/proc/cpuinfo")).unwrap_or_default());
+    let cpu = key_values(&draft.text("/proc/cpuinfo").unwrap_or_default());
     let hex = |key: &str| Some(format!("{:#x}", cpu.get(key)?.parse::<u32>().ok()?));
     draft.fact("cpu.vendor", cpu.get("vendor_id"));
     draft.fact("cpu.family", hex("cpu family"));
@@ -33,11 +33,8 @@ pub fn describe(draft: &mut Draft) {
     let cpus = draft.root.join(CPUS);
     // Each of these files ends in the highest number of a CPU.
     let count = |file: &str| {
-        let last: u32 = text(cpus.join(file))?
-            .rsplit(['-', ','])
-            .next()?
-            .parse()
-            .ok()?;
+        let list = text(cpus.join(file))?;
+        let last: u32 = list.rsplit(['-', ',']).next()?.parse().ok()?;
         Some(last.saturating_add(1).to_string())
     };
     draft.fact("cpu.kernel_limit", count("kernel_max"));
@@ -66,30 +63,22 @@ pub fn describe(draft: &mut Draft) {
 fn registers(draft: &mut Draft) {
     let read = |cpu: &Path| {
         let file = cpu.join("msr");
-        let value = |register| {
-            Some(format!(
-                "{:#x}",
-                u64::from_le_bytes(read_at(&file, register)?)
-            ))
-        };
-        let fields = [("pc6", Some(value(PC6)?)), ("cc6", Some(value(CC6)?))];
+        let value = |register| read_at(&file, register).map(u64::from_le_bytes);
+        let hex = |register| value(register).map(|it| format!("{it:#x}"));
+        let fields = [("pc6", Some(hex(PC6)?)), ("cc6", Some(hex(CC6)?))];
         Some(named(format!("cpu{}", name(cpu)), fields))
     };
-    let cpus = entries(draft.root.join("/dev/cpu"));
-    match Vec::from_iter(cpus.iter().filter_map(|cpu| read(cpu))) {
-        items if items.is_empty() => {
-            draft.explain("msr", "Run `sudo modprobe msr`, and then this with sudo.")
-        }
-        items => draft.set_list("msr", items),
+    let items = Vec::from_iter(draft.entries("/dev/cpu").iter().filter_map(|cpu| read(cpu)));
+    if items.is_empty() {
+        draft.explain("msr", "Run `sudo modprobe msr`, and then this with sudo.");
+    } else {
+        draft.set_list("msr", items);
     }
 }
 
 fn read_at<const N: usize>(path: &Path, offset: u64) -> Option<[u8; N]> {
-    let mut bytes = [0; N];
-    File::open(path)
-        .ok()?
-        .read_exact_at(&mut bytes, offset)
-        .ok()?;
+    let (file, mut bytes) = (File::open(path).ok()?, [0; N]);
+    file.read_exact_at(&mut bytes, offset).ok()?;
     Some(bytes)
 }
 

@@ -5,7 +5,7 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use super::draft::{named, Draft};
-use crate::machine::files::{entries, name, text};
+use crate::machine::files::{name, text};
 
 /// The files that tell how the kernel's command line is changed.
 const BOOT_FILES: [&str; 14] = [
@@ -38,13 +38,12 @@ pub fn describe(draft: &mut Draft) {
     let files = Vec::from_iter(BOOT_FILES.into_iter().filter(|it| draft.has(it)));
     draft.fact("boot.files", Some(files.join(" ")));
     draft.fact("boot.loader", loader(draft));
-    let blacklists = drop_ins(draft, "modprobe.d")
-        .into_iter()
-        .filter_map(|path| {
-            let modules = blacklisted(&text(draft.root.join(&path))?);
-            (!modules.is_empty()).then(|| named(path, [("modules", Some(modules))]))
-        });
-    draft.set_list("blacklist", blacklists.collect());
+    let blacklist = |path: String| {
+        let modules = blacklisted(&draft.text(&path)?);
+        (!modules.is_empty()).then(|| named(path, [("modules", Some(modules))]))
+    };
+    let paths = drop_ins(draft, "modprobe.d").into_iter();
+    draft.set_list("blacklist", paths.filter_map(blacklist).collect());
     if draft.has("/run/systemd/system") {
         systemd(draft);
     }
@@ -64,12 +63,8 @@ fn loader(draft: &Draft) -> Option<String> {
 fn drop_ins(draft: &Draft, folder: &str) -> Vec<String> {
     let mut paths = BTreeMap::new();
     for folder in TOPS.map(|top| format!("{top}/{folder}")) {
-        let files = entries(draft.root.join(&folder));
-        for file in files
-            .iter()
-            .map(|it| name(it))
-            .filter(|it| it.ends_with(".conf"))
-        {
+        let files = draft.entries(&folder).into_iter().map(|it| name(&it));
+        for file in files.filter(|it| it.ends_with(".conf")) {
             let path = format!("{folder}/{file}");
             paths.entry(file).or_insert(path);
         }
@@ -90,51 +85,38 @@ fn blacklisted(settings: &str) -> String {
     Vec::from_iter(settings.lines().filter_map(module)).join(" ")
 }
 
+/// The value of `key` in one of systemd's files of settings, or in the last drop-in that sets it.
+fn systemd_setting(draft: &Draft, file: &str, key: &str) -> Option<String> {
+    let mut mains = TOPS.iter().map(|top| format!("{top}/systemd/{file}"));
+    let mut paths = Vec::from_iter(mains.find(|it| draft.has(it)));
+    paths.extend(drop_ins(draft, &format!("systemd/{file}.d")));
+    let value = |path: &String| last_value(&draft.text(path)?, key);
+    paths.iter().rev().find_map(value)
+}
+
 fn systemd(draft: &mut Draft) {
-    for (key, file, setting, default) in [
-        (
-            "logind.lid_switch",
-            "systemd/logind.conf",
-            "HandleLidSwitch",
-            "suspend",
-        ),
-        (
-            "systemd.allow_suspend",
-            "systemd/sleep.conf",
-            "AllowSuspend",
-            "yes",
-        ),
-    ] {
-        let main = TOPS
-            .iter()
-            .map(|top| format!("{top}/{file}"))
-            .find(|it| draft.has(it));
-        let paths = main
-            .into_iter()
-            .chain(drop_ins(draft, &format!("{file}.d")));
-        let mut values = paths.filter_map(|it| last_value(&text(draft.root.join(it))?, setting));
-        draft.fact(key, Some(values.next_back().unwrap_or(default.into())));
-    }
+    let on_lid = systemd_setting(draft, "logind.conf", "HandleLidSwitch");
+    draft.fact("logind.lid_switch", on_lid.or(Some("suspend".into())));
+    let allowed = systemd_setting(draft, "sleep.conf", "AllowSuspend");
+    draft.fact("systemd.allow_suspend", allowed.or(Some("yes".into())));
+
     let is_masked = |unit: &&str| {
-        let links =
-            ["/etc", "/run"].map(|top| draft.root.join(format!("{top}/systemd/system/{unit}")));
-        links
-            .iter()
-            .any(|it| fs::read_link(it).is_ok_and(|to| to == Path::new("/dev/null")))
+        ["/etc", "/run"].iter().any(|top| {
+            let link = draft.root.join(format!("{top}/systemd/system/{unit}"));
+            fs::read_link(link).is_ok_and(|to| to == Path::new("/dev/null"))
+        })
     };
     let masked = Vec::from_iter(SLEEP_UNITS.into_iter().filter(is_masked));
     draft.fact("systemd.masked", Some(masked.join(" ")));
 
     // Beside each lock's file lies a pipe, on which a read would wait.
-    let locks = entries(draft.root.join("/run/systemd/inhibit"));
+    let locks = draft.entries("/run/systemd/inhibit");
     let locks = locks.iter().filter(|it| it.is_file()).map(text);
     let blocked = locks.collect::<Option<Vec<_>>>().map(|locks| {
-        let is_block =
-            |lock: &&String| last_value(lock, "MODE").is_some_and(|it| it.starts_with("block"));
-        let whats = locks
-            .iter()
-            .filter(is_block)
-            .filter_map(|it| last_value(it, "WHAT"));
+        let whats = locks.iter().filter_map(|lock| {
+            let is_block = last_value(lock, "MODE")?.starts_with("block");
+            last_value(lock, "WHAT").filter(|_| is_block)
+        });
         Vec::from_iter(whats).join(" ").replace(':', " ")
     });
     draft.fact("logind.blocked", blocked);
