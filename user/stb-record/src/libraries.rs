@@ -42,12 +42,8 @@ pub(crate) fn find(domain: &Domain, settings: &Settings) -> Result<Vec<Library>,
         if Path::new(wanted).is_absolute() {
             paths.push(settings.root.join(wanted));
         } else {
-            paths.extend(
-                known
-                    .iter()
-                    .filter(|file| is_version(name(file), wanted))
-                    .cloned(),
-            );
+            let versions = known.iter().filter(|file| is_version(name(file), wanted));
+            paths.extend(versions.cloned());
         }
     }
     let files: Vec<_> = paths
@@ -59,9 +55,8 @@ pub(crate) fn find(domain: &Domain, settings: &Settings) -> Result<Vec<Library>,
         .collect();
     let Some(first) = files.first() else {
         let names = Vec::from_iter(domain.libraries.iter().map(String::as_str)).join(", ");
-        return Err(Why(format!(
-            "no library is found ({names}); --library-path names a folder"
-        )));
+        let why = format!("no library is found ({names}); --library-path names a folder");
+        return Err(Why(why));
     };
     let read = |path: &PathBuf| {
         let functions = offsets(&map(path).ok()?, domain)?;
@@ -70,10 +65,8 @@ pub(crate) fn find(domain: &Domain, settings: &Settings) -> Result<Vec<Library>,
     };
     let libraries: Vec<_> = files.iter().filter_map(read).collect();
     if libraries.is_empty() {
-        return Err(Why(format!(
-            "{} has none of its functions",
-            first.display()
-        )));
+        let why = format!("{} has none of its functions", first.display());
+        return Err(Why(why));
     }
     Ok(libraries)
 }
@@ -97,11 +90,8 @@ fn known_files(settings: &Settings) -> Vec<PathBuf> {
     let root = &settings.root;
     let variable = |name| env::var_os(name).filter(|_| root.is_real());
     let mut folders = settings.library_path.clone();
-    folders.extend(
-        variable("LD_LIBRARY_PATH")
-            .iter()
-            .flat_map(env::split_paths),
-    );
+    let library_path = variable("LD_LIBRARY_PATH");
+    folders.extend(library_path.iter().flat_map(env::split_paths));
     let mut rocm = list(root.join("/opt"));
     rocm.retain(|folder| name(folder).starts_with("rocm"));
     rocm.extend(variable("ROCM_PATH").map(PathBuf::from));
@@ -127,10 +117,9 @@ fn offsets(elf: &[u8], domain: &Domain) -> Option<BTreeMap<u64, String>> {
     let defined = symbols.filter(|it| it.kind() == SymbolKind::Text && it.is_definition());
     let wanted = defined.filter_map(|symbol| {
         let name = symbol.name().ok()?;
-        domain
-            .functions
-            .get(name)
-            .or(domain.status_functions.get(name))?;
+        if !domain.functions.contains(name) && !domain.status_functions.contains(name) {
+            return None;
+        }
         let offset = file.segments().find_map(|segment| {
             let (start, len) = segment.file_range();
             let within = symbol.address().checked_sub(segment.address())?;

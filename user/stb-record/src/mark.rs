@@ -37,9 +37,8 @@ pub fn mark(root: &Root, label: &str) -> Result<Marked, Error> {
     }
     let mut marked = Marked::default();
     if Registry::is_root_recording(root) {
-        marked
-            .problems
-            .push("only root can mark a recording that root started".into());
+        let problem = "only root can mark a recording that root started";
+        marked.problems.push(problem.into());
     }
     if !Registry::exists(root) {
         return Ok(marked);
@@ -57,22 +56,19 @@ pub fn mark(root: &Root, label: &str) -> Result<Marked, Error> {
     let stb: BTreeSet<_> = entries.iter().flat_map(|it| &it.stb_marker).collect();
     let ftrace = entries.iter().flat_map(|it| &it.trace_marker);
     let (code, event) = (format!("{number}\n"), marker_text(number, label));
+    let stb = stb.into_iter().map(|path| (path, &code));
     let open =
         |(path, text): (&PathBuf, _)| Some((Appender::open(&root.confine(path.clone())?), text));
-    let targets = stb
-        .into_iter()
-        .map(|path| (path, &code))
-        .chain(ftrace.map(|it| (it, &event)));
+    let targets = stb.chain(ftrace.map(|path| (path, &event)));
     let targets: Vec<_> = targets.filter_map(open).collect();
 
     let before_ns = boottime_ns();
-    let written: Vec<_> = targets
-        .iter()
-        .map(|(file, text)| match file {
+    for (file, text) in &targets {
+        marked.problems.extend(match file {
             Ok(file) => file.append(text.as_bytes()).err().map(|it| it.to_string()),
             Err(error) => Some(error.to_string()),
-        })
-        .collect();
+        });
+    }
     let note = Note::Mark(Mark {
         window_ns: boottime_ns() - before_ns,
         boottime_ns: before_ns,
@@ -81,7 +77,6 @@ pub fn mark(root: &Root, label: &str) -> Result<Marked, Error> {
         pid: process::id(),
         entry: None,
     });
-    marked.problems.extend(written.into_iter().flatten());
 
     for entry in &entries {
         let journal = Appender::open(&entry.spool.join(JOURNAL.0));

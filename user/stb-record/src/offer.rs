@@ -29,12 +29,9 @@ pub fn offers(settings: &Settings, domains: &Domains) -> Vec<Offer> {
         state: state.map_err(|why| why.0),
     };
     let firmware = firmware::Figures::file(root).map_or("", |_| ", and smu_fw_info");
+    let stb = trace::offer(root).map(|it| it + firmware);
     let mut offers = vec![
-        offer(
-            "source",
-            trace::NAME,
-            trace::offer(root).map(|it| it + firmware),
-        ),
+        offer("source", trace::NAME, stb),
         offer("source", ftrace::NAME, ftrace::offer(root)),
         offer("source", kmsg::NAME, kmsg::offer(root)),
     ];

@@ -48,12 +48,8 @@ impl Reading {
     /// Every entry, mark, log line, callback and call, in the order of their starts.
     /// [`Recording::series`] has the counters.
     pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
-        let by_track = self
-            .tracks
-            .tracks
-            .iter()
-            .flat_map(|track| self.tracks.events(track));
-        let mut events: Vec<_> = by_track.collect();
+        let tracks = &self.tracks;
+        let mut events = Vec::from_iter(tracks.tracks.iter().flat_map(|it| tracks.events(it)));
         events.sort_by_key(|event| event.start());
         events.into_iter()
     }

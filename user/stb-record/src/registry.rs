@@ -25,7 +25,7 @@ const FOLDER: &str = "/run/stbread-record";
 const ENDING: &str = ".json";
 
 /// What others need to know of a recording.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Entry {
     /// The name of its instances and probes.
     pub id: String,

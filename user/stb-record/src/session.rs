@@ -24,19 +24,12 @@ use crate::{
 
 /// A recording that is running, on threads of its own. Dropping it stops and discards it.
 pub struct Session {
-    // Dropped in this order: the sources stop before their folder goes.
-    running: Running,
-    spool: Arc<Spool>,
-    abandoned: Vec<PathBuf>,
-}
-
-/// All that must be undone.
-struct Running {
     root: Root,
     entry: Entry,
     claim: Option<Claim>,
     workers: Vec<Worker>,
     spool: Arc<Spool>,
+    abandoned: Vec<PathBuf>,
 }
 
 /// A recording that has stopped: files in a folder, which goes when this is dropped.
@@ -46,7 +39,7 @@ impl Session {
     /// Starts every source that is there, after clearing what killed recordings left in the kernel.
     pub fn start(settings: &Settings) -> Result<Self, Error> {
         let spool = Arc::new(Spool::create(settings.spool.as_deref())?);
-        let mut running = Running {
+        let mut session = Self {
             root: settings.root.clone(),
             entry: Entry {
                 id: new_id(),
@@ -57,23 +50,19 @@ impl Session {
             claim: None,
             workers: Vec::new(),
             spool: Arc::clone(&spool),
+            abandoned: Vec::new(),
         };
         // The entry comes first, so that there is no moment at which a kill leaves no record.
-        let abandoned = running.register().unwrap_or_else(|error| {
+        if let Err(error) = session.register() {
             spool.skip("marks", error);
-            Vec::new()
-        });
-        running.workers = sources::start(settings, &mut running.entry, &spool);
+        }
+        session.workers = sources::start(settings, &mut session.entry, &spool);
         spool.note(&Note::Start {
             boottime_ns: time::boottime_ns(),
             unix_ns: time::unix_ns(),
         })?;
-        running.take_marks(true);
-        Ok(Self {
-            running,
-            spool,
-            abandoned,
-        })
+        session.take_marks(true);
+        Ok(session)
     }
 
     /// The sources that are missing so far.
@@ -105,35 +94,29 @@ impl Session {
 
     /// Drains each source a last time, and restores the kernel.
     pub fn stop(self) -> Recorded {
-        let Self { running, spool, .. } = self;
-        drop(running);
+        let spool = Arc::clone(&self.spool);
+        drop(self);
         Recorded(Arc::into_inner(spool).expect("each thread has been joined"))
     }
-}
 
-impl Running {
-    fn register(&mut self) -> Result<Vec<PathBuf>, Error> {
+    /// Enters this recording in the registry, and clears what killed ones left in the kernel.
+    fn register(&mut self) -> Result<(), Error> {
         let registry = Registry::lock(&self.root)?;
-        let abandoned = registry.abandoned();
+        let mut abandoned = registry.abandoned();
         self.claim = Some(registry.claim(&self.entry)?);
         // Clearing takes a while, and marks must not wait for it.
-        for (entry, claim) in &abandoned {
-            let takes_marks = false;
-            let _ = registry.update(
-                claim,
-                &Entry {
-                    takes_marks,
-                    ..entry.clone()
-                },
-            );
+        for (entry, claim) in &mut abandoned {
+            entry.takes_marks = false;
+            let _ = registry.update(claim, entry);
         }
         drop(registry);
-        let mut folders = Vec::new();
         for (entry, claim) in abandoned {
             self.clear(&entry, Some(claim));
-            folders.extend(entry.spool.exists().then_some(entry.spool));
+            if entry.spool.exists() {
+                self.abandoned.push(entry.spool);
+            }
         }
-        Ok(folders)
+        Ok(())
     }
 
     fn take_marks(&mut self, takes_marks: bool) {
@@ -155,7 +138,7 @@ impl Running {
     }
 }
 
-impl Drop for Running {
+impl Drop for Session {
     fn drop(&mut self) {
         self.take_marks(false);
         let boottime_ns = time::boottime_ns();
@@ -167,16 +150,13 @@ impl Drop for Running {
     }
 }
 
-/// A pid alone comes again, and is not unique among containers.
+/// A pid alone would not do: pids are reused, and are not unique among containers.
 fn new_id() -> String {
     let mut random = (time::boottime_ns() as u32).to_le_bytes();
     // Without the kernel's help, the clock will do.
     let _ = getrandom(&mut random, GetRandomFlags::NONBLOCK);
-    format!(
-        "stbread_{}_{:08x}",
-        process::id(),
-        u32::from_le_bytes(random)
-    )
+    let random = u32::from_le_bytes(random);
+    format!("stbread_{}_{random:08x}", process::id())
 }
 
 impl Recorded {

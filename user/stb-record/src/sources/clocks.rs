@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Readings of the kernel's clocks, which part in each sleep.
+//! Readings of the kernel's clocks, which drift apart in each sleep.
 
 use std::time::Duration;
 
@@ -50,6 +50,7 @@ impl Watch {
         (1..3).map(attempt).fold(attempt(0), better).1
     }
 
+    /// The readings to store: both sides of a sleep, the first and the last, and one now and then.
     fn take(&mut self, now: Clocks, is_last: bool) -> Vec<Clocks> {
         let due = match self.last {
             Some((last, kept)) if may_have_slept(last, now) && last != kept => vec![last, now],
@@ -68,10 +69,10 @@ impl Watch {
     }
 
     fn store(&mut self, spool: &Spool, is_last: bool) -> Result<(), Why> {
-        let due = self.take(self.read(), is_last);
-        Ok(due
-            .into_iter()
-            .try_for_each(|clocks| spool.note(&Note::Clocks(clocks)))?)
+        for clocks in self.take(self.read(), is_last) {
+            spool.note(&Note::Clocks(clocks))?;
+        }
+        Ok(())
     }
 }
 
@@ -79,11 +80,9 @@ impl Watch {
 fn may_have_slept(last: Clocks, now: Clocks) -> bool {
     let passed = now.boottime_ns - last.boottime_ns;
     let parted = |from: u64, to: u64| to.saturating_sub(from).abs_diff(passed) > JUMP_NS;
+    let log_ns = last.log_ns.zip(now.log_ns);
     parted(last.monotonic_ns, now.monotonic_ns)
-        || last
-            .log_ns
-            .zip(now.log_ns)
-            .is_some_and(|(from, to)| parted(from, to))
+        || log_ns.is_some_and(|(from, to)| parted(from, to))
         || u128::from(passed) > 2 * PERIOD.as_nanos()
 }
 

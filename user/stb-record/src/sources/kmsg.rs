@@ -82,11 +82,10 @@ impl Source for Log {
                 Ok(len) => text.extend(&record[..len]),
                 Err(error) => match error.kind() {
                     ErrorKind::WouldBlock => break,
-                    ErrorKind::BrokenPipe if self.sequence.is_none() && text.is_empty() => spool
-                        .skip(
-                            NAME,
-                            "its first records were overwritten, and are not counted",
-                        ),
+                    ErrorKind::BrokenPipe if self.sequence.is_none() && text.is_empty() => {
+                        let why = "its first records were overwritten, and are not counted";
+                        spool.skip(NAME, why);
+                    }
                     // The next record was overwritten, and the read goes on with the oldest.
                     ErrorKind::BrokenPipe | ErrorKind::Interrupted => {}
                     _ => return Err(Error::at(&self.path)(error).into()),
@@ -100,10 +99,7 @@ impl Source for Log {
             spool.lose("records of the kernel's log", self.lost - lost);
             spool.note(&Note::LogLost(self.lost))?;
         }
-        Ok(if text.len() < PIECE {
-            PERIOD
-        } else {
-            Duration::ZERO
-        })
+        let has_more = text.len() >= PIECE;
+        Ok(if has_more { Duration::ZERO } else { PERIOD })
     }
 }

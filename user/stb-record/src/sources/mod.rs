@@ -12,8 +12,8 @@ mod worker;
 
 use std::sync::Arc;
 
+use worker::Source;
 pub(crate) use worker::Worker;
-use worker::{Source, Workers};
 
 use crate::{registry::Entry, spool::Spool, Settings};
 
@@ -22,21 +22,24 @@ use crate::{registry::Entry, spool::Spool, Settings};
 /// Sources stop in the reverse order. So the clocks and the trace's anchors enclose the rest.
 pub(crate) fn start(settings: &Settings, entry: &mut Entry, spool: &Arc<Spool>) -> Vec<Worker> {
     let root = &settings.root;
-    let mut workers = Workers::new(spool);
+    let mut workers = Vec::new();
     let wants_log_clock = settings.ftrace && settings.log;
     let tracefs = entry.tracefs.as_deref().filter(|_| wants_log_clock);
     let log_clock = tracefs.and_then(|folder| ftrace::LogClock::create(folder, &entry.id).ok());
-    workers.add("clocks", Ok(clocks::Watch::new(log_clock)));
+    let clocks = clocks::Watch::new(log_clock);
+    workers.extend(Worker::start("clocks", Ok(clocks), spool));
 
     if settings.stb {
         entry.stb_marker = trace::marker(root);
-        workers.add(trace::NAME, trace::Trace::open(settings, spool));
+        let trace = trace::Trace::open(settings, spool);
+        workers.extend(Worker::start(trace::NAME, trace, spool));
         if let Some(figures) = firmware::Figures::open(root) {
-            workers.add(firmware::NAME, Ok(figures));
+            workers.extend(Worker::start(firmware::NAME, Ok(figures), spool));
         }
     }
     if settings.log {
-        workers.add(kmsg::NAME, kmsg::Log::open(root, spool));
+        let log = kmsg::Log::open(root, spool);
+        workers.extend(Worker::start(kmsg::NAME, log, spool));
     }
     let ftrace = settings
         .ftrace
@@ -52,10 +55,11 @@ pub(crate) fn start(settings: &Settings, entry: &mut Entry, spool: &Arc<Spool>) 
         }
     }
     if let Some(ftrace) = ftrace {
-        workers.add(ftrace::NAME, ftrace);
+        workers.extend(Worker::start(ftrace::NAME, ftrace, spool));
     }
     if !settings.metrics.is_empty() {
-        workers.add(gpu::NAME, gpu::Sampler::open(settings, spool));
+        let sampler = gpu::Sampler::open(settings, spool);
+        workers.extend(Worker::start(gpu::NAME, sampler, spool));
     }
-    workers.into_inner()
+    workers
 }

@@ -74,10 +74,8 @@ pub(super) fn marker(root: &Root) -> Option<PathBuf> {
 pub(crate) fn offer(root: &Root) -> Result<String, Why> {
     let Routes { snapshot, amd_pmc } = Routes::find(root)?;
     let info = snapshot.and_then(|file| fs::read_to_string(file.with_file_name("info")).ok());
-    let detail = info
-        .iter()
-        .flat_map(|text| text.lines())
-        .find_map(|l| l.strip_prefix("detail: "));
+    let info = info.unwrap_or_default();
+    let detail = info.lines().find_map(|it| it.strip_prefix("detail: "));
     Ok(match amd_pmc {
         Some(_) => "amd_pmc, read once at the end".into(),
         None => format!("amd_stb: {}", detail.unwrap_or("its mode is unknown")),
@@ -126,14 +124,15 @@ impl Trace {
             Ok(drain) => drain,
             Err(error) => return Ok(Err(error)),
         };
-        if self.part.is_none() {
-            self.part
-                .insert(spool.part(DRAINS)?)
-                .append(&drains::start())?;
-        }
-        self.part
-            .iter()
-            .try_for_each(|part| part.append(&drain.frame))?;
+        let part = match &self.part {
+            Some(part) => part,
+            None => {
+                let part = self.part.insert(spool.part(DRAINS)?);
+                part.append(&drains::start())?;
+                part
+            }
+        };
+        part.append(&drain.frame)?;
 
         spool.lose("entries of the firmware's trace", drain.missed);
         let is_passive = drain.header.driver_mode() == Some(Mode::Passive);
@@ -142,13 +141,10 @@ impl Trace {
             let why = drain.header.driver_reason().map(|reason| reason.describe());
             spool.skip(NAME, why.unwrap_or("the driver is passive"));
         }
-        let elapsed = self
-            .drained
-            .replace(Instant::now())
-            .map(|then| then.elapsed());
-        self.period = elapsed.map_or(FIRST_PERIOD, |elapsed| {
-            next_period(&drain, elapsed, self.period)
-        });
+        self.period = match self.drained.replace(Instant::now()) {
+            Some(then) => next_period(&drain, then.elapsed(), self.period),
+            None => FIRST_PERIOD,
+        };
         Ok(Ok(()))
     }
 }

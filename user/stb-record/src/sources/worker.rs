@@ -37,28 +37,20 @@ impl Drop for Worker {
     }
 }
 
-pub(super) struct Workers<'a> {
-    spool: &'a Arc<Spool>,
-    all: Vec<Worker>,
-}
-
-impl<'a> Workers<'a> {
-    pub fn new(spool: &'a Arc<Spool>) -> Self {
-        let all = Vec::new();
-        Self { spool, all }
+impl Worker {
+    /// The first poll is done by the time that this returns. A source that fails is skipped.
+    pub fn start(
+        name: &'static str,
+        source: Result<impl Source, Why>,
+        spool: &Arc<Spool>,
+    ) -> Option<Self> {
+        let started = source.and_then(|source| Self::spawn(name, source, Arc::clone(spool)));
+        started.map_err(|why| spool.skip(name, why)).ok()
     }
 
-    /// The first poll is done by the time that this returns.
-    pub fn add(&mut self, name: &'static str, source: Result<impl Source, Why>) {
-        match source.and_then(|source| self.spawn(name, source)) {
-            Ok(worker) => self.all.push(worker),
-            Err(why) => self.spool.skip(name, why),
-        }
-    }
-
-    fn spawn(&self, name: &'static str, mut source: impl Source) -> Result<Worker, Why> {
-        let mut wait = source.poll(self.spool)?;
-        let (spool, (stop, stopped)) = (Arc::clone(self.spool), mpsc::channel());
+    fn spawn(name: &'static str, mut source: impl Source, spool: Arc<Spool>) -> Result<Self, Why> {
+        let mut wait = source.poll(&spool)?;
+        let (stop, stopped) = mpsc::channel();
         let run = move || {
             let mut poll = || {
                 while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
@@ -70,14 +62,10 @@ impl<'a> Workers<'a> {
                 spool.skip(name, Why(format!("it stopped early: {why}")));
             }
         };
-        let thread = thread::Builder::new()
-            .name(format!("record-{name}"))
-            .spawn(run);
-        let thread = thread.map_err(|error| Why(format!("no thread can be started: {error}")))?;
-        Ok(Worker(Some((stop, thread))))
-    }
-
-    pub fn into_inner(self) -> Vec<Worker> {
-        self.all
+        let builder = thread::Builder::new().name(format!("record-{name}"));
+        match builder.spawn(run) {
+            Ok(thread) => Ok(Self(Some((stop, thread)))),
+            Err(error) => Err(Why(format!("no thread can be started: {error}"))),
+        }
     }
 }

@@ -57,10 +57,8 @@ pub(super) struct Ftrace {
 
 pub(crate) fn offer(root: &Root) -> Result<String, Why> {
     let path = tracefs::find(root)?.join("available_events");
-    let count = fs::read_to_string(&path)
-        .map_err(Error::at(&path))?
-        .lines()
-        .count();
+    let events = fs::read_to_string(&path).map_err(Error::at(&path))?;
+    let count = events.lines().count();
     Ok(format!("{count} events, named in {}", path.display()))
 }
 

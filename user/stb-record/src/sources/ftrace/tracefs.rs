@@ -73,11 +73,9 @@ pub(crate) fn clear(tracefs: &Path, id: &str) -> Result<(), Error> {
     let events = [CALL, RETURN].map(|event| format!(":{id}/{event}"));
     let present = events.iter().filter(|event| probes.contains(*event));
     let probes = present.map(|event| until_gone(|| command(&file, &format!("-{event}"))));
-    probes
-        .collect::<Vec<_>>()
-        .into_iter()
-        .chain(instances)
-        .collect()
+    // Collected first, so that each is tried even after an error.
+    let probes: Vec<_> = probes.collect();
+    probes.into_iter().chain(instances).collect()
 }
 
 /// A child between its fork and its exec has our files open for a moment.

@@ -29,7 +29,7 @@ const TABLE_NS: u64 = 1_000_000_000;
 pub(super) struct Sampler {
     gpus: Vec<Gpu>,
     metrics: Vec<Metric>,
-    /// Whatever the metrics: they show, without a word to the GPU, whether it works.
+    /// Read even if no metric needs them: they show whether a GPU is busy, without waking it.
     clients: Clients,
     interval: Duration,
     due: Instant,
@@ -108,11 +108,7 @@ impl Source for Sampler {
 
     fn finish(&mut self, spool: &Spool) -> Result<(), Why> {
         for gpu in &self.gpus {
-            let unseen = self
-                .metrics
-                .iter()
-                .zip(&gpu.seen)
-                .filter(|(_, seen)| !**seen);
+            let unseen = self.metrics.iter().zip(&gpu.seen).filter(|it| !it.1);
             let absent: Vec<_> = unseen.map(|(metric, _)| metric.name()).collect();
             let source = format!("{NAME} {}", gpu.card.name);
             if !gpu.was_ever_read {
