@@ -11,11 +11,11 @@ use anyhow::Result;
 use base64::{engine::general_purpose::STANDARD, Engine};
 use flate2::{write::GzEncoder, Compression};
 use serde::{Serialize, Serializer};
+use serde_json::json;
 use stb::tracks::{Comparer, Position, Shape};
 
 use super::{
-    columns,
-    comparison::ComparisonView,
+    columns, comparison,
     notes::Note,
     overview::Overview,
     page::Page,
@@ -29,7 +29,7 @@ const BUDGET: usize = 4 << 20;
 /// Of many reports, each gets this much for its events, and all together this much of the file.
 const BUDGET_OF_EACH: usize = 512 << 10;
 const BUDGET_OF_ALL: usize = 6 << 20;
-/// Each must be read and redacted once more.
+/// Each report in the file must be read and redacted a second time.
 const MAX_REPORTS: usize = 100;
 /// Beside the cycle that the page opens on, events are kept around this many other places.
 const MAX_ANCHORS: usize = 16;
@@ -65,12 +65,6 @@ impl Attachment {
         mut overview: Overview,
         mut open: impl FnMut(&str) -> Result<(String, Model)>,
     ) -> Result<Self> {
-        #[derive(Serialize)]
-        struct Many {
-            overview: String,
-            reports: BTreeMap<String, String>,
-        }
-
         let (keys, mut reports, mut size) = (overview.pages_by_interest(), BTreeMap::new(), 0);
         for key in keys.iter().take(MAX_REPORTS) {
             // One that cannot be opened is shown by its record, like one that has no room.
@@ -92,15 +86,10 @@ impl Attachment {
                  wrong first, and then the newest"
             )
         });
-        let summary = summary(
-            &overview.tally,
-            overview.headlines.iter().map(|it| &it.line),
-            &[],
-        );
-        let data = Many {
-            overview: packed(|out| Ok(serde_json::to_writer(out, &overview)?))?,
-            reports,
-        };
+        let headlines = overview.headlines.iter().map(|it| &it.line);
+        let summary = summary(&overview.tally, headlines, &[]);
+        let packed_overview = packed(|out| Ok(serde_json::to_writer(out, &overview)?))?;
+        let data = json!({ "overview": packed_overview, "reports": reports });
         Ok(Self {
             html: Page::attached(&overview.title, &summary, &data)?.html,
             omission: overview.omission,
@@ -127,7 +116,7 @@ impl<'a> Data<'a> {
             .flat_map(|track| kept.rows(track).map(|row| track.first_event + row))
             .filter_map(|id| Some(tracks.event(id)?.details(model.sources())));
         let mut comparer = Comparer::new(tracks, &model.report);
-        let compare = |id| (id, ComparisonView::new(model, &mut comparer, id));
+        let compare = |id| (id, comparison::of_cycle(model, &mut comparer, id));
         let comparisons = model.report.cycles.iter().map(|it| it.id).map(compare);
         Ok(Self {
             scene,
@@ -141,23 +130,18 @@ impl<'a> Data<'a> {
     }
 }
 
-/// The places that matter, the most first.
+/// The positions around which events are kept, the most important first.
 fn anchors(model: &Model, notes: &[Note]) -> Vec<Position> {
-    let tracks = &model.tracks;
-    let focus = scene::focus(model).map(|place| place.start.midpoint(place.end));
-    let noted = notes.iter().map(|note| note.start.max(0.0) as Position);
-    let comparison =
-        scene::focus(model).and_then(|it| Comparer::new(tracks, &model.report).compare(it.id));
+    let (tracks, focus) = (&model.tracks, scene::focus(model));
+    let comparison = focus.and_then(|it| Comparer::new(tracks, &model.report).compare(it.id));
     let good = comparison.map(|it| it.peers[0].level[1]).into_iter();
-    let failed = tracks
-        .cycles
-        .iter()
-        .rev()
-        .filter(|it| it.outcome.is_failure());
+    let noted = notes.iter().map(|note| note.start.max(0.0) as Position);
+    let failed = tracks.cycles.iter().filter(|it| it.outcome.is_failure());
     let others = good
         .chain(noted)
-        .chain(failed.map(|place| place.end))
+        .chain(failed.rev().map(|place| place.end))
         .chain(tracks.findings.iter().map(|place| place.at));
+    let focus = focus.map(|place| place.start.midpoint(place.end));
     focus.into_iter().chain(others.take(MAX_ANCHORS)).collect()
 }
 

@@ -19,21 +19,14 @@ use crate::render::terminal;
 pub fn open(address: &str, invoker: Option<&Invoker>) -> Result<()> {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
     let chosen = env::var("BROWSER").unwrap_or_default();
-    let mut words = chosen
-        .split(':')
-        .next()
-        .unwrap_or_default()
-        .split_whitespace();
+    let first = chosen.split(':').next().unwrap_or_default();
+    let mut words = first.split_whitespace();
     let program = words.next();
     if program.is_none() {
-        ensure!(
-            !rustix::process::geteuid().is_root(),
-            "none is started as root"
-        );
-        ensure!(
-            is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"),
-            "there is no display"
-        );
+        let is_root = rustix::process::geteuid().is_root();
+        ensure!(!is_root, "none is started as root");
+        let has_display = is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+        ensure!(has_display, "there is no display");
     }
     let program = program.unwrap_or("xdg-open").to_owned();
     let mut command = Command::new(&program);

@@ -26,16 +26,9 @@ pub fn pack(tracks: &Tracks, kept: &Kept) -> Vec<u8> {
             column(&mut out, values.map(f64::to_le_bytes));
             continue;
         }
-        column(
-            &mut out,
-            rows().map(|row| kept.label(track.label[row]).to_le_bytes()),
-        );
-        let is_time = |at| {
-            tracks
-                .axis
-                .section(at)
-                .is_some_and(|it| it.unit == Unit::Time)
-        };
+        let labels = rows().map(|row| kept.label(track.label[row]));
+        column(&mut out, labels.map(u32::to_le_bytes));
+        let is_time = |at| tracks.axis.section(at).map(|it| it.unit) == Some(Unit::Time);
         let untimed = events().map(|event| event.time_ns().is_none() && is_time(event.start()));
         column(&mut out, untimed.map(|is_untimed| [u8::from(is_untimed)]));
     }

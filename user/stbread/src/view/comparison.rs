@@ -1,78 +1,42 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! A cycle beside the good ones, in words and positions. The library has found where they part.
+//! Where a cycle differs from the good ones, in words and positions. The library has found that.
 
-use serde::Serialize;
-use stb::tracks::{Category, Comparer, Comparison, Difference, Event, Position, Tone};
+use serde_json::{json, Value};
+use stb::tracks::{Category, Comparer, Comparison, Difference, Event, Peer, Tone};
 
 use crate::model::Model;
 
 const LEAD: &str = "A lead, not a verdict.";
 
-#[derive(Serialize)]
-pub struct ComparisonView<'a> {
-    words: String,
-    at: Option<Position>,
-    /// Where the step that came late lies.
-    late: Option<Position>,
-    end: Position,
-    is_missing: bool,
-    peers: Vec<PeerView<'a>>,
-}
-
-#[derive(Serialize)]
-struct PeerView<'a> {
-    id: usize,
-    level: [Position; 2],
-    end: Position,
-    expected: Option<EventView<'a>>,
-}
-
-/// By its place and not its id, which differs in a page that lacks some events.
-#[derive(Serialize)]
-struct EventView<'a> {
-    track: usize,
-    at: Position,
-    name: &'a str,
-}
-
-impl<'a> ComparisonView<'a> {
-    /// `None` if there is no good cycle to compare the one with this `id` with.
-    pub fn new(model: &'a Model, comparer: &mut Comparer<'a>, id: usize) -> Option<Self> {
-        let comparison = comparer.compare(id)?;
-        let peers = comparison.peers.iter().map(|peer| PeerView {
-            id: peer.id,
-            level: peer.level,
-            end: peer.end,
-            expected: peer.expected.map(|event| EventView {
-                track: event.track.id,
-                at: event.start(),
-                name: &event.label().name,
-            }),
-        });
-        let late = match comparison.difference {
-            Difference::Slow(_, late) => Some(late.start()),
-            _ => None,
-        };
-        Some(Self {
-            words: words(model, id, &comparison),
-            at: comparison.at,
-            late,
-            end: comparison.end,
-            is_missing: late.is_none(),
-            peers: peers.collect(),
-        })
-    }
+/// The `Parting` of `page/model/types.js`. `None` if there is no good cycle to compare with.
+pub fn of_cycle(model: &Model, comparer: &mut Comparer, id: usize) -> Option<Value> {
+    let comparison = comparer.compare(id)?;
+    // By its place and not its id, which differs in a page that lacks some events.
+    let event =
+        |it: Event| json!({ "track": it.track.id, "at": it.start(), "name": &*it.label().name });
+    let peer = |it: &Peer| {
+        let expected = it.expected.map(event);
+        json!({ "id": it.id, "level": it.level, "end": it.end, "expected": expected })
+    };
+    let late = match comparison.difference {
+        Difference::Slow(_, late) => Some(late.start()),
+        _ => None,
+    };
+    Some(json!({
+        "words": words(model, id, &comparison),
+        "at": comparison.at,
+        "late": late,
+        "end": comparison.end,
+        "is_missing": late.is_none(),
+        "peers": Vec::from_iter(comparison.peers.iter().map(peer)),
+    }))
 }
 
 fn words(model: &Model, id: usize, comparison: &Comparison) -> String {
+    let tone = model.tracks.cycle(id).map(|it| it.tone);
     match comparison.difference {
-        Difference::None
-            if model
-                .tracks
-                .cycle(id)
-                .is_some_and(|it| it.tone != Tone::Good) =>
-        {
+        Difference::None if tone.is_some_and(|it| it != Tone::Good) => {
             format!("Cycle {id} did not go well, but the timeline shows no point where it parts.")
         }
         Difference::None => {
@@ -91,10 +55,8 @@ fn words(model: &Model, id: usize, comparison: &Comparison) -> String {
             format!("Only cycle {id} has this finding: {}.", finding.message)
         }
         Difference::Missing(_, usual) if comparison.at.is_none() => {
-            format!(
-                "Cycle {id} went well, though without the usual {}.",
-                quote(usual)
-            )
+            let usual = quote(usual);
+            format!("Cycle {id} went well, though without the usual {usual}.")
         }
         Difference::Missing(_, usual) => {
             format!("{} is missing from cycle {id}. {LEAD}", quote(usual))

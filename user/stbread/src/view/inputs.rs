@@ -75,10 +75,8 @@ impl Inputs {
         reports.ensure_read(false)?;
         let overview = Overview::of_lab(self.title(), &reports);
         let members = reports.into_parts().0.map(|it| (page_key(&it), it));
-        Ok(Found::Many(
-            overview.into(),
-            Pages::Members(members.collect()),
-        ))
+        let pages = Pages::Members(members.collect());
+        Ok(Found::Many(overview.into(), pages))
     }
 
     /// The store that is the only input, or whose folder of records is.
@@ -133,7 +131,8 @@ impl Inputs {
         Ok((title, self.model(report)))
     }
 
-    /// Gives `take` what the notes on one of many reports are about. Nothing is written to a store.
+    /// Calls `take` with the subject of the notes on one of many reports. A report in a store is
+    /// only named, so that no notes are written there.
     pub fn with_subject<T>(&self, pages: &Pages, key: &str, take: impl FnOnce(Subject) -> T) -> T {
         let member = match pages {
             Pages::Members(members) => members.get(key).filter(|it| it.report.machine.is_none()),

@@ -7,15 +7,17 @@ use std::sync::Arc;
 use stb::tracks::Comparer;
 
 use super::{
-    columns,
-    comparison::ComparisonView,
+    columns, comparison,
     http::{Connection, Request, Response, JSON},
     notes::NoteStore,
     query::Query,
     scene::Scene,
     trim::Kept,
 };
-use crate::{model::Model, sql::Database};
+use crate::{
+    model::Model,
+    sql::{self, Database, Sheet},
+};
 
 pub struct Opened {
     title: String,
@@ -27,8 +29,9 @@ pub struct Opened {
 impl Opened {
     pub fn new(title: String, model: Model, note_store: NoteStore) -> Self {
         let model = Arc::new(model);
+        let sheet = Sheet::new(&title, model.clone(), sql::places(&model.tracks));
         Self {
-            database: Database::open(&title, model.clone()),
+            database: Database::new([sheet]),
             title,
             model,
             note_store,
@@ -60,7 +63,7 @@ impl Opened {
             }
             ("GET", "comparisons", Some(id)) => {
                 let mut comparer = Comparer::new(tracks, &model.report);
-                Response::json(&ComparisonView::new(model, &mut comparer, id))
+                Response::json(&comparison::of_cycle(model, &mut comparer, id))
             }
             ("GET", "notes", None) => Response::json(&self.note_store.read()),
             ("POST", "notes", None) => {

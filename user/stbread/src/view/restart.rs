@@ -7,31 +7,19 @@
 //! sealed with that key. The page never sends the key, so another user who listens on the port
 //! meanwhile learns nothing.
 
-use std::{
-    fs::{self, DirBuilder},
-    io,
-    os::unix::fs::DirBuilderExt,
-    path::Path,
-};
+use std::{fs, io, path::Path};
 
-use serde::Serialize;
+use serde_json::{json, Value};
 use sha2::{Digest, Sha256};
 
 use super::token::Token;
-use crate::save::atomic;
+use crate::save::{atomic, make_folder};
 
 /// The ports from here on are assigned to no service.
 const FIRST_PORT: u16 = 49152;
 
 pub struct Restart {
-    key: String,
-}
-
-/// `page/served.js` opens it.
-#[derive(Serialize)]
-pub struct Sealed {
-    salt: String,
-    token: String,
+    pub key: String,
 }
 
 impl Restart {
@@ -40,17 +28,12 @@ impl Restart {
         let (folder, file) = (state.join("stbread"), state.join("stbread/view-secret"));
         if !file.exists() {
             let secret = Token::new().ok()?.to_string();
-            let mut builder = DirBuilder::new();
-            builder.recursive(true).mode(0o700).create(folder).ok()?;
+            make_folder(&folder, 0o700).ok()?;
             atomic::write(&file, 0o600, |out| out.write_all(secret.as_bytes())).ok()?;
         }
         let secret = fs::read_to_string(file).ok().filter(|it| it.len() >= 32)?;
         let key = hex::encode(Sha256::digest(format!("{secret} {subject}")));
         Some(Self { key })
-    }
-
-    pub fn key(&self) -> &str {
-        &self.key
     }
 
     /// The port to try first.
@@ -59,13 +42,15 @@ impl Restart {
         FIRST_PORT | u16::from_le_bytes([sum[0], sum[1]])
     }
 
+    /// For `page/served.js`.
+    ///
     /// The `port` is part of the seal, so one that is passed on from another port does not open.
-    pub fn seal(&self, token: &Token, port: u16) -> io::Result<Sealed> {
+    pub fn seal(&self, token: &Token, port: u16) -> io::Result<Value> {
         let salt = Token::new()?.to_string();
         let pad = Sha256::digest(format!("{} {port} {salt}", self.key));
         let token = token.to_string().into_bytes();
         let sealed = token.iter().zip(pad).map(|(byte, pad)| byte ^ pad);
         let token = hex::encode(sealed.collect::<Vec<_>>());
-        Ok(Sealed { salt, token })
+        Ok(json!({ "salt": salt, "token": token }))
     }
 }

@@ -5,17 +5,18 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
+use serde_json::{json, Value};
 use stb::{
     cycles::{Cycle, Outcome},
     stall::StalledTask,
     tracks::{
-        Category, CyclePlace, DivergencePlace, Event, FindingPlace, Label, Position, Section,
-        Shape, Tone, Tracks,
+        Category, CyclePlace, DivergencePlace, Event, FindingPlace, Label, Position, Section, Tone,
+        Track, Tracks,
     },
     Citation, Finding, KnownBug, Measure, Severity,
 };
 
-use super::{setup::Setup, trim::Kept};
+use super::{setup, trim::Kept};
 use crate::{
     model::Model,
     output::{diagnosis::words, latency},
@@ -26,7 +27,7 @@ pub struct Scene<'a> {
     title: &'a str,
     machine: Vec<(&'static str, String)>,
     machine_in_brief: Option<String>,
-    setup: Setup,
+    setup: Value,
     pub tally: String,
     pub headlines: Vec<Headline>,
     warnings: &'a [String],
@@ -36,10 +37,10 @@ pub struct Scene<'a> {
     asleep: Vec<[Position; 2]>,
     cycles: Vec<CycleView<'a>>,
     focus: Option<usize>,
-    findings: Vec<FindingView<'a>>,
+    findings: Vec<Value>,
     divergences: &'a [DivergencePlace],
     labels: Vec<&'a Label>,
-    tracks: Vec<TrackView<'a>>,
+    tracks: Vec<Value>,
 }
 
 #[derive(Serialize)]
@@ -51,19 +52,19 @@ pub struct Headline {
     pub known_bug: Option<KnownBug>,
 }
 
-#[derive(Serialize)]
-struct TrackView<'a> {
-    id: usize,
-    parent: Option<usize>,
-    name: &'a str,
-    description: &'a str,
-    category: Category,
-    shape: Shape,
-    unit: Option<&'a str>,
-    count: usize,
-    total: usize,
+impl Headline {
+    pub fn new(severity: Severity, lead: &str, text: &str) -> Self {
+        Self {
+            severity,
+            lead: lead.into(),
+            text: text.into(),
+            advice: None,
+            known_bug: None,
+        }
+    }
 }
 
+/// A struct and not a [`Value`], which takes far more memory: a log may have thousands of cycles.
 #[derive(Serialize)]
 struct CycleView<'a> {
     id: usize,
@@ -82,20 +83,8 @@ struct CycleView<'a> {
     resume_us: Option<f64>,
     asleep_us: Option<u64>,
     hw_sleep_us: Option<u64>,
-    /// Those of its stall, the one that held the sleep up first.
+    /// The tasks in its stall record. The one that held the sleep up comes first.
     stalled: &'a [StalledTask],
-    evidence: Vec<Quote<'a>>,
-}
-
-#[derive(Serialize)]
-struct FindingView<'a> {
-    severity: Severity,
-    message: &'a str,
-    particulars: String,
-    explanation: &'a str,
-    advice: Option<&'a str>,
-    known_bug: Option<&'a KnownBug>,
-    at: Position,
     evidence: Vec<Quote<'a>>,
 }
 
@@ -109,24 +98,25 @@ struct Quote<'a> {
 impl<'a> Scene<'a> {
     pub fn new(model: &'a Model, title: &'a str, kept: &Kept) -> Self {
         let (tracks, report) = (&model.tracks, &model.report);
-        let identity = model.report.identity.as_ref();
-        let track_views = tracks.tracks.iter().map(|track| TrackView {
-            id: track.id,
-            parent: track.parent,
-            name: &track.name,
-            description: &track.description,
-            category: track.category,
-            shape: track.shape,
-            unit: track.unit.as_deref(),
-            count: kept.count_of(track),
-            total: track.start.len(),
-        });
+        let track = |track: &Track| {
+            json!({
+                "id": track.id,
+                "parent": track.parent,
+                "name": track.name,
+                "description": track.description,
+                "category": track.category,
+                "shape": track.shape,
+                "unit": track.unit,
+                "count": kept.count_of(track),
+                "total": track.start.len(),
+            })
+        };
         let findings = report.findings.iter().zip(&tracks.findings);
         Self {
             title,
-            machine: identity.map(|it| it.summary()).unwrap_or_default(),
+            machine: report.identity.iter().flat_map(|it| it.summary()).collect(),
             machine_in_brief: words::machine_in_brief(report),
-            setup: Setup::of(report, &model.knowledge.rules),
+            setup: setup::of_report(report, &model.knowledge.rules),
             tally: words::tally(&report.cycles),
             headlines: headlines(model),
             warnings: &report.warnings,
@@ -136,10 +126,10 @@ impl<'a> Scene<'a> {
             asleep: tracks.asleep.iter().map(|it| [it.start, it.end]).collect(),
             cycles: cycles(model),
             focus: focus(model).map(|place| place.id),
-            findings: findings.map(FindingView::new).collect(),
+            findings: findings.map(|(it, at)| finding(it, at)).collect(),
             divergences: &tracks.divergences,
             labels: kept.labels(tracks),
-            tracks: track_views.collect(),
+            tracks: tracks.tracks.iter().map(track).collect(),
         }
     }
 }
@@ -153,13 +143,8 @@ fn headlines(model: &Model) -> Vec<Headline> {
         known_bug: line.finding.and_then(|it| it.known_bug.clone()),
     };
     let previous_boot = model.report.timeline.previous_boot.as_ref();
-    let recovered = previous_boot.map(|boot| Headline {
-        severity: Severity::Info,
-        lead: "Previous boot".into(),
-        text: boot.to_string(),
-        advice: None,
-        known_bug: None,
-    });
+    let recovered =
+        previous_boot.map(|boot| Headline::new(Severity::Info, "Previous boot", &boot.to_string()));
     let verdict = words::headlines(&model.report).into_iter();
     verdict.map(own).chain(recovered).collect()
 }
@@ -179,7 +164,7 @@ fn fingerprint(tracks: &Tracks) -> String {
 /// The last cycle that failed, or else the last that is unfinished, or else the slowest.
 pub fn focus(model: &Model) -> Option<&CyclePlace> {
     let places = || model.tracks.cycles.iter().filter(|place| place.is_main);
-    let cycles = by_id(&model.report.cycles, |cycle| cycle.id);
+    let cycles = by_id(&model.report.cycles);
     let slowness = |place: &&CyclePlace| {
         let durations = cycles.get(&place.id).map(|cycle| &cycle.durations);
         let us = |measure: Measure| durations.and_then(|it| it.us(measure)).unwrap_or(0.0);
@@ -194,19 +179,17 @@ pub fn focus(model: &Model) -> Option<&CyclePlace> {
         .or_else(|| places().max_by_key(slowness))
 }
 
-fn by_id<T>(items: &[T], id: fn(&T) -> usize) -> HashMap<usize, &T> {
-    items.iter().map(|item| (id(item), item)).collect()
+fn by_id(cycles: &[Cycle]) -> HashMap<usize, &Cycle> {
+    cycles.iter().map(|cycle| (cycle.id, cycle)).collect()
 }
 
 fn cycles(model: &Model) -> Vec<CycleView<'_>> {
     let tracks = &model.tracks;
-    let cycles = by_id(&model.report.cycles, |cycle| cycle.id);
+    let cycles = by_id(&model.report.cycles);
     let mut elsewhere: HashMap<_, Vec<_>> = HashMap::new();
     for place in tracks.cycles.iter().filter(|place| !place.is_main) {
-        elsewhere
-            .entry(place.id)
-            .or_default()
-            .push([place.start, place.end]);
+        let places = elsewhere.entry(place.id).or_default();
+        places.push([place.start, place.end]);
     }
     let locator = Locator::new(tracks, &model.report.cycles);
     let findings = model.report.findings.iter().rev();
@@ -215,16 +198,32 @@ fn cycles(model: &Model) -> Vec<CycleView<'_>> {
         .flat_map(|it| it.cycles.iter().map(|&id| (id, it.message.as_str())))
         .collect();
     let view = |place: &CyclePlace| {
+        let cycle = *cycles.get(&place.id)?;
         let mut places = vec![[place.start, place.end]];
         places.extend(elsewhere.get(&place.id).into_iter().flatten());
-        let error = errors.get(&place.id).copied();
-        Some(CycleView::new(
-            cycles.get(&place.id)?,
-            place.tone,
-            error,
+        let has_come_back = cycle.outcome.has_ended() && !cycle.outcome.is_failure();
+        let suspect = cycle.cause.suspect.as_ref();
+        let suspect = suspect.map(|it| format!("perhaps {it}"));
+        let quote = |evidence| Quote::new(evidence, locator.find(evidence));
+        Some(CycleView {
+            id: cycle.id,
+            kind: latency::kind(cycle.kind),
+            outcome: words::outcome(cycle.outcome),
+            tone: place.tone,
+            has_come_back,
+            error: errors.get(&cycle.id).copied().filter(|_| has_come_back),
             places,
-            &locator,
-        ))
+            summary: cycle.cause.summary.as_deref(),
+            advice: cycle.cause.advice.as_deref(),
+            wake: cycle.wake.as_deref(),
+            cause: cycle.cause.culprit.clone().or(suspect),
+            suspend_us: cycle.durations.us(Measure::Suspend),
+            resume_us: cycle.durations.us(Measure::Resume),
+            asleep_us: cycle.durations.whole_us(Measure::Asleep),
+            hw_sleep_us: cycle.durations.whole_us(Measure::HwSleep),
+            stalled: cycle.stall.as_ref().map_or(&[], |it| &it.tasks),
+            evidence: cycle.citations.iter().map(quote).collect(),
+        })
     };
     let main = tracks.cycles.iter().filter(|place| place.is_main);
     main.filter_map(view).collect()
@@ -260,56 +259,18 @@ impl<'a> Locator<'a> {
     }
 }
 
-impl<'a> CycleView<'a> {
-    fn new(
-        cycle: &'a Cycle,
-        tone: Tone,
-        error: Option<&'a str>,
-        places: Vec<[Position; 2]>,
-        at: &Locator,
-    ) -> Self {
-        let has_come_back = cycle.outcome.has_ended() && !cycle.outcome.is_failure();
-        let quote = |evidence| Quote::new(evidence, at.find(evidence));
-        Self {
-            id: cycle.id,
-            kind: latency::kind(cycle.kind),
-            outcome: words::outcome(cycle.outcome),
-            tone,
-            has_come_back,
-            error: error.filter(|_| has_come_back),
-            places,
-            summary: cycle.cause.summary.as_deref(),
-            advice: cycle.cause.advice.as_deref(),
-            wake: cycle.wake.as_deref(),
-            cause: cycle
-                .cause
-                .culprit
-                .clone()
-                .or_else(|| Some(format!("perhaps {}", cycle.cause.suspect.as_ref()?))),
-            suspend_us: cycle.durations.us(Measure::Suspend),
-            resume_us: cycle.durations.us(Measure::Resume),
-            asleep_us: cycle.durations.whole_us(Measure::Asleep),
-            hw_sleep_us: cycle.durations.whole_us(Measure::HwSleep),
-            stalled: cycle.stall.as_ref().map_or(&[], |it| &it.tasks),
-            evidence: cycle.citations.iter().map(quote).collect(),
-        }
-    }
-}
-
-impl<'a> FindingView<'a> {
-    fn new((finding, place): (&'a Finding, &FindingPlace)) -> Self {
-        let evidence = finding.evidence.iter().zip(&place.evidence);
-        Self {
-            severity: finding.severity,
-            message: &finding.message,
-            particulars: words::particulars(finding),
-            explanation: &finding.explanation,
-            advice: finding.advice.as_deref(),
-            known_bug: finding.known_bug.as_ref(),
-            at: place.at,
-            evidence: evidence.map(|(it, &at)| Quote::new(it, at)).collect(),
-        }
-    }
+fn finding(finding: &Finding, place: &FindingPlace) -> Value {
+    let evidence = finding.evidence.iter().zip(&place.evidence);
+    json!({
+        "severity": finding.severity,
+        "message": finding.message,
+        "particulars": words::particulars(finding),
+        "explanation": finding.explanation,
+        "advice": finding.advice,
+        "known_bug": finding.known_bug,
+        "at": place.at,
+        "evidence": Vec::from_iter(evidence.map(|(it, &at)| Quote::new(it, at))),
+    })
 }
 
 impl<'a> Quote<'a> {

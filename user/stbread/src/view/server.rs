@@ -87,7 +87,7 @@ impl Server {
     pub fn start(self) {
         thread::spawn(move || loop {
             match self.listener.accept() {
-                // Each connection holds the site, so its count is theirs.
+                // Each open connection holds a reference to the site.
                 Ok(_) if Arc::strong_count(&self.site) > MAX_CONNECTIONS => {}
                 Ok((stream, _)) => {
                     let site = self.site.clone();
@@ -161,7 +161,7 @@ impl Site {
         let is_get = request.method == "GET";
         match (&self.content, route) {
             (content, "") if is_get => {
-                let key = self.restart.as_ref().map(Restart::key);
+                let key = self.restart.as_ref().map(|it| it.key.as_str());
                 let page = Page::served(key, matches!(content, Content::Many(..)));
                 let page = page.map_err(Response::failed)?;
                 let response = Response::new("text/html; charset=utf-8", page.html.into_bytes());

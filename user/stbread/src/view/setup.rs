@@ -2,7 +2,7 @@
 
 //! What `stbread doctor` says of the machine, for the page.
 
-use serde::Serialize;
+use serde_json::{json, Value};
 use stb::{
     doctor::{self, Status, Verdict},
     Report, Rules, Severity,
@@ -13,57 +13,34 @@ use crate::output::{
     doctor::{Checked, Examination},
 };
 
-#[derive(Serialize)]
-pub struct Setup {
-    tally: String,
-    /// The checks that fail or warn, the worst first.
-    faults: Vec<Fault>,
-    /// What would show the checks that are unknown.
-    unknowns: Vec<String>,
+/// The `setup` of the `Scene` in `page/model/types.js`.
+pub fn of_report(report: &Report, rules: &Rules) -> Value {
+    let description = doctor::describe(report);
+    let checked = &Checked {
+        verdicts: doctor::examine(&description, rules),
+        description,
+    };
+    let examination = Examination { report, checked };
+    json!({
+        "tally": examination.tally(),
+        "faults": Vec::from_iter(checked.faults().map(|it| fault(it.1))),
+        "unknowns": examination.unknowns(),
+    })
 }
 
-#[derive(Serialize)]
-struct Fault {
-    id: String,
-    severity: Severity,
-    message: String,
-    why: String,
-    fix: Option<String>,
-    links: Vec<String>,
-    /// Each line's place and text.
-    evidence: Vec<[String; 2]>,
-}
-
-impl Setup {
-    pub fn of(report: &Report, rules: &Rules) -> Self {
-        let description = doctor::describe(report);
-        let checked = &Checked {
-            verdicts: doctor::examine(&description, rules),
-            description,
-        };
-        let examination = Examination { report, checked };
-        Self {
-            tally: examination.tally(),
-            faults: checked.faults().map(|it| Fault::of(it.1)).collect(),
-            unknowns: examination.unknowns(),
-        }
-    }
-}
-
-impl Fault {
-    fn of(verdict: &Verdict) -> Self {
-        let evidence = verdict.evidence.iter();
-        Self {
-            id: verdict.id.clone(),
-            severity: match verdict.status {
-                Status::Fail => Severity::Error,
-                _ => Severity::Warning,
-            },
-            message: verdict.message.clone(),
-            why: verdict.why.clone(),
-            fix: verdict.fix.clone(),
-            links: verdict.links.clone(),
-            evidence: Vec::from_iter(evidence.map(|it| [words::place(it), it.text.to_string()])),
-        }
-    }
+fn fault(verdict: &Verdict) -> Value {
+    let severity = match verdict.status {
+        Status::Fail => Severity::Error,
+        _ => Severity::Warning,
+    };
+    let evidence = verdict.evidence.iter();
+    json!({
+        "id": verdict.id,
+        "severity": severity,
+        "message": verdict.message,
+        "why": verdict.why,
+        "fix": verdict.fix,
+        "links": verdict.links,
+        "evidence": Vec::from_iter(evidence.map(|it| (words::place(it), &*it.text))),
+    })
 }

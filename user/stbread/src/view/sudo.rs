@@ -72,11 +72,8 @@ impl Invoker {
 
 /// The user's folder for the state of programs.
 pub fn state_folder(invoker: Option<&Invoker>) -> Option<PathBuf> {
-    let named = |name| {
-        env::var_os(name)
-            .map(PathBuf::from)
-            .filter(|it| it.is_absolute())
-    };
+    let variable = |name| env::var_os(name).map(PathBuf::from);
+    let named = |name| variable(name).filter(|it| it.is_absolute());
     let home = invoker.map_or_else(|| named("HOME"), |invoker| invoker.home.clone());
     named("XDG_STATE_HOME").or(home.map(|home| home.join(".local/state")))
 }

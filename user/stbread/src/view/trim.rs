@@ -10,7 +10,7 @@ use stb::tracks::{Label, Position, Track, Tracks};
 const ROW_BYTES: usize = 40;
 
 pub struct Kept {
-    /// Each track's, in order.
+    /// For each track, the runs of rows that are kept, in order.
     rows: Vec<Vec<Range<usize>>>,
     /// The labels that those rows use, in order; `None` for all.
     labels: Option<Vec<u32>>,
@@ -28,11 +28,8 @@ impl Kept {
     /// Keeps small tracks whole. Large ones share what is left of `budget` bytes, and keep the
     /// rows that are nearest to `anchors`. The first anchor gets half.
     pub fn near(tracks: &Tracks, anchors: &[Position], mut budget: usize) -> Self {
-        let mut by_size: Vec<_> = tracks
-            .tracks
-            .iter()
-            .map(|track| (bytes(tracks, track), track))
-            .collect();
+        let with_size = |track| (bytes(tracks, track), track);
+        let mut by_size = Vec::from_iter(tracks.tracks.iter().map(with_size));
         by_size.sort_by_key(|&(bytes, _)| bytes);
         let mut kept = Self::all(tracks);
         for (done, &(bytes, track)) in by_size.iter().enumerate() {
@@ -43,14 +40,11 @@ impl Kept {
             }
             budget -= bytes.min(share);
         }
-        let used = tracks
-            .tracks
-            .iter()
-            .flat_map(|track| kept.rows(track).filter_map(|row| track.label.get(row)));
-        let mut labels: Vec<u32> = used.copied().collect();
-        labels.sort_unstable();
-        labels.dedup();
-        kept.labels = Some(labels);
+        let mut used = Vec::new();
+        for track in &tracks.tracks {
+            used.extend(kept.rows(track).filter_map(|row| track.label.get(row)));
+        }
+        kept.labels = Some(distinct(used));
         kept
     }
 
@@ -81,13 +75,16 @@ impl Kept {
     }
 }
 
-fn bytes(tracks: &Tracks, track: &Track) -> usize {
-    let mut labels = track.label.clone();
+fn distinct(mut labels: Vec<u32>) -> Vec<u32> {
     labels.sort_unstable();
     labels.dedup();
-    let names = labels
-        .iter()
-        .map(|&it| tracks.labels[it as usize].name.len() + ROW_BYTES);
+    labels
+}
+
+/// About what a whole track takes in the file.
+fn bytes(tracks: &Tracks, track: &Track) -> usize {
+    let labels = distinct(track.label.clone()).into_iter();
+    let names = labels.map(|it| tracks.labels[it as usize].name.len() + ROW_BYTES);
     names.sum::<usize>() + track.start.len() * ROW_BYTES
 }
 
@@ -110,11 +107,9 @@ fn windows(starts: &[Position], anchors: &[Position], quota: usize) -> Vec<Range
     windows.sort_by_key(|window| window.start);
     windows.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;
-        kept.end = if touches {
-            kept.end.max(next.end)
-        } else {
-            kept.end
-        };
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
         touches
     });
     windows

@@ -141,3 +141,19 @@ fn junit_has_a_test_for_each_sleep_and_keeps_names_as_text() {
         "{xml}"
     );
 }
+
+#[test]
+fn a_report_without_a_sleep_is_in_no_group_of_the_viewer() {
+    let lab = Lab::new();
+    lab.add_bios("lab", "1.04", 2, 1);
+    let overview = lab.text(
+        r#"echo '[    0.000000] Linux version 7.3.0 (a@b) #1' >lab/awake.log
+        printf '[    9.000000] PM: suspend entry (s2idle)\n[   19.000000] PM: suspend exit\n' >lab/slept.log
+        stbread view lab --html - | grep -o '"overview":"[^"]*' | cut -d'"' -f4 | base64 -d | gunzip"#,
+    );
+    let overview: serde_json::Value = serde_json::from_str(&overview).unwrap();
+    assert_eq!(overview["sleeps"].as_array().unwrap().len(), 4);
+    let groups = overview["rates"][0]["groups"].as_array().unwrap();
+    let unknown = groups.iter().find(|it| it["value"] == "(unknown)").unwrap();
+    assert_eq!(unknown["sleeps"].as_array().unwrap().len(), 1);
+}

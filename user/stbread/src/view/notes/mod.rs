@@ -10,7 +10,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{bail, ensure, Context, Result};
+use anyhow::{ensure, Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use note_store::{NoteStore, Subject};
@@ -20,7 +20,8 @@ use crate::save::atomic;
 const FORMAT: &str = "stbread-notes";
 /// Version 2 adds each note's `setting`.
 const VERSION: u64 = 2;
-const MAX_MIB: u64 = 16;
+const MAX_MIB: usize = 16;
+const MAX_BYTES: usize = MAX_MIB << 20;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Note {
@@ -68,17 +69,12 @@ impl Note {
         texts.extend(&mut self.track);
         if let Some(it) = &mut self.setting {
             texts.push(&mut it.filter);
-            texts.extend(
-                it.selected
-                    .iter_mut()
-                    .chain(&mut it.hidden)
-                    .chain(&mut it.turned),
-            );
-            texts.extend(
-                it.event
-                    .iter_mut()
-                    .flat_map(|it| [&mut it.track, &mut it.name]),
-            );
+            texts.extend(&mut it.selected);
+            texts.extend(&mut it.hidden);
+            texts.extend(&mut it.turned);
+            if let Some(event) = &mut it.event {
+                texts.extend([&mut event.track, &mut event.name]);
+            }
         }
         texts
     }
@@ -106,7 +102,8 @@ pub struct Change {
 }
 
 impl Change {
-    /// Never overwrites or deletes what its maker has not seen. Says so if that came up.
+    /// A note that was changed elsewhere meanwhile is never overwritten or deleted. The result is
+    /// then a warning.
     fn apply(self, notes: &mut Vec<Note>) -> Option<&'static str> {
         let id = &self.now.as_ref().or(self.was.as_ref())?.id;
         let Some(at) = notes.iter().position(|note| note.id == *id) else {
@@ -137,13 +134,9 @@ fn load(path: &Path) -> Result<Vec<Note>> {
         found => ensure!(found?.is_file(), "it is not a file"),
     }
     let mut bytes = Vec::new();
-    File::open(path)?
-        .take((MAX_MIB << 20) + 1)
-        .read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() as u64 <= MAX_MIB << 20,
-        "it has over {MAX_MIB} MiB"
-    );
+    let file = File::open(path)?;
+    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= MAX_BYTES, "it has over {MAX_MIB} MiB");
     parse(&bytes)
 }
 
@@ -152,12 +145,11 @@ fn parse(bytes: &[u8]) -> Result<Vec<Note>> {
     let head: Contents<Option<serde::de::IgnoredAny>> =
         serde_json::from_str(&text).context("it is damaged")?;
     ensure!(head.format == FORMAT, "it is not a file of notes");
-    if !(1..=VERSION).contains(&head.version) {
-        bail!(
-            "it has version {}, and this stbread reads 1 to {VERSION}",
-            head.version
-        );
-    }
+    ensure!(
+        (1..=VERSION).contains(&head.version),
+        "it has version {}, and this stbread reads 1 to {VERSION}",
+        head.version
+    );
     let contents: Contents<_> = serde_json::from_str(&text).context("it is damaged")?;
     Ok(contents.notes)
 }
@@ -170,7 +162,7 @@ fn store(path: &Path, notes: &[Note]) -> Result<()> {
     })?;
     text.push(b'\n');
     ensure!(
-        text.len() as u64 <= MAX_MIB << 20,
+        text.len() <= MAX_BYTES,
         "notes may have {MAX_MIB} MiB at most"
     );
     atomic::write(path, 0o666, |out| out.write_all(&text))

@@ -3,8 +3,7 @@
 //! Where a capture's notes are kept: beside it, or else among the user's own files.
 
 use std::{
-    fs::{self, DirBuilder, File},
-    os::unix::fs::DirBuilderExt,
+    fs::{self, File},
     path::{Path, PathBuf},
     sync::Mutex,
 };
@@ -15,11 +14,11 @@ use serde::Serialize;
 use stb::Capture;
 
 use super::{load, store, Change, Note};
-use crate::load::NOTES_ENDING;
+use crate::{load::NOTES_ENDING, save::make_folder};
 
 /// What notes are about.
 pub enum Subject<'a> {
-    /// Whatever the file at this path was named for.
+    /// Whatever the input is: `--notes` has named this file for the notes.
     Chosen(&'a Path),
     /// The file or folder at this path.
     Stored(&'a Path),
@@ -30,7 +29,7 @@ pub enum Subject<'a> {
 }
 
 pub struct NoteStore {
-    /// The best first. Notes are read from all, and written to the first that takes them.
+    /// In order of preference. Notes are read from all, and written to the first that takes them.
     files: Vec<PathBuf>,
     /// The last of `files`, if it is in a folder of ours.
     spare: Option<PathBuf>,
@@ -53,32 +52,23 @@ impl NoteStore {
     /// `state` is the user's folder for the state of programs.
     pub fn new(subject: Subject, state: Option<PathBuf>) -> Self {
         let mut sum = flate2::Crc::new();
-        let is_named = matches!(subject, Subject::Named(_));
         let best = match subject {
             Subject::Chosen(path) => std::path::absolute(path).ok(),
             Subject::Stored(path) => beside(path),
-            Subject::Named(name) => {
-                sum.update(name.as_bytes());
-                None
-            }
-            Subject::Passing(capture) => {
-                capture
-                    .parts
-                    .iter()
-                    .for_each(|part| sum.update(&part.bytes));
-                None
-            }
+            Subject::Named(_) | Subject::Passing(_) => None,
         };
-        sum.update(
-            best.as_ref()
-                .map_or(&[], |path| path.as_os_str().as_encoded_bytes()),
-        );
+        match (&best, &subject) {
+            (Some(path), _) => sum.update(path.as_os_str().as_encoded_bytes()),
+            (_, Subject::Named(name)) => sum.update(name.as_bytes()),
+            (_, Subject::Passing(it)) => it.parts.iter().for_each(|part| sum.update(&part.bytes)),
+            _ => {}
+        }
         let id = format!("{:08x}", sum.sum());
         let name = format!("stbread/notes/{id}{NOTES_ENDING}");
         let spare = state.map(|folder| folder.join(name));
         Self {
             id,
-            is_passing: best.is_none() && !is_named,
+            is_passing: best.is_none() && !matches!(subject, Subject::Named(_)),
             files: best.into_iter().chain(spare.clone()).collect(),
             spare,
             refusals: Mutex::default(),
@@ -109,9 +99,8 @@ impl NoteStore {
                         listing.file = Some(path.display().to_string());
                     }
                     // The spare holds what could not be written to the best, and so is newer.
-                    listing
-                        .notes
-                        .retain(|old| notes.iter().all(|new| new.id != old.id));
+                    let is_replaced = |old: &Note| notes.iter().any(|new| new.id == old.id);
+                    listing.notes.retain(|old| !is_replaced(old));
                     listing.notes.extend(notes);
                     usable.push(path);
                 }
@@ -145,7 +134,7 @@ impl NoteStore {
         for (at, path) in usable.iter().enumerate() {
             if let Some(folder) = path.parent().filter(|_| self.spare.as_ref() == Some(path)) {
                 // If this fails, so does the next step, with a better message.
-                let _ = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+                let _ = make_folder(folder, 0o700);
             }
             match store(path, &listing.notes) {
                 Ok(()) => {
@@ -158,9 +147,8 @@ impl NoteStore {
         }
         listing.warnings.append(&mut refusals);
         if self.spare.is_none() {
-            listing
-                .warnings
-                .push("there is no home folder to keep them in".into());
+            let why = "there is no home folder to keep them in";
+            listing.warnings.push(why.into());
         }
         bail!(listing.warnings.join("; "))
     }

@@ -17,7 +17,6 @@ use super::{Change, Figures, Group, News, Overview, Rates, Signature, Sleep};
 use crate::{
     load::{Member, Reports},
     output::diagnosis::{by::By, words},
-    view::scene::Headline,
 };
 
 /// There is a breakdown by each of these, and by each of the first so many tags.
@@ -43,18 +42,15 @@ impl<'a> Row<'a> {
         };
         let mut rows = Vec::from_iter(report.cycles.iter().map(of_cycle));
         let has_own_error = fleet::other_errors(report).any(|it| it.cycles.is_empty());
-        if rows.is_empty() || has_own_error {
-            let tone = if has_own_error {
-                Tone::Error
-            } else {
-                Tone::Plain
-            };
-            let cycle = None;
-            rows.push(Self {
-                member,
-                cycle,
-                tone,
-            });
+        let without_cycle = |tone| Self {
+            member,
+            cycle: None,
+            tone,
+        };
+        if has_own_error {
+            rows.push(without_cycle(Tone::Error));
+        } else if rows.is_empty() {
+            rows.push(without_cycle(Tone::Plain));
         }
         rows
     }
@@ -63,12 +59,6 @@ impl<'a> Row<'a> {
         let report = &self.member.report;
         self.cycle
             .map_or(report.identity.as_ref(), |it| report.identity_of(it))
-    }
-
-    /// A record's time and drain are those of one sleep, and not of each in its bundle.
-    fn record(self) -> Option<&'a history::Record> {
-        let is_alone = self.member.report.cycles.len() <= 1;
-        self.member.record.as_deref().filter(|_| is_alone)
     }
 
     /// The first error that is about it.
@@ -82,11 +72,7 @@ impl<'a> Row<'a> {
     }
 
     fn sleep(self, machine: usize) -> Sleep {
-        let Self {
-            member,
-            cycle,
-            tone,
-        } = self;
+        let (member, cycle, tone) = (self.member, self.cycle, self.tone);
         let (key, is_alone) = (page_key(member), member.report.cycles.len() == 1);
         let cause = cycle.filter(|it| fleet::signature(it).is_some());
         let summary = cause.and_then(|it| it.cause.summary.clone());
@@ -113,12 +99,13 @@ impl<'a> Row<'a> {
     }
 
     fn figures(self, cycle: &Cycle) -> Figures {
-        let recorded = self.record().and_then(history::Record::sleep);
+        // A record's drain is that of one sleep, and not of each in its bundle.
+        let is_alone = self.member.report.cycles.len() == 1;
+        let record = self.member.record.as_deref().filter(|_| is_alone);
+        let recorded = record.and_then(history::Record::sleep);
         let us = |measure| cycle.durations.whole_us(measure);
-        let is_at_least = |measure| {
-            let mut durations = cycle.durations.iter();
-            durations.any(|(what, it)| what == measure && it.basis == Basis::LogNearest)
-        };
+        let basis = |measure| cycle.durations.get(measure).map(|it| it.basis);
+        let is_at_least = |measure| basis(measure) == Some(Basis::LogNearest);
         Figures::of(&history::Sleep {
             kind: Some(cycle.kind),
             wake: cycle.wake.clone(),
@@ -147,13 +134,14 @@ impl Overview {
         if rows.iter().all(|row| time(row).is_some()) {
             rows.sort_by_key(time);
         }
-        let counted = Vec::from_iter(rows.iter().map(|it| it.cycle.and(it.identity())));
+        let sleeps = rows.iter().enumerate().filter(|it| it.1.cycle.is_some());
+        let sleeps = Vec::from_iter(sleeps.map(|(place, row)| (place, row.identity())));
         let signatures = signatures(reports, &rows);
         let mut overview = Self {
             title,
             is_lab: true,
             tally: words::overview(reports),
-            rates: rates(reports.members().map(|it| &it.report), &counted),
+            rates: rates(reports.members().map(|it| &it.report), &sleeps),
             changes: changes(&rows),
             warnings: reports.warnings().cloned().collect(),
             ..Self::default()
@@ -169,96 +157,82 @@ impl Overview {
     }
 }
 
-/// By each field that has several values, or else by the first that has one. `sleeps` has the
-/// machine of each sleep of the overview that is among the `reports`.
+/// The failure rates by each field that has several values, or else by the first that has one.
+/// `sleeps` are those of the `reports`, each with its place in the overview and its machine.
 pub(super) fn rates<'a>(
     reports: impl Iterator<Item = &'a Report> + Clone,
-    sleeps: &[Option<&Identity>],
+    sleeps: &[(usize, Option<&Identity>)],
 ) -> Vec<Rates> {
-    let tags = sleeps.iter().flatten().flat_map(|it| it.tags.keys());
-    let tags = BTreeSet::from_iter(tags).into_iter().take(MAX_TAGS);
-    let names = FIELDS.map(String::from).into_iter();
-    let by_field = |name: String| {
+    let identities = sleeps.iter().filter_map(|it| it.1);
+    let tags = BTreeSet::from_iter(identities.flat_map(|it| it.tags.keys()));
+    let tags = tags.iter().take(MAX_TAGS).map(|it| format!("tag:{it}"));
+    let by = |name: String| {
         let field = Field::new(&name);
-        let mut places = HashMap::<_, Vec<_>>::new();
-        for (place, identity) in sleeps.iter().enumerate() {
-            let value = identity.and_then(|it| field.value(it));
-            places
-                .entry(value.map(String::from))
-                .or_default()
-                .push(place);
-        }
         let breakdown = Breakdown::new(reports.clone(), &field);
-        let by = By { field, breakdown };
-        let Breakdown {
-            rows, differences, ..
-        } = &by.breakdown;
-        let group = |row: &fleet::Row| Group {
-            differs: differences
-                .iter()
-                .any(|it| it.is_worse && Some(&it.value) == row.value.as_ref()),
-            sleeps: places.get(&row.value).cloned().unwrap_or_default(),
-            value: row.value.clone().unwrap_or("(unknown)".into()),
-            rate: row.rate,
-        };
-        let rates = Rates {
-            label: by.field.label().into(),
-            sentences: by.sentences(),
-            groups: rows
-                .iter()
-                .filter(|it| it.rate.cycles > 0)
-                .map(group)
-                .collect(),
-        };
-        (rows.iter().filter(|it| it.value.is_some()).count(), rates)
+        By { field, breakdown }
     };
-    let all = Vec::from_iter(
-        names
-            .chain(tags.map(|it| format!("tag:{it}")))
-            .map(by_field),
-    );
-    let has_several = all.iter().any(|(values, _)| *values > 1);
-    let least = if has_several { 2 } else { 1 };
-    let wanted = all
-        .into_iter()
-        .filter(|it| it.0 >= least && !it.1.groups.is_empty());
-    let most = if has_several { usize::MAX } else { 1 };
-    wanted.map(|it| it.1).take(most).collect()
+    let all = Vec::from_iter(FIELDS.map(String::from).into_iter().chain(tags).map(by));
+    let with_values = |least: usize| {
+        let values = |by: &By| by.breakdown.rows.iter().flat_map(|it| &it.value).count();
+        all.iter().filter(move |by| values(by) >= least)
+    };
+    let has_groups = |it: &Rates| !it.groups.is_empty();
+    let rates = |least| with_values(least).map(|by| rates_by(by, sleeps));
+    if with_values(2).next().is_some() {
+        rates(2).filter(has_groups).collect()
+    } else {
+        rates(1).filter(has_groups).take(1).collect()
+    }
+}
+
+fn rates_by(by: &By, sleeps: &[(usize, Option<&Identity>)]) -> Rates {
+    let mut places = HashMap::<_, Vec<_>>::new();
+    for &(place, identity) in sleeps {
+        let value = identity.and_then(|it| by.field.value(it)).map(String::from);
+        places.entry(value).or_default().push(place);
+    }
+    let worse = by.breakdown.differences.iter().filter(|it| it.is_worse);
+    let worse = Vec::from_iter(worse.map(|it| &it.value));
+    let group = |row: &fleet::Row| Group {
+        value: row.value.clone().unwrap_or("(unknown)".into()),
+        rate: row.rate,
+        differs: row.value.as_ref().is_some_and(|it| worse.contains(&it)),
+        sleeps: places.remove(&row.value).unwrap_or_default(),
+    };
+    let rows = by.breakdown.rows.iter().filter(|it| it.rate.cycles > 0);
+    Rates {
+        label: by.field.label().into(),
+        sentences: by.sentences(),
+        groups: rows.map(group).collect(),
+    }
 }
 
 fn signatures(reports: &Reports, rows: &[Row]) -> Vec<Signature> {
-    let (mut by_signature, mut by_report) =
-        (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    let mut failures = HashMap::<_, Vec<_>>::new();
+    let mut errors_by_report = HashMap::<_, Vec<_>>::new();
     for (place, row) in rows.iter().enumerate() {
-        match row
-            .cycle
-            .and_then(|it| Some((it.outcome, fleet::signature(it)?)))
-        {
-            Some(failure) => by_signature.entry(failure).or_default().push(place),
-            None if row.tone == Tone::Error => {
-                by_report.entry(&row.member.name).or_default().push(place)
-            }
-            None => {}
+        let signature = row.cycle.and_then(fleet::signature);
+        if let Some(failure) = row.cycle.map(|it| it.outcome).zip(signature) {
+            failures.entry(failure).or_default().push(place);
+        } else if row.tone == Tone::Error {
+            let name = &row.member.name;
+            errors_by_report.entry(name).or_default().push(place);
         }
     }
-    let signature = |(group, outcome): (fleet::Group, &'static str)| Signature {
-        sleeps: match group.outcome {
-            Some(it) => by_signature
-                .remove(&(it, group.signature.clone()))
-                .unwrap_or_default(),
-            None => group
-                .reports
-                .iter()
-                .filter_map(|it| by_report.get(it))
-                .flatten()
-                .copied()
-                .collect(),
-        },
-        signature: words::signature(&group.signature, outcome).into(),
-        outcome,
-        example: group.example,
-        count: group.count,
-        reports: group.reports.len(),
+    let signature = |(group, outcome): (fleet::Group, &'static str)| {
+        let errors = group.reports.iter().flat_map(|it| errors_by_report.get(it));
+        let sleeps = match group.outcome {
+            Some(outcome) => failures.remove(&(outcome, group.signature.clone())),
+            None => Some(errors.flatten().copied().collect()),
+        };
+        Signature {
+            signature: words::signature(&group.signature, outcome).into(),
+            outcome,
+            example: group.example,
+            count: group.count,
+            reports: group.reports.len(),
+            sleeps: sleeps.unwrap_or_default(),
+        }
     };
     words::groups(reports).into_iter().map(signature).collect()
 }
@@ -275,13 +249,8 @@ fn changes(rows: &[Row]) -> Vec<Change> {
 }
 
 fn difference(reports: &Reports) -> Option<News> {
-    let sentence = By::most_telling(reports)?.sentences().into_iter().next()?;
-    Some(News::new(
-        Severity::Error,
-        "Stands out",
-        &sentence,
-        Vec::new(),
-    ))
+    let text = By::most_telling(reports)?.sentences().into_iter().next()?;
+    Some(News::new(Severity::Error, "Stands out", &text, Vec::new()))
 }
 
 fn commonest(signatures: &[Signature], rows: &[Row]) -> Option<News> {
@@ -292,18 +261,9 @@ fn commonest(signatures: &[Signature], rows: &[Row]) -> Option<News> {
     let finding = findings.find(|it| cause.finding.as_ref() == Some(&it.key()));
     let text = cause.summary.as_deref().filter(|_| cause.rule.is_some())?;
     fleet::signature(row.cycle?)?;
-    let news = News::new(
-        Severity::Warning,
-        "The commonest trouble",
-        text,
-        sleeps.clone(),
-    );
-    Some(News {
-        line: Headline {
-            advice: cause.advice.clone(),
-            known_bug: finding.and_then(|it| it.known_bug.clone()),
-            ..news.line
-        },
-        ..news
-    })
+    let lead = "The commonest trouble";
+    let mut news = News::new(Severity::Warning, lead, text, sleeps.clone());
+    news.line.advice = cause.advice.clone();
+    news.line.known_bug = finding.and_then(|it| it.known_bug.clone());
+    Some(news)
 }

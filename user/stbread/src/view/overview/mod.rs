@@ -83,7 +83,7 @@ struct Figures {
 /// What is known of a machine, each thing with its label.
 type Facts = Vec<(&'static str, String)>;
 
-/// Each different one once.
+/// The machines of the sleeps, without repeats.
 #[derive(Default, Serialize)]
 #[serde(transparent)]
 struct Machines {
@@ -127,13 +127,7 @@ struct Signature {
 impl News {
     fn new(severity: Severity, lead: &str, text: &str, sleeps: Vec<usize>) -> Self {
         Self {
-            line: Headline {
-                severity,
-                lead: lead.into(),
-                text: text.trim_end_matches('.').into(),
-                advice: None,
-                known_bug: None,
-            },
+            line: Headline::new(severity, lead, text.trim_end_matches('.')),
             is_finding: false,
             sleeps,
         }

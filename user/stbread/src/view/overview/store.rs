@@ -81,22 +81,22 @@ fn changes(records: &[Record]) -> Vec<Change> {
         .collect()
 }
 
-/// Of the records that are a fair sample, if any failed and there is a version to compare.
+/// Empty unless a sleep failed and there are two versions to compare. Pruning spares failures, so
+/// only the records after the last pruned one count.
 fn rates(records: &[Record], trend: &Trend) -> Vec<Rates> {
     if trend.tally.failed == 0 || trend.periods.len() < 2 {
         return Vec::new();
     }
-    let counts = |record: &&Record| record.id >= trend.whole_since && record.sleep().is_some();
-    let report = |record: &Record| {
-        let mut report = record.report();
-        report.machine = Some(Id::of(["this store"]));
-        report
-    };
-    let reports = Vec::from_iter(records.iter().filter(counts).map(report));
-    let sleeps = records
-        .iter()
-        .map(|it| Some(it).filter(counts).map(|it| &it.identity));
-    let mut rates = lab::rates(reports.iter(), &Vec::from_iter(sleeps));
+    let (mut reports, mut sleeps) = (Vec::new(), Vec::new());
+    for (place, record) in records.iter().enumerate() {
+        if record.id >= trend.whole_since && record.sleep().is_some() {
+            let mut report = record.report();
+            report.machine = Some(Id::of(["this store"]));
+            reports.push(report);
+            sleeps.push((place, Some(&record.identity)));
+        }
+    }
+    let mut rates = lab::rates(reports.iter(), &sleeps);
     rates.retain(|it| it.groups.len() > 1);
     rates
 }
@@ -116,12 +116,8 @@ fn news(records: &[Record], report: &Report) -> Vec<News> {
     let onset = report.trend.onset.as_ref().and_then(|onset| {
         let change = Change::new(place(records, onset.first_bad)?, &onset.changes)?;
         let lead = format!("What changed {}", text::between(onset));
-        Some(News::new(
-            Severity::Info,
-            &lead,
-            &change.words,
-            vec![change.sleep],
-        ))
+        let sleeps = vec![change.sleep];
+        Some(News::new(Severity::Info, &lead, &change.words, sleeps))
     });
     let found = |finding: &Finding| {
         let sleeps = finding.cycles.iter();
