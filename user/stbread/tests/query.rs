@@ -72,6 +72,23 @@ fn entries_and_cycles_are_those_of_the_other_commands() {
     assert_eq!(ours["rows"].as_array().unwrap().len(), 11);
 }
 
+/// Reading a column of `events` in the plain way has everything built.
+#[test]
+fn what_a_statement_reads_is_built_however_it_is_named() {
+    for from in [
+        "EVENTS",
+        "reports JOIN events USING (report)",
+        "cycles a JOIN cycles b USING (position)",
+    ] {
+        let count = |more: &str| {
+            let sql = format!("SELECT count(*) AS n {more} FROM {from}");
+            json(&["query", HANG, &sql])["rows"][0]["n"].clone()
+        };
+        assert_eq!(count(""), count(", (SELECT max(id) FROM events)"), "{from}");
+        assert_ne!(count(""), 0, "{from}");
+    }
+}
+
 /// A copy of each table, which SQLite searches by itself, gives the same rows.
 #[test]
 fn narrowed_searches_find_what_a_full_one_does() {

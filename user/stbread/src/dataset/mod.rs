@@ -98,15 +98,14 @@ impl Dataset {
     /// Takes out a part that a killed export has put in some tables only.
     fn undo_pending(&self) -> Result<()> {
         let pending = self.folder.join(PENDING);
-        let part: Option<Id> = match fs::read_to_string(&pending) {
+        let name = match fs::read_to_string(&pending) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-            text => text
-                .with_context(|| pending.display().to_string())?
-                .parse()
-                .ok(),
+            name => name.with_context(|| pending.display().to_string())?,
         };
-        for table in &TABLES {
-            part.map_or(Ok(()), |part| remove(&self.path(table.name, part)))?;
+        if let Ok(part) = name.parse() {
+            for table in &TABLES {
+                remove(&self.path(table.name, part))?;
+            }
         }
         remove(&pending)
     }

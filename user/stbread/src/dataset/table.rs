@@ -7,7 +7,7 @@ use std::{fs::File, path::Path, sync::Arc};
 use anyhow::{ensure, Context, Result};
 use parquet::{
     basic::{Compression, LogicalType, Repetition, Type as Physical, ZstdLevel},
-    data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type},
+    data_type::{ByteArrayType, DataType, DoubleType, Int64Type},
     file::{
         metadata::KeyValue,
         properties::WriterProperties,
@@ -17,8 +17,9 @@ use parquet::{
     record::RowAccessor,
     schema::types::Type,
 };
+use rusqlite::types::Value;
 
-use crate::sql::{Cell, Kind, Sheet, Table};
+use crate::sql::{Kind, Sheet, Table};
 
 /// Raised when a column changes its meaning or goes away, or an id is made in another way.
 const VERSION: u32 = 1;
@@ -73,9 +74,18 @@ impl Writer {
                 let out = group.next_column()?.context("the schema lacks a column")?;
                 let cells = rows.iter().map(|&row| (column.cell)(row));
                 match column.kind {
-                    Kind::Integer => write_column::<Int64Type>(out, cells.map(|it| it?.integer())),
-                    Kind::Real => write_column::<DoubleType>(out, cells.map(|it| it?.real())),
-                    Kind::Text => write_column::<ByteArrayType>(out, cells.map(|it| text(it?))),
+                    Kind::Integer => write_column::<Int64Type>(out, cells, |cell| match cell {
+                        Value::Integer(number) => Some(number),
+                        _ => None,
+                    }),
+                    Kind::Real => write_column::<DoubleType>(out, cells, |cell| match cell {
+                        Value::Real(number) => Some(number),
+                        _ => None,
+                    }),
+                    Kind::Text => write_column::<ByteArrayType>(out, cells, |cell| match cell {
+                        Value::Text(text) => Some(text.into_bytes().into()),
+                        _ => None,
+                    }),
                 }?;
             }
             group.close()?;
@@ -89,19 +99,13 @@ impl Writer {
     }
 }
 
-fn text(cell: Cell) -> Option<ByteArray> {
-    match cell {
-        Cell::Text(text) => Some(text.into_owned().into_bytes().into()),
-        _ => None,
-    }
-}
-
 fn write_column<T: DataType>(
     mut out: SerializedColumnWriter,
-    cells: impl Iterator<Item = Option<T::T>>,
+    cells: impl Iterator<Item = Option<Value>>,
+    convert: fn(Value) -> Option<T::T>,
 ) -> Result<()> {
     const BATCH: usize = 4096;
-    let mut cells = cells.peekable();
+    let mut cells = cells.map(|it| it.and_then(convert)).peekable();
     while cells.peek().is_some() {
         let batch = Vec::from_iter(cells.by_ref().take(BATCH));
         let is_known = Vec::from_iter(batch.iter().map(|it| i16::from(it.is_some())));
@@ -112,8 +116,9 @@ fn write_column<T: DataType>(
     Ok(out.close()?)
 }
 
-/// Some columns of text, in the order of the table, from a file that an earlier export wrote. More rows may join it only if
-/// they have its schema, and are redacted as it is.
+/// Reads text columns from a file of an earlier export. `columns` must be in the table's order.
+///
+/// Fails if the file has another schema or is redacted differently, so that the two are not mixed.
 pub fn read_texts<const N: usize>(
     path: &Path,
     columns: [&str; N],

@@ -2,14 +2,9 @@
 
 //! What the tables are views of, and how a table is described.
 
-use std::{
-    borrow::Cow,
-    collections::HashMap,
-    hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
-use rusqlite::types::{ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::Value;
 use stb::{
     tracks::{Position, Track, Tracks},
     Knowledge, Report,
@@ -17,7 +12,7 @@ use stb::{
 
 use crate::model::Model;
 
-/// How much of the evidence a column is made from, the least first.
+/// How much of a report must be built to read a column. Each variant includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     /// Only the cycles and findings.
@@ -116,7 +111,7 @@ pub struct Row<'a> {
 
 pub struct Table {
     pub name: &'static str,
-    /// What it takes to know its rows.
+    /// What must be built to list its rows.
     pub depth: Depth,
     /// How many rows each group has.
     pub sizes: fn(&Sheet) -> Vec<usize>,
@@ -124,6 +119,16 @@ pub struct Table {
 }
 
 impl Table {
+    /// What must be built to read some of its columns. `used` has a bit for each of them.
+    pub fn depth_of(&self, used: u64) -> Depth {
+        let mut columns = self.columns.iter().enumerate();
+        if columns.any(|(bit, column)| column.role == Role::Place && used & (1 << bit) != 0) {
+            Depth::Places
+        } else {
+            self.depth
+        }
+    }
+
     /// One report's rows, in order.
     pub fn rows<'a>(&self, sheet: &'a Sheet) -> impl Iterator<Item = Row<'a>> + use<'a> {
         let groups = (self.sizes)(sheet).into_iter().enumerate();
@@ -143,7 +148,7 @@ pub struct Column {
     pub role: Role,
     pub about: &'static str,
     /// `None` is NULL.
-    pub cell: for<'a> fn(Row<'a>) -> Option<Cell<'a>>,
+    pub cell: fn(Row) -> Option<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -163,90 +168,20 @@ impl Kind {
     }
 }
 
-/// What a search can make of a column, and what it takes to know it.
+/// How a search can use a column.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Plain,
     /// It is [`Row::id`].
     Id,
-    /// It is plain, and tells where a cycle lies.
+    /// As `Plain`, but it needs [`Depth::Places`].
     Place,
-    /// It is plain, and letter case does not count in it.
+    /// As `Plain`, but compared without regard to letter case.
     Code,
     /// It is the same throughout a group.
     OfGroup,
     /// It is the track's `start`, and so rises within a group.
     Position,
-}
-
-#[derive(PartialEq)]
-pub enum Cell<'a> {
-    Integer(i64),
-    Real(f64),
-    Text(Cow<'a, str>),
-}
-
-impl<'a> Cell<'a> {
-    pub fn whole(number: impl TryInto<i64>) -> Option<Self> {
-        number.try_into().ok().map(Self::Integer)
-    }
-
-    pub fn text(text: impl Into<Cow<'a, str>>) -> Option<Self> {
-        Some(Self::Text(text.into()))
-    }
-
-    pub fn micros(ns: impl Into<i128>) -> Option<Self> {
-        Some(Self::Real(ns.into() as f64 / 1e3))
-    }
-
-    /// `value`, if it equals a cell of this kind only by being the same.
-    pub fn exactly(value: ValueRef<'a>, kind: Kind) -> Option<Self> {
-        match (value, kind) {
-            (ValueRef::Integer(number), Kind::Integer) => Self::whole(number),
-            (ValueRef::Text(bytes), Kind::Text) => Self::text(std::str::from_utf8(bytes).ok()?),
-            _ => None,
-        }
-    }
-
-    pub fn integer(self) -> Option<i64> {
-        match self {
-            Self::Integer(number) => Some(number),
-            _ => None,
-        }
-    }
-
-    pub fn real(self) -> Option<f64> {
-        match self {
-            Self::Real(number) => Some(number),
-            _ => None,
-        }
-    }
-
-    pub fn into_owned(self) -> Cell<'static> {
-        match self {
-            Self::Integer(number) => Cell::Integer(number),
-            Self::Real(number) => Cell::Real(number),
-            Self::Text(text) => Cell::Text(text.into_owned().into()),
-        }
-    }
-
-    pub fn hash_into(&self, hasher: &mut DefaultHasher) {
-        match self {
-            Self::Integer(number) => hasher.write_i64(*number),
-            Self::Real(number) => hasher.write_u64(number.to_bits()),
-            Self::Text(text) => text.hash(hasher),
-        }
-    }
-}
-
-impl ToSql for Cell<'_> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(ToSqlOutput::Borrowed(match self {
-            Self::Integer(number) => ValueRef::Integer(*number),
-            Self::Real(number) => ValueRef::Real(*number),
-            Self::Text(text) => ValueRef::Text(text.as_bytes()),
-        }))
-    }
 }
 
 impl<'a> Row<'a> {

@@ -2,25 +2,27 @@
 
 //! Why a query gave no result, in words for whoever wrote it.
 
-use std::{fmt, io, time::Duration};
+use std::{io, time::Duration};
 
 use rusqlite::ErrorCode;
 
 use crate::render::units;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// It would write, or reach beyond the tables.
+    #[error("SQL is read-only here and can touch no file: use SELECT")]
     Forbidden,
-    /// It ran for longer than this.
+    #[error("the query ran past its time limit of {0:?}")]
     Time(Duration),
-    /// It needed more bytes than this.
+    #[error("the query ran past its memory limit of {:.1} MiB", *.0 as f64 / f64::from(1 << 20))]
     Memory(usize),
     /// It names a table or a column that is not there.
+    #[error("SQL: {0}")]
     Unknown(String),
-    /// Any other fault of its own.
+    #[error("SQL: {0}")]
     Sql(String),
-    /// The sink failed.
+    // Not `#[from]`: as a source, the cause would be printed twice.
+    #[error("cannot write the result: {0}")]
     Output(io::Error),
 }
 
@@ -34,14 +36,11 @@ impl Error {
             MultipleStatement => (None, "only one statement can be run at a time".into()),
             InvalidParameterCount(given, wanted) => {
                 let wanted = units::count(wanted, "parameter", "parameters");
-                (
-                    None,
-                    format!("the query has {wanted}, and {given} were given"),
-                )
+                return Self::Sql(format!("the query has {wanted}, and {given} were given"));
             }
             other => (None, other.to_string()),
         };
-        let is_unknown = ["no such table", "no such column"].map(|it| words.starts_with(it));
+        let is_unknown = words.starts_with("no such table") || words.starts_with("no such column");
         match code {
             Some(ErrorCode::AuthorizationForStatementDenied | ErrorCode::ReadOnly) => {
                 Self::Forbidden
@@ -50,30 +49,11 @@ impl Error {
             _ if words.contains("not authorized") || words.ends_with("may not be modified") => {
                 Self::Forbidden
             }
-            _ if is_unknown.contains(&true) => Self::Unknown(words),
+            _ if is_unknown => Self::Unknown(words),
             _ => Self::Sql(words),
         }
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Forbidden => {
-                f.write_str("SQL is read-only here and can touch no file: use SELECT")
-            }
-            Self::Time(time) => write!(f, "the query ran past its time limit of {time:?}"),
-            Self::Memory(bytes) => {
-                let mib = *bytes as f64 / f64::from(1 << 20);
-                write!(f, "the query ran past its memory limit of {mib:.1} MiB")
-            }
-            Self::Unknown(words) | Self::Sql(words) => write!(f, "SQL: {words}"),
-            Self::Output(error) => write!(f, "cannot write the result: {error}"),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {

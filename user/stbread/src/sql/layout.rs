@@ -2,12 +2,15 @@
 
 //! Numbers the rows of one table through all reports.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
+
+use rusqlite::types::Value;
 
 use super::data::{Role, Row, Sheet, Table};
 
-/// A run of rows from one report.
-struct Group {
+/// The rows of one track, or in a table without groups, of one report. It is never empty.
+pub struct Group {
+    pub numbers: Range<usize>,
     sheet: usize,
     /// Its place in the report.
     place: usize,
@@ -17,36 +20,37 @@ struct Group {
 
 pub struct Layout {
     pub table: &'static Table,
+    pub groups: Vec<Group>,
+    pub row_count: usize,
     sheets: Arc<[Sheet]>,
-    groups: Vec<Group>,
-    /// The number of each group's first row, and then the count of rows.
-    firsts: Vec<usize>,
 }
 
 impl Layout {
     pub fn new(table: &'static Table, sheets: Arc<[Sheet]>) -> Self {
-        let (mut groups, mut firsts, mut total) = (Vec::new(), vec![0], 0);
+        let (mut groups, mut row_count) = (Vec::new(), 0);
         for (sheet, content) in sheets.iter().enumerate() {
-            let first_of_sheet = total;
+            let first_of_sheet = row_count;
             for (place, size) in (table.sizes)(content).into_iter().enumerate() {
-                groups.push(Group {
-                    sheet,
-                    place,
-                    first_of_sheet,
-                });
-                total += size;
-                firsts.push(total);
+                if size > 0 {
+                    groups.push(Group {
+                        numbers: row_count..row_count + size,
+                        sheet,
+                        place,
+                        first_of_sheet,
+                    });
+                    row_count += size;
+                }
             }
         }
         Self {
             table,
-            sheets,
             groups,
-            firsts,
+            row_count,
+            sheets,
         }
     }
 
-    /// What a search can make of a column. Among many reports, an id is not a row's number.
+    /// How a search can use a column. Among many reports, an id is not a row's number.
     pub fn role(&self, column: usize) -> Role {
         match self.table.columns[column].role {
             Role::Id if self.sheets.len() > 1 => Role::Plain,
@@ -55,34 +59,22 @@ impl Layout {
         }
     }
 
-    pub fn rows(&self) -> usize {
-        self.first(self.groups())
-    }
-
-    pub fn groups(&self) -> usize {
-        self.groups.len()
-    }
-
-    /// The number of a group's first row.
-    pub fn first(&self, group: usize) -> usize {
-        self.firsts[group]
-    }
-
-    pub fn size(&self, group: usize) -> usize {
-        self.firsts[group + 1] - self.firsts[group]
-    }
-
     pub fn group_of(&self, number: usize) -> usize {
-        self.firsts.partition_point(|&first| first <= number) - 1
+        self.groups.partition_point(|it| it.numbers.end <= number)
     }
 
-    pub fn row(&self, group: usize, row: usize) -> Row<'_> {
-        let own = &self.groups[group];
+    pub fn row(&self, number: usize) -> Row<'_> {
+        let group = &self.groups[self.group_of(number)];
         Row {
-            sheet: &self.sheets[own.sheet],
-            group: own.place,
-            row,
-            id: self.first(group) - own.first_of_sheet + row,
+            sheet: &self.sheets[group.sheet],
+            group: group.place,
+            row: number - group.numbers.start,
+            id: number - group.first_of_sheet,
         }
+    }
+
+    /// `None` is NULL.
+    pub fn cell(&self, number: usize, column: usize) -> Option<Value> {
+        (self.table.columns.get(column)?.cell)(self.row(number))
     }
 }

@@ -17,8 +17,7 @@ mod vtab;
 use std::{
     io,
     sync::{
-        atomic::{AtomicBool, Ordering},
-        mpsc::{self, Receiver, RecvTimeoutError},
+        mpsc::{self, Receiver, RecvTimeoutError, SyncSender},
         Arc,
     },
     thread,
@@ -27,10 +26,9 @@ use std::{
 
 use rusqlite::types::Value;
 
-use crate::model::Model;
-pub use data::{places, Cell, Depth, Kind, Places, Sheet, Table};
+pub use data::{places, Depth, Kind, Places, Sheet, Table};
 pub use error::Error;
-use sandbox::{Batch, Query};
+use sandbox::Query;
 pub use tables::{describe, TABLES};
 
 /// SQLite's parser and planner recurse, and an unoptimised build has large frames.
@@ -52,13 +50,7 @@ impl Limits {
     };
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self::DEFAULT
-    }
-}
-
-/// Takes a result as it comes. Of a query that fails before its first rows, it sees nothing.
+/// Takes a result as it comes. It gets nothing from a query that fails before its first rows.
 pub trait Sink {
     /// The names of the columns, which may repeat.
     fn begin(&mut self, columns: Vec<String>) -> io::Result<()>;
@@ -68,24 +60,27 @@ pub trait Sink {
 
 /// What `sql` reads. A statement that cannot run fails here, before any input is read.
 pub fn depth(sql: &str, limits: Limits) -> Result<Depth, Error> {
+    let caller = Arc::new(());
     let query = Query {
-        data: [].into(),
         sql: sql.to_owned(),
-        parameters: Vec::new(),
         memory: limits.memory,
-        is_abandoned: Arc::default(),
+        caller: Arc::downgrade(&caller),
+        ..Query::default()
     };
-    let (sender, receiver) = mpsc::sync_channel(1);
-    start(move || _ = sender.send(query.depth()))?;
-    wait(&receiver, limits.time, limits)
+    wait(&start(move |_| query.depth())?, limits.time, limits)
 }
 
 /// SQLite cannot be stopped within one function, so it runs on a thread that can be left behind.
-fn start(work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
-    let started = thread::Builder::new().stack_size(STACK).spawn(work);
-    started
-        .map(drop)
-        .map_err(|error| Error::Sql(format!("cannot start the query: {error}")))
+/// The receiver gets what `work` sends, and then what it returns.
+fn start<T: Send + 'static>(
+    work: impl FnOnce(&SyncSender<T>) -> T + Send + 'static,
+) -> Result<Receiver<T>, Error> {
+    let (sender, receiver) = mpsc::sync_channel(1);
+    let thread = thread::Builder::new().stack_size(STACK);
+    match thread.spawn(move || _ = sender.send(work(&sender))) {
+        Ok(_) => Ok(receiver),
+        Err(error) => Err(Error::Sql(format!("cannot start the query: {error}"))),
+    }
 }
 
 fn wait<T>(
@@ -101,18 +96,11 @@ fn wait<T>(
 }
 
 /// The tables over some reports.
-#[derive(Clone)]
 pub struct Database(Arc<[Sheet]>);
 
 impl Database {
     pub fn new(sheets: impl IntoIterator<Item = Sheet>) -> Self {
         Self(sheets.into_iter().collect())
-    }
-
-    /// Over one report, which is called `name`.
-    pub fn open(name: &str, model: Arc<Model>) -> Self {
-        let places = places(&model.tracks);
-        Self::new([Sheet::new(name, model, places)])
     }
 
     /// Gives the result of one statement to `sink`.
@@ -121,41 +109,31 @@ impl Database {
         sql: &str,
         parameters: &[Value],
         limits: Limits,
-        sink: &mut (impl Sink + ?Sized),
+        sink: &mut dyn Sink,
     ) -> Result<(), Error> {
-        let (sender, receiver) = mpsc::sync_channel(1);
-        let abandoned = Abandon(Arc::default());
-        let query = Query {
-            data: self.0.clone(),
+        let caller = Arc::new(());
+        let mut query = Query {
             sql: sql.to_owned(),
             parameters: parameters.to_vec(),
             memory: limits.memory,
-            is_abandoned: abandoned.0.clone(),
+            caller: Arc::downgrade(&caller),
+            ..Query::default()
         };
-        start(move || query.run(&sender))?;
+        query.data.sheets = self.0.clone();
+        let batches = start(move |sender| query.run(sender))?;
 
         let mut left = limits.time;
         loop {
             let since = Instant::now();
-            let batch = wait(&receiver, left, limits);
+            let batch = wait(&batches, left, limits)?;
             left = left.saturating_sub(since.elapsed());
-            let batch: Batch = batch?;
-            batch
-                .columns
-                .map_or(Ok(()), |columns| sink.begin(columns))?;
+            if let Some(columns) = batch.columns {
+                sink.begin(columns)?;
+            }
             batch.rows.into_iter().try_for_each(|row| sink.row(row))?;
             if batch.is_last {
                 return Ok(sink.end()?);
             }
         }
-    }
-}
-
-/// Tells the worker, on every way out, that nobody waits for it any more.
-struct Abandon(Arc<AtomicBool>);
-
-impl Drop for Abandon {
-    fn drop(&mut self) {
-        self.0.store(true, Ordering::Relaxed);
     }
 }

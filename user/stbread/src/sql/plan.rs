@@ -41,18 +41,15 @@ impl Plan {
     pub fn choose(info: &mut IndexInfo, layout: &Layout) -> rusqlite::Result<Self> {
         let column = |number: i32| {
             let number = usize::try_from(number).ok()?;
-            Some((
-                number,
-                layout.table.columns.get(number)?.kind,
-                layout.role(number),
-            ))
+            let kind = layout.table.columns.get(number)?.kind;
+            Some((number, kind, layout.role(number)))
         };
         let offered = info
             .constraints()
             .enumerate()
             .filter(|(_, constraint)| constraint.is_usable())
             .filter_map(|(place, it)| Some((place, column(it.column())?, it.operator())));
-        let (mut plan, mut left) = (Self::default(), layout.rows() as f64);
+        let (mut plan, mut left) = (Self::default(), layout.row_count as f64);
         let mut uses_index = false;
         for (place, (number, kind, role), operator) in offered.collect::<Vec<_>>() {
             let is_ordered = matches!(role, Role::Id | Role::Position);

@@ -2,11 +2,7 @@
 
 //! Runs one statement on a connection of its own, which can only read the tables.
 
-use std::sync::{
-    atomic::{AtomicBool, Ordering},
-    mpsc::SyncSender,
-    Arc, Mutex,
-};
+use std::sync::{mpsc::SyncSender, Weak};
 
 use rusqlite::{
     config::DbConfig,
@@ -18,15 +14,12 @@ use rusqlite::{
     Connection,
 };
 
-use super::{
-    data::{Depth, Sheet},
-    tables, vtab, Error,
-};
+use super::{data::Depth, vtab, Error};
 
 /// Rows are passed on in batches of about so many bytes.
 const BATCH: usize = 256 << 10;
 
-/// SQLite looks up after so many steps whether anybody still waits.
+/// After this many steps, SQLite checks whether the caller still waits.
 const STEPS: i32 = 4096;
 
 /// The pragmas that only describe a table.
@@ -43,46 +36,28 @@ pub struct Batch {
     pub is_last: bool,
 }
 
+#[derive(Default)]
 pub struct Query {
-    pub data: Arc<[Sheet]>,
+    pub data: vtab::Data,
     pub sql: String,
     pub parameters: Vec<Value>,
     pub memory: usize,
-    pub is_abandoned: Arc<AtomicBool>,
+    /// The query stops once this is gone.
+    pub caller: Weak<()>,
 }
 
 impl Query {
-    pub fn run(self, sender: &SyncSender<Result<Batch, Error>>) {
-        // If nobody listens any more, there is nobody to tell.
-        let _ = sender.send(self.send_all_but_last(sender));
-    }
-
     /// What the statement reads, which is known before any row is.
     pub fn depth(&self) -> Result<Depth, Error> {
-        let deepest = Arc::new(Mutex::new(Depth::default()));
-        let seen = deepest.clone();
-        let watch = move |context: AuthContext| {
-            if let (
-                AuthAction::Read {
-                    table_name,
-                    column_name,
-                },
-                Ok(mut deepest),
-            ) = (context.action, seen.lock())
-            {
-                *deepest = tables::depth(table_name, column_name).max(*deepest);
-            }
-            authorize(context)
-        };
-        let prepared = self.connect().and_then(|connection| {
-            connection.authorizer(Some(watch))?;
-            connection.prepare(&self.sql).map(drop)
-        });
+        let prepared = self
+            .connect()
+            .and_then(|it| it.prepare(&self.sql).map(drop));
         prepared.map_err(|error| Error::of(error, self.memory))?;
-        Ok(deepest.lock().map_or(Depth::Events, |it| *it))
+        Ok(self.data.needed.lock().map_or(Depth::Events, |it| *it))
     }
 
-    fn send_all_but_last(&self, sender: &SyncSender<Result<Batch, Error>>) -> Result<Batch, Error> {
+    /// Sends every batch but the last, which it returns.
+    pub fn run(&self, sender: &SyncSender<Result<Batch, Error>>) -> Result<Batch, Error> {
         let fault = |error| Error::of(error, self.memory);
         let connection = self.connect().map_err(fault)?;
         let mut statement = connection.prepare(&self.sql).map_err(fault)?;
@@ -91,11 +66,7 @@ impl Query {
         } else if statement.column_count() == 0 {
             return Err(Error::Sql("there is no SELECT to run".into()));
         }
-        let columns: Vec<_> = statement
-            .column_names()
-            .into_iter()
-            .map(String::from)
-            .collect();
+        let columns = Vec::from_iter(statement.column_names().into_iter().map(String::from));
         let (width, mut bytes) = (columns.len(), 0);
         let mut batch = Batch {
             columns: Some(columns),
@@ -134,8 +105,8 @@ impl Query {
         let longest = (self.memory / 8).try_into().unwrap_or(i32::MAX);
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, longest)?;
         connection.authorizer(Some(authorize))?;
-        let is_abandoned = self.is_abandoned.clone();
-        connection.progress_handler(STEPS, Some(move || is_abandoned.load(Ordering::Relaxed)))?;
+        let caller = self.caller.clone();
+        connection.progress_handler(STEPS, Some(move || caller.strong_count() == 0))?;
         Ok(connection)
     }
 }

@@ -5,202 +5,171 @@
 use std::{
     cmp::Reverse,
     collections::BinaryHeap,
-    hash::{DefaultHasher, Hasher},
+    hash::{DefaultHasher, Hash, Hasher},
     ops::Range,
-    sync::Arc,
 };
 
+use rusqlite::types::Value;
+
 use super::{
-    data::{Cell, Role, Row, Table},
+    data::Role,
     layout::Layout,
     plan::{Order, Plan, Test},
 };
 
 /// The values that SQLite gave for one test; `None` if one of them cannot narrow the search.
-pub type Wanted<'a> = Option<Vec<Cell<'a>>>;
+pub type Wanted = Option<Vec<Value>>;
 
+/// It knows rows by their numbers in a [`Layout`], which must be the same in every call.
+#[derive(Default)]
 pub struct Scan {
-    layout: Arc<Layout>,
+    /// `None` at the end.
+    pub current: Option<usize>,
     plan: Plan,
     searches: usize,
-    /// For a join: every row's number, by a hash of its cells in the columns that are tested.
+    /// For a join: every row, sorted by a hash of its cells in the columns that are tested.
     index: Option<Vec<(u64, usize)>>,
     /// The rows still to come, as runs within groups, the last run first.
-    runs: Vec<(usize, Range<usize>)>,
-    /// With an order by position: each run's next, with its place in `runs`.
+    runs: Vec<Range<usize>>,
+    /// Merges the runs by position. It has each run's next row: its position, its number, and the
+    /// run's place in `runs`. For a falling order, the first two are negated.
     heap: BinaryHeap<Reverse<(i128, i64, usize)>>,
-    /// Its group and its place there.
-    current: Option<(usize, usize)>,
 }
 
 impl Scan {
-    pub fn new(layout: Arc<Layout>) -> Self {
-        Self {
-            layout,
-            plan: Plan::default(),
-            searches: 0,
-            index: None,
-            runs: Vec::new(),
-            heap: BinaryHeap::new(),
-            current: None,
-        }
-    }
-
-    pub fn table(&self) -> &'static Table {
-        self.layout.table
-    }
-
-    pub fn current(&self) -> Option<Row<'_>> {
-        self.current.map(|(group, row)| self.layout.row(group, row))
-    }
-
-    /// The current row's number among all reports'.
-    pub fn number(&self) -> Option<usize> {
-        self.current
-            .map(|(group, row)| self.layout.first(group) + row)
-    }
-
     /// Goes to the first row.
-    pub fn start(&mut self, plan: Plan, wanted: &[Wanted]) {
+    pub fn start(&mut self, layout: &Layout, plan: Plan, wanted: &[Wanted]) {
         if plan != self.plan {
             (self.plan, self.searches, self.index) = (plan, 0, None);
         }
         self.searches += 1;
-        self.runs = self.look_up(wanted).unwrap_or_else(|| self.narrow(wanted));
+        let indexed = self.look_up(layout, wanted);
+        self.runs = indexed.unwrap_or_else(|| self.narrow(layout, wanted));
         self.runs.reverse();
         self.heap.clear();
         if self.plan.order != Order::ById {
-            (0..self.runs.len()).for_each(|run| self.queue(run));
+            (0..self.runs.len()).for_each(|run| self.queue(layout, run));
         }
-        self.advance();
+        self.advance(layout);
     }
 
-    pub fn advance(&mut self) {
+    pub fn advance(&mut self, layout: &Layout) {
         if self.plan.order == Order::ById {
-            while self.runs.last().is_some_and(|(_, rows)| rows.is_empty()) {
+            while self.runs.last().is_some_and(Range::is_empty) {
                 self.runs.pop();
             }
-            let run = self.runs.last_mut();
-            self.current = run.and_then(|(group, rows)| Some((*group, rows.next()?)));
-            return;
+            self.current = self.runs.last_mut().and_then(Range::next);
+        } else {
+            self.current = self.heap.pop().map(|Reverse((_, number, run))| {
+                self.queue(layout, run);
+                number.unsigned_abs() as usize
+            });
         }
-        self.current = self.heap.pop().map(|Reverse((_, id, run))| {
-            self.queue(run);
-            let group = self.runs[run].0;
-            (group, id.unsigned_abs() as usize - self.layout.first(group))
-        });
     }
 
-    fn queue(&mut self, run: usize) {
-        let (group, rows) = &mut self.runs[run];
-        let (group, (next, sign)) = match self.plan.order {
-            Order::Falling => (*group, (rows.next_back(), -1)),
-            _ => (*group, (rows.next(), 1)),
+    /// Moves the next row of a run to the heap.
+    fn queue(&mut self, layout: &Layout, run: usize) {
+        let (next, sign) = match self.plan.order {
+            Order::Falling => (self.runs[run].next_back(), -1),
+            _ => (self.runs[run].next(), 1),
         };
-        if let Some(row) = next {
-            let key = (
-                i128::from(self.layout.row(group, row).position()) * i128::from(sign),
-                (self.layout.first(group) + row) as i64 * sign,
-                run,
-            );
+        if let Some(number) = next {
+            let position = i128::from(layout.row(number).position()) * i128::from(sign);
+            let key = (position, number as i64 * sign, run);
             self.heap.push(Reverse(key));
         }
     }
 
     /// The least and the greatest value that the tests leave to the column with this role.
-    fn bounds(&self, role: Role, wanted: &[Wanted]) -> [i64; 2] {
+    fn bounds(&self, layout: &Layout, role: Role, wanted: &[Wanted]) -> [i64; 2] {
         let [mut least, mut greatest] = [0, i64::MAX];
         for (&(column, test), wanted) in self.plan.tests.iter().zip(wanted) {
-            let is_own = self.layout.role(column) == role;
-            if let Some([Cell::Integer(value)]) = wanted.as_deref().filter(|_| is_own) {
-                least = least.max(if test == Test::AtMost { 0 } else { *value });
-                greatest = greatest.min(if test == Test::AtLeast {
-                    i64::MAX
-                } else {
-                    *value
-                });
+            let wanted = wanted.as_deref().filter(|_| layout.role(column) == role);
+            if let Some(&[Value::Integer(value)]) = wanted {
+                if test != Test::AtMost {
+                    least = least.max(value);
+                }
+                if test != Test::AtLeast {
+                    greatest = greatest.min(value);
+                }
             }
         }
         [least, greatest]
     }
 
-    fn narrow(&self, wanted: &[Wanted]) -> Vec<(usize, Range<usize>)> {
-        let total = self.layout.rows();
-        let [first, last] = self.bounds(Role::Id, wanted);
-        let ids = first as usize..(last.saturating_add(1).max(0) as usize).min(total);
-        let positions = self.bounds(Role::Position, wanted);
-        if ids.is_empty() || positions[1] < positions[0] {
+    /// The runs that are left by the tests on ids, on positions and on whole groups.
+    fn narrow(&self, layout: &Layout, wanted: &[Wanted]) -> Vec<Range<usize>> {
+        let [first, last] = self.bounds(layout, Role::Id, wanted);
+        let ids = first as usize..(last.saturating_add(1).max(0) as usize).min(layout.row_count);
+        let [earliest, latest] = self.bounds(layout, Role::Position, wanted);
+        if ids.is_empty() || latest < earliest {
             return Vec::new();
         }
-        let passes = |&group: &usize| {
-            let mut tests = self.plan.tests.iter().zip(wanted);
-            tests.all(
-                |(&(column, _), wanted)| match (&self.table().columns[column], wanted) {
-                    (column, Some(values)) if column.role == Role::OfGroup => {
-                        (column.cell)(self.layout.row(group, 0))
-                            .is_some_and(|cell| values.contains(&cell))
-                    }
-                    _ => true,
-                },
-            )
-        };
-        let run = |group: usize| {
-            let first = self.layout.first(group);
-            let mut rows =
-                ids.start.saturating_sub(first)..self.layout.size(group).min(ids.end - first);
-            if positions != [0, i64::MAX] {
-                let starts = &self.layout.row(group, 0).track().start;
-                let before = starts.partition_point(|&at| at < positions[0] as u64);
-                let end = starts.partition_point(|&at| at <= positions[1] as u64);
-                rows = rows.start.max(before)..rows.end.min(end);
+        let mut runs = Vec::new();
+        for group in &layout.groups[layout.group_of(ids.start)..=layout.group_of(ids.end - 1)] {
+            let first = group.numbers.start;
+            let passes = |(&(column, _), wanted): (&(usize, Test), &Wanted)| match wanted {
+                Some(values) if layout.role(column) == Role::OfGroup => {
+                    let cell = layout.cell(first, column);
+                    cell.is_some_and(|cell| values.contains(&cell))
+                }
+                _ => true,
+            };
+            if !self.plan.tests.iter().zip(wanted).all(passes) {
+                continue;
             }
-            (group, rows)
-        };
-        let groups = self.layout.group_of(ids.start)..=self.layout.group_of(ids.end - 1);
-        groups
-            .filter(|&group| self.layout.size(group) > 0)
-            .filter(passes)
-            .map(run)
-            .collect()
+            let mut run = group.numbers.clone();
+            if [earliest, latest] != [0, i64::MAX] {
+                let starts = &layout.row(first).track().start;
+                run.start = first + starts.partition_point(|&at| at < earliest as u64);
+                run.end = first + starts.partition_point(|&at| at <= latest as u64);
+            }
+            runs.push(run.start.max(ids.start)..run.end.min(ids.end));
+        }
+        runs
     }
 
-    /// A second search by the same columns is the inner loop of a join, and pays for an index.
-    fn look_up(&mut self, wanted: &[Wanted]) -> Option<Vec<(usize, Range<usize>)>> {
-        let columns = self.table().columns;
+    /// Finds rows through the index. That is built at the second search by the same columns, which
+    /// shows this to be the inner loop of a join.
+    fn look_up(&mut self, layout: &Layout, wanted: &[Wanted]) -> Option<Vec<Range<usize>>> {
         let tests = self.plan.tests.iter().zip(wanted);
         let keys = tests.filter(|((_, test), _)| *test == Test::Equals);
-        let role = |role| keys.clone().any(|(it, _)| self.layout.role(it.0) == role);
-        if self.searches < 2 || !role(Role::Plain) || role(Role::Id) || role(Role::Position) {
+        let columns = || keys.clone().map(|(&(column, _), _)| column);
+        let has = |role| columns().any(|column| layout.role(column) == role);
+        if self.searches < 2 || !has(Role::Plain) || has(Role::Id) || has(Role::Position) {
             return None;
         }
         let mut hasher = DefaultHasher::new();
         for (_, values) in keys.clone() {
             match values.as_ref()?.first() {
-                Some(value) => value.hash_into(&mut hasher),
+                Some(value) => hash(value, &mut hasher),
                 None => return Some(Vec::new()),
             }
         }
-        if self.index.is_none() {
-            let hashed = |(group, place): (usize, usize)| {
-                let (row, mut hasher) = (self.layout.row(group, place), DefaultHasher::new());
-                for (&(column, _), _) in keys.clone() {
-                    (columns[column].cell)(row)?.hash_into(&mut hasher);
-                }
-                Some((hasher.finish(), self.layout.first(group) + place))
-            };
-            let rows = |group| (0..self.layout.size(group)).map(move |row| (group, row));
-            let rows = (0..self.layout.groups()).flat_map(rows);
-            let mut index: Vec<_> = rows.filter_map(hashed).collect();
-            index.sort_unstable();
-            self.index = Some(index);
-        }
-        let (index, hash) = (self.index.as_ref()?, hasher.finish());
-        let found = index[index.partition_point(|it| it.0 < hash)..].iter();
-        let run = |&(_, id): &(u64, usize)| {
-            let group = self.layout.group_of(id);
-            let row = id - self.layout.first(group);
-            (group, row..row + 1)
+        let hashed = |number| {
+            let mut hasher = DefaultHasher::new();
+            for column in columns() {
+                hash(&layout.cell(number, column)?, &mut hasher);
+            }
+            Some((hasher.finish(), number))
         };
-        Some(found.take_while(|it| it.0 == hash).map(run).collect())
+        let index = self.index.get_or_insert_with(|| {
+            let mut index = Vec::from_iter((0..layout.row_count).filter_map(hashed));
+            index.sort_unstable();
+            index
+        });
+        let key = hasher.finish();
+        let from_key = &index[index.partition_point(|it| it.0 < key)..];
+        let found = from_key.iter().take_while(|it| it.0 == key);
+        Some(found.map(|&(_, number)| number..number + 1).collect())
+    }
+}
+
+/// A plan tests only integers and texts.
+fn hash(value: &Value, hasher: &mut DefaultHasher) {
+    match value {
+        Value::Integer(number) => number.hash(hasher),
+        Value::Text(text) => text.hash(hasher),
+        _ => {}
     }
 }

@@ -48,10 +48,8 @@ fn unique(columns: &[String]) -> Vec<String> {
 
 impl<W: Write> Sink for Json<W> {
     fn begin(&mut self, columns: Vec<String>) -> io::Result<()> {
-        self.keys = unique(&columns)
-            .iter()
-            .map(|key| json!(key).to_string())
-            .collect();
+        let quoted = |key| json!(key).to_string();
+        self.keys = unique(&columns).iter().map(quoted).collect();
         let columns = self.keys.join(",");
         write!(
             self.out,
