@@ -6,11 +6,9 @@ use serde::Serialize;
 
 use super::{worded::worded, Date};
 
-/// A place on the [`Axis`], below 2^63. Where the axis shows time, a step is a nanosecond.
+/// A place on the [`Axis`]. Where that shows time, a step is a nanosecond. It is below 2^63,
+/// since Perfetto and SQLite count in signed numbers.
 pub type Position = u64;
-
-/// Perfetto and SQLite count in signed numbers. What would lie further, past 292 years, lies here.
-pub(super) const LAST: Position = i64::MAX as u64 - 1;
 
 worded! {
     /// What a [`Section`] measures.
@@ -26,6 +24,7 @@ worded! {
 
 worded! {
     /// What a [`Section`] rests on.
+    #[derive(Default)]
     TimeBase {
         /// The driver's anchors, which tie the trace to the kernel's clocks.
         Anchors "anchors",
@@ -40,6 +39,7 @@ worded! {
         /// The trace's stamps alone.
         Ticks "ticks",
         /// The order of entries or lines.
+        #[default]
         Order "order",
     }
 }
@@ -63,8 +63,6 @@ pub struct Section {
     pub stride: f64,
     /// Readings are multiples of this. Between them, positions only keep events in order.
     pub resolution: u64,
-    /// For ticks at a known rate: the nanoseconds of one, which give the least that a gap took.
-    pub tick_ns: Option<f64>,
     /// For time: how far an event here may be from where it is shown, against its neighbours.
     pub uncertainty_ns: Option<u64>,
     /// For time: by how much the sleeps before it on its clock may be mismeasured, in all.
@@ -127,6 +125,12 @@ impl Axis {
     pub fn time_ns(&self, position: Position) -> Option<i64> {
         let section = self.section(position).filter(|it| it.unit == Unit::Time)?;
         Some(section.reading(position))
+    }
+
+    /// The nanoseconds from one position to a later one, if they share a clock that shows time.
+    pub(super) fn time_between(&self, from: Position, to: Position) -> Option<u64> {
+        let length = self.between(from, to)?;
+        (length.unit == Unit::Time).then_some(length.amount)
     }
 
     /// The distance from one position to a later one, if they share a clock.

@@ -10,7 +10,7 @@ use std::{
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{axis::LAST, Category, CyclePlace, Event, Position, Tone, Tracks, Unit};
+use super::{Category, CyclePlace, Event, Position, Tone, Tracks, Unit};
 use crate::{
     abi::{LINUX_CHECK, LINUX_PREPARE, LINUX_RESTORE},
     cycles::{
@@ -25,7 +25,7 @@ use crate::{
     Report,
 };
 
-/// So many good cycles tell what is usual, and can be laid beside one.
+/// The most good cycles that one is compared with.
 const PEERS: usize = 12;
 /// More events of one track in a cycle are a flood, not a sequence.
 const MAX_STEPS: usize = 1 << 16;
@@ -71,6 +71,7 @@ pub struct Peer<'a> {
     pub end: Position,
 }
 
+/// A cycle at its main place.
 struct Member<'a> {
     cycle: &'a Cycle,
     place: &'a CyclePlace,
@@ -80,7 +81,7 @@ struct Member<'a> {
 }
 
 /// A cycle's steps, each with its event.
-struct Course<'a> {
+struct CycleSteps<'a> {
     steps: Steps,
     events: Vec<Event<'a>>,
     categories: HashSet<Category>,
@@ -93,44 +94,35 @@ pub struct Comparer<'a> {
     /// In the order of the axis.
     members: Vec<Member<'a>>,
     by_id: FxHashMap<usize, usize>,
-    /// The members that came back, by their kind, their unit and whether an error followed.
+    /// The members that went well, by their kind, their unit and whether an error followed.
     good: BTreeMap<(CycleKind, Option<Unit>, bool), Vec<usize>>,
     /// The lines that findings quote.
     quoted: FxHashMap<&'a str, Trouble>,
     gaps: Vec<usize>,
-    courses: FxHashMap<usize, Rc<Course<'a>>>,
+    steps_by_member: FxHashMap<usize, Rc<CycleSteps<'a>>>,
 }
 
 impl<'a> Comparer<'a> {
     /// `tracks` must be those of `report`.
     pub fn new(tracks: &'a Tracks, report: &'a Report) -> Self {
         let cycles: FxHashMap<_, _> = report.cycles.iter().map(|it| (it.id, it)).collect();
-        let member = |(at, place): (usize, &'a CyclePlace)| {
-            let next = tracks
-                .cycles
-                .get(at + 1)
-                .map(|it| it.start.saturating_sub(1));
-            // At the axis's last position, the events of many cycles lie on each other.
-            let has_room = place.is_main && place.end < LAST;
-            Some(Member {
-                cycle: cycles.get(&place.id).filter(|_| has_room)?,
+        let mut members = Vec::new();
+        for (at, place) in tracks.cycles.iter().enumerate() {
+            let Some(cycle) = cycles.get(&place.id).filter(|_| place.is_main) else {
+                continue;
+            };
+            let next = tracks.cycles.get(at + 1);
+            let limit = next.map_or(Position::MAX, |it| it.start.saturating_sub(1));
+            members.push(Member {
+                cycle,
                 place,
-                reach: end_of_clock(tracks, place.end)
-                    .min(next.unwrap_or(Position::MAX))
-                    .min(LAST - 1)
-                    .max(place.end),
+                reach: end_of_clock(tracks, place.end, limit).max(place.end),
                 unit: tracks.axis.section(place.start).map(|it| it.unit),
-            })
-        };
-        let members: Vec<_> = tracks
-            .cycles
-            .iter()
-            .enumerate()
-            .filter_map(member)
-            .collect();
+            });
+        }
         let mut good = BTreeMap::<_, Vec<_>>::new();
         for (at, it) in members.iter().enumerate() {
-            if came_back(it.cycle) {
+            if went_well(it.cycle) {
                 let class = (it.cycle.kind, it.unit, it.place.tone != Tone::Good);
                 good.entry(class).or_default().push(at);
             }
@@ -152,7 +144,7 @@ impl<'a> Comparer<'a> {
             good,
             quoted,
             gaps: report.timeline.gaps().collect(),
-            courses: FxHashMap::default(),
+            steps_by_member: FxHashMap::default(),
         }
     }
 
@@ -160,8 +152,8 @@ impl<'a> Comparer<'a> {
     pub fn compare(&mut self, id: usize) -> Option<Comparison<'a>> {
         let own = *self.by_id.get(&id)?;
         let (peers, alike) = self.peers(own)?;
-        let ours = self.course(own);
-        let theirs: Vec<_> = peers.iter().map(|&peer| self.course(peer)).collect();
+        let ours = self.steps(own);
+        let theirs: Vec<_> = peers.iter().map(|&peer| self.steps(peer)).collect();
         let Member { cycle, place, .. } = self.members[own];
 
         let usual: Vec<_> = theirs[..alike].iter().map(|it| &it.steps).collect();
@@ -184,7 +176,7 @@ impl<'a> Comparer<'a> {
             }
             (Some(Parting::Extra(at)), _) => Difference::Trouble(ours.events[at]),
             (None, Some(finding)) => Difference::Finding(finding),
-            (_, Some(finding)) if came_back(cycle) => Difference::Finding(finding),
+            (_, Some(finding)) if went_well(cycle) => Difference::Finding(finding),
             (Some(missing @ Parting::Missing { last, .. }), _) => {
                 let (_, expected) = ours.steps.level_with(usual[0], missing)?;
                 Difference::Missing(ours.events[last], theirs[0].events[expected?])
@@ -200,16 +192,16 @@ impl<'a> Comparer<'a> {
             | Difference::Missing(event, _) => Some(event.start()),
         };
         let end = place.end.max(at.unwrap_or(0));
-        let peer = |(&peer, course): (&usize, &Rc<Course<'a>>)| {
+        let peer = |(&peer, theirs): (&usize, &Rc<CycleSteps<'a>>)| {
             let good = &self.members[peer];
             let level = parting.filter(|_| at.is_some());
-            let level = level.and_then(|it| ours.steps.level_with(&course.steps, it));
+            let level = level.and_then(|it| ours.steps.level_with(&theirs.steps, it));
             Peer {
                 id: good.cycle.id,
                 level: level.map_or([place.start, good.place.start], |([a, b], _)| {
-                    [ours.events[a].start(), course.events[b].start()]
+                    [ours.events[a].start(), theirs.events[b].start()]
                 }),
-                expected: level.and_then(|(_, next)| Some(course.events[next?])),
+                expected: level.and_then(|(_, next)| Some(theirs.events[next?])),
                 end: good
                     .reach
                     .min(good.place.end.saturating_add(end - place.end)),
@@ -248,8 +240,8 @@ impl<'a> Comparer<'a> {
         Some(self.report.timeline.codes[event.entry()?])
     }
 
-    fn course(&mut self, member: usize) -> Rc<Course<'a>> {
-        if let Some(known) = self.courses.get(&member) {
+    fn steps(&mut self, member: usize) -> Rc<CycleSteps<'a>> {
+        if let Some(known) = self.steps_by_member.get(&member) {
             return known.clone();
         }
         let Member { place, reach, .. } = self.members[member];
@@ -263,13 +255,13 @@ impl<'a> Comparer<'a> {
         }
         found.sort_by_key(|(event, _)| (event.start(), event.entry()));
         let (events, steps): (Vec<_>, _) = found.into_iter().unzip();
-        let course = Rc::new(Course {
+        let steps = Rc::new(CycleSteps {
             steps: Steps::new(steps),
             categories: events.iter().map(|it| it.track.category).collect(),
             events,
         });
-        self.courses.insert(member, course.clone());
-        course
+        self.steps_by_member.insert(member, steps.clone());
+        steps
     }
 
     /// `None` for what says nothing of how the cycle at `place` went, such as a clock anchor.
@@ -291,7 +283,7 @@ impl<'a> Comparer<'a> {
         let quoted = self.quoted.get(&*label.name).copied();
         let trouble = match (quoted, label.tone) {
             // Most of the time awake has nothing to do with the sleep before it.
-            _ if event.start() > place.end && !self.is_laid_on(event, place.id) => Trouble::None,
+            _ if event.start() > place.end && !self.is_quoted_for(event, place.id) => Trouble::None,
             (Some(trouble), _) => trouble,
             (None, Tone::Error) if event.track.category != Category::Log => Trouble::Error,
             (None, Tone::Error | Tone::Warning) => Trouble::Reported,
@@ -301,7 +293,7 @@ impl<'a> Comparer<'a> {
     }
 
     /// Whether a finding that quotes `event` is about the cycle with this id.
-    fn is_laid_on(&self, event: Event, id: usize) -> bool {
+    fn is_quoted_for(&self, event: Event, id: usize) -> bool {
         let name = &*event.label().name;
         let quotes = |it: &&Finding| it.evidence.iter().any(|line| *line.text == *name);
         self.quoted.contains_key(name) && {
@@ -338,16 +330,16 @@ impl<'a> Comparer<'a> {
     }
 }
 
-fn came_back(cycle: &Cycle) -> bool {
+fn went_well(cycle: &Cycle) -> bool {
     cycle.outcome.has_ended() && !cycle.outcome.is_failure()
 }
 
 /// The cycle's divergence in the trace, among its steps.
-fn traced(cycle: &Cycle, course: &Course) -> Option<Traced> {
+fn traced(cycle: &Cycle, steps: &CycleSteps) -> Option<Traced> {
     let divergence = cycle.divergence.as_deref()?;
     let slow = || Some(divergence.slow_steps.first()?.from_index);
     let index = divergence.stall.map(|it| it.last_index).or_else(slow)?;
-    let mut events = course.events.iter();
+    let mut events = steps.events.iter();
     Some(Traced {
         last: events.position(|it| it.entry() == Some(index))?,
         expected: divergence.expected_code.into(),
@@ -355,21 +347,15 @@ fn traced(cycle: &Cycle, course: &Course) -> Option<Traced> {
     })
 }
 
-/// The last position before the gap of unknown length that follows `position`.
-fn end_of_clock(tracks: &Tracks, position: Position) -> Position {
+/// The last position before the gap of unknown length that follows `position`, or else `limit`.
+fn end_of_clock(tracks: &Tracks, position: Position, limit: Position) -> Position {
     let sections = &tracks.axis.sections;
-    let later = &sections[sections.partition_point(|it| it.end <= position)..];
-    let next_cycle = tracks.cycles.partition_point(|it| it.start <= position);
-    let limit = tracks
-        .cycles
-        .get(next_cycle)
-        .map_or(Position::MAX, |it| it.start);
     let mut end = position;
-    for section in later {
-        if section.start > end.saturating_add(1) || end >= limit {
+    for section in &sections[sections.partition_point(|it| it.end <= position)..] {
+        if section.start > end + 1 || end >= limit {
             break;
         }
-        end = section.end.saturating_sub(1);
+        end = section.end - 1;
     }
-    end
+    end.min(limit)
 }

@@ -118,8 +118,7 @@ impl<'a> Event<'a> {
             Lasted::Unknown => None,
             Lasted::AsShown => {
                 self.time_ns()?;
-                let length = self.tracks.axis.between(self.start(), self.end()?)?;
-                (length.unit == Unit::Time).then_some(length.amount)
+                self.tracks.axis.time_between(self.start(), self.end()?)
             }
         }
     }

@@ -2,7 +2,7 @@
 
 //! What is kept of events beyond their tracks' columns.
 
-use std::{fmt, num::NonZeroU64};
+use std::num::NonZeroU64;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -18,15 +18,6 @@ pub enum Value {
     Integer(i64),
     /// Untrusted text.
     Text(Box<str>),
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Integer(number) => number.fmt(f),
-            Self::Text(text) => text.fmt(f),
-        }
-    }
 }
 
 impl From<i64> for Value {
@@ -78,6 +69,12 @@ pub(super) enum Lasted {
     Unknown,
 }
 
+impl Lasted {
+    pub fn of_us(us: f64) -> Self {
+        Self::Stated((us * 1e3).round() as u64)
+    }
+}
+
 /// What is kept of an event that is no entry.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Extra {
@@ -97,6 +94,13 @@ pub(super) struct Extra {
     /// Set where the position does not tell.
     pub cycle: Option<usize>,
     pub fields: Vec<(&'static str, Value)>,
+}
+
+impl Extra {
+    /// Adds a field, if its value is known.
+    pub fn add(&mut self, key: &'static str, value: Option<impl Into<Value>>) {
+        self.fields.extend(value.map(|it| (key, it.into())));
+    }
 }
 
 /// An [`Extra`] in few bytes, since each line of a log has one.
@@ -123,7 +127,7 @@ pub(super) struct Extras {
     pub list: Vec<Packed>,
     /// Each without its line and stamp, which leaves few different ones.
     shared: IndexSet<Extra, FxBuildHasher>,
-    pub parts: Vec<String>,
+    pub parts: IndexSet<String, FxBuildHasher>,
     /// The first entry that each part of the trace holds, and its place in `parts`.
     pub entry_parts: Vec<(usize, Option<u32>)>,
     /// The entries that have no time though their section has, in order.

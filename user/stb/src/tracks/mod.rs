@@ -45,11 +45,8 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     /// What one of the trace's codes means.
     pub fn meaning(&self, code: u32) -> Meaning<'a> {
-        self.report.names(self.names).lookup_low(
-            code,
-            self.report.timeline.code_bits(),
-            self.report.soc,
-        )
+        let names = self.report.names(self.names);
+        names.lookup_low(code, self.report.timeline.code_bits(), self.report.soc)
     }
 }
 

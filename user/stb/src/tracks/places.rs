@@ -8,7 +8,7 @@ use super::{EventId, Position, Tone};
 use crate::cycles::Outcome;
 
 /// Where a cycle lies. One whose sources share no clock has a place for each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CyclePlace {
     /// The same as in every other command.
     pub id: usize,
@@ -29,12 +29,10 @@ pub struct CyclePlace {
 }
 
 /// Where a finding lies.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FindingPlace {
     /// Its first evidence; without any, the start of its first cycle or of the axis.
     pub at: Position,
-    /// Its instant.
-    pub event: EventId,
     /// Where each piece of its evidence lies, if it is on the axis.
     pub evidence: Vec<Option<Position>>,
 }
@@ -48,6 +46,4 @@ pub struct DivergencePlace {
     pub at: Position,
     /// The entry that came late; `None` for a stall.
     pub until: Option<Position>,
-    /// Its instant.
-    pub event: EventId,
 }

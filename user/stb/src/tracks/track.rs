@@ -11,8 +11,10 @@ use crate::model::{Outcome, Phase};
 
 worded! {
     /// What a track is about. The tree lists them in this order.
+    #[derive(Default)]
     Category {
         /// The root.
+        #[default]
         Machine "machine",
         /// What each stretch of the axis measures.
         Axis "axis",
@@ -49,8 +51,10 @@ worded! {
 
 worded! {
     /// Which columns a track has.
+    #[derive(Default)]
     Shape {
         /// None: it only has children. Any other shape may have children too.
+        #[default]
         Group "group",
         /// `start` and `label`.
         Instants "instants",
@@ -103,7 +107,7 @@ pub struct Label {
 }
 
 /// Instants, spans or samples, sorted by their starts. A column that its shape lacks is empty.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Track {
     /// Its place in [`super::Tracks::tracks`].
     pub id: usize,
@@ -138,10 +142,5 @@ impl Track {
     /// The ids of its instants or spans.
     pub fn event_ids(&self) -> Range<EventId> {
         self.first_event..self.first_event + self.label.len()
-    }
-
-    /// How many rows its spans need.
-    pub fn lanes(&self) -> u32 {
-        self.lane.iter().max().map_or(0, |deepest| deepest + 1)
     }
 }

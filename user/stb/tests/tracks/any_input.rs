@@ -142,6 +142,21 @@ fn a_wild_rate_leaves_room_on_the_axis() {
 }
 
 #[test]
+fn ticks_are_drawn_narrower_when_the_axis_is_full() {
+    // Even at 10 kHz, each run of six stamps would take days: 380 years in all.
+    let stamps = (0..180_000).map(|count| 1 + count % 6 * (3 << 28));
+    let words = stamps.flat_map(|stamp: u32| [0x5A00_0001, stamp]);
+    let dump: Vec<_> = words.flat_map(u32::to_le_bytes).collect();
+    let mut options = Options {
+        tick_hz: Some(1.0),
+        ..Options::default()
+    };
+    options.layout.word_order = Some(stb::WordOrder::CodeFirst);
+    let built = Built::new(capture(&[&dump]).unwrap(), &options).unwrap();
+    assert_eq!(built.tracks.axis.sections.len(), 30_000);
+}
+
+#[test]
 fn a_tag_with_a_stray_stamp_has_no_time() {
     let mut machine = stb::encode::Recorder::new(25_000_000);
     for code in 0..20 {

@@ -194,18 +194,22 @@ fn a_callback_that_never_returned_is_shown_first_and_has_no_duration() {
 }
 
 #[test]
-fn cycles_that_lie_on_each_other_at_the_end_of_the_axis_are_not_compared() {
-    // Twelve boots of 31 years each: the axis holds nine.
+fn the_longest_silences_give_way_when_the_axis_is_full() {
+    // Twelve boots of 31 years each: the axis would hold nine.
     let boot = "[    0.000000] Linux version 7.3.0
 [    5.000000] PM: suspend entry (s2idle)
 [    6.000000] PM: suspend exit
 [999999990.000000] PM: suspend entry (s2idle)
 [999999991.000000] PM: suspend exit
 ";
-    let log = capture(&[boot.repeat(12).as_bytes()]).unwrap();
-    let built = Built::unchecked(log, &Options::default()).unwrap();
+    let built = build(&[boot.repeat(12).as_bytes()]);
+    let lines = built.on("Kernel log");
+    let seconds = lines.iter().map(|it| it.time_ns().unwrap() / 1_000_000_000);
+    assert!(seconds.eq([0, 5, 6, 999_999_990, 999_999_991].repeat(12)));
+    assert!(lines.windows(2).all(|it| it[0].start() < it[1].start()));
+    assert_eq!(built.apart(lines[0], lines[1]), Some(5_000_000_000));
+    assert_eq!(built.apart(lines[2], lines[3]), None);
+
     let mut comparer = stb::tracks::Comparer::new(&built.tracks, built.sources().report);
-    let compared = Vec::from_iter((1..=24).filter(|&id| comparer.compare(id).is_some()));
-    assert_eq!(built.tracks.cycles.len(), 24);
-    assert_eq!(compared, Vec::from_iter(1..=19));
+    assert!((1..=24).all(|id| comparer.compare(id).is_some()));
 }

@@ -75,5 +75,8 @@ impl Built {
 
 fn field(event: Event, key: &str) -> Option<String> {
     let found = event.fields().find(|field| field.0 == key);
-    found.map(|(_, value): (_, Value)| value.to_string())
+    found.map(|(_, value)| match value {
+        Value::Integer(number) => number.to_string(),
+        Value::Text(text) => text.into(),
+    })
 }

@@ -2,9 +2,9 @@
 
 //! Builds tracks, and checks all that their users rely on. The fuzz target runs this too.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
-use stb::tracks::{Shape, Sources, Track, Tracks, Unit};
+use stb::tracks::{Category, Shape, Sources, Track, Tracks, Unit};
 use stb::{Capture, Knowledge, Options, Report};
 
 static KNOWLEDGE: LazyLock<Knowledge> = LazyLock::new(Knowledge::default);
@@ -15,7 +15,7 @@ pub struct Built {
 }
 
 impl Built {
-    pub fn unchecked(capture: Capture, options: &Options) -> Result<Self, stb::Error> {
+    pub fn new(capture: Capture, options: &Options) -> Result<Self, stb::Error> {
         let options = Options {
             every_line: true,
             ..*options
@@ -25,11 +25,6 @@ impl Built {
             tracks: Tracks::default(),
         };
         built.tracks = Tracks::build(built.sources());
-        Ok(built)
-    }
-
-    pub fn new(capture: Capture, options: &Options) -> Result<Self, stb::Error> {
-        let built = Self::unchecked(capture, options)?;
         built.check_axis();
         built
             .tracks
@@ -78,7 +73,7 @@ impl Built {
             expected
         );
 
-        let mut free = vec![0; track.lanes() as usize];
+        let mut free = vec![0; len];
         for event in tracks.events(track) {
             assert_eq!(tracks.event(event.id()).map(|it| it.row), Some(event.row));
             let details = event.details(self.sources());
@@ -131,12 +126,14 @@ impl Built {
             assert_eq!((span.start(), span.cycle()), (place.start, Some(place.id)));
         }
         assert_eq!(tracks.findings.len(), self.report.findings.len());
+        let own = tracks
+            .tracks
+            .iter()
+            .filter(|it| it.category == Category::Finding);
+        let instants = own.flat_map(|track| tracks.events(track));
+        let shown: HashSet<_> = instants.map(|it| (it.start(), &*it.label().name)).collect();
         for (place, finding) in tracks.findings.iter().zip(&self.report.findings) {
-            let instant = tracks.event(place.event).unwrap();
-            assert_eq!(
-                (instant.start(), &*instant.label().name),
-                (place.at, &*finding.message)
-            );
+            assert!(shown.contains(&(place.at, &*finding.message)));
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The clock that the trace's anchors and a recording's readings tie the kernel's clocks to.
 
 use super::frames::{reading, Break, Frame, FARTHEST};
-use super::ruler::KnownTime;
+use super::ruler::{KnownTime, Ruler};
 use crate::abi::Anchor;
 use crate::read::trace::clock::{Pin, RTC_UNDER_NS, SKEW_NS};
 use crate::tracks::TimeBase;
@@ -95,13 +95,13 @@ impl Anchored {
     }
 
     /// While the machine is awake, boottime and the monotonic clock differ by a constant.
-    pub fn on_boottime(&self) -> Vec<KnownTime> {
+    pub fn on_boottime(&self) -> Ruler {
         let known = |moment: &Moment| KnownTime {
             reading: moment.boottime,
             time: moment.time,
             error_ns: 0,
         };
-        self.moments.iter().map(known).collect()
+        Ruler::new(self.moments.iter().map(known).collect())
     }
 
     pub fn on_log_clock(&self) -> Vec<KnownTime> {
@@ -135,12 +135,9 @@ impl Anchored {
             };
             Some((a.time + (b.time - a.time) / 2, Break::Slip(ns)))
         };
+        let errors = self.moments.iter().map(|it| (it.time, it.error_ns));
         Frame {
-            errors: self
-                .moments
-                .iter()
-                .map(|it| (it.time, it.error_ns))
-                .collect(),
+            errors: errors.collect(),
             breaks: self.moments.windows(2).filter_map(slip).collect(),
             ..Frame::new(TimeBase::Anchors, subject)
         }

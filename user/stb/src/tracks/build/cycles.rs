@@ -5,9 +5,9 @@
 use std::collections::HashSet;
 use std::mem::take;
 
-use super::draft::MACHINE;
 use super::frames::{reading, Frame, Spot};
-use super::{Builder, Placed};
+use super::layout::Layout;
+use super::Builder;
 use crate::abi::Moment;
 use crate::model::{Cycle, Measure, Outcome};
 use crate::read::trace::steps::anchor_parts;
@@ -46,7 +46,7 @@ impl<'a> Builder<'a> {
                 down: marks.first_check.map(Spot::Entry),
                 up: marks.restore.map(Spot::Entry),
                 kind: Kind::Snapshot,
-                extra: self.note_on_entry(ends[0]),
+                extra: self.extra_on_entry(ends[0]),
             };
             self.extents.push(extent);
         }
@@ -55,12 +55,8 @@ impl<'a> Builder<'a> {
     /// The cycles of a passive driver.
     pub(super) fn add_extents_in_anchors(&mut self) {
         let timeline = &self.report.timeline;
-        for cycle in self
-            .report
-            .cycles
-            .iter()
-            .filter(|it| it.first_index.is_none())
-        {
+        let cycles = &self.report.cycles;
+        for cycle in cycles.iter().filter(|it| it.first_index.is_none()) {
             let anchors = cycle.anchors.clone().filter_map(|place| {
                 let (moment, _) = anchor_parts(timeline.anchors[place].code)?;
                 Some((moment, *self.lone_anchors.get(&place)?))
@@ -80,7 +76,7 @@ impl<'a> Builder<'a> {
                 down: find(Moment::Check),
                 up: find(Moment::Restore),
                 kind: Kind::Snapshot,
-                extra: self.note_on_entry(timeline.dead_entries()),
+                extra: self.extra_on_entry(timeline.dead_entries()),
             };
             self.extents.push(extent);
         }
@@ -89,12 +85,8 @@ impl<'a> Builder<'a> {
     /// Gives each cycle that only figures tell of a frame of its own.
     pub(super) fn add_extents_of_figures(&mut self) {
         let seen: HashSet<_> = self.extents.iter().map(|it| it.cycle.id).collect();
-        for cycle in self
-            .report
-            .cycles
-            .iter()
-            .filter(|it| !seen.contains(&it.id))
-        {
+        let cycles = &self.report.cycles;
+        for cycle in cycles.iter().filter(|it| !seen.contains(&it.id)) {
             let part = cycle.sources.first().map_or("", |source| &source.part);
             let ns = |measure: Measure| Some(reading((cycle.durations.us(measure)? * 1e3) as u64));
             let asleep = ns(Measure::HwSleep).filter(|&ns| ns > 0);
@@ -113,40 +105,32 @@ impl<'a> Builder<'a> {
                 down: asleep.map(|_| down),
                 up: asleep.map(|_| up),
                 kind: Kind::PmcStats,
-                extra: Extra {
-                    part: self.draft.part(part),
-                    ..Extra::default()
-                },
+                extra: self.draft.extra_in(Some(part)),
             };
             self.extents.push(extent);
         }
     }
 
-    /// Returns the places in order. In each, `event` is still the place of its extra.
-    pub(super) fn add_cycles(&mut self, placed: &Placed) -> Vec<CyclePlace> {
+    /// Returns the places in order, as yet without the ids of their spans.
+    pub(super) fn add_cycles(&mut self, layout: &Layout) -> Vec<CyclePlace> {
         let mut extents = take(&mut self.extents);
         // The source that places a cycle best gives its main place.
-        let best_first = [
-            Kind::Snapshot,
-            Kind::PmcStats,
-            Kind::Ftrace,
-            Kind::KernelLog,
-        ];
-        extents.sort_by_key(|it| {
-            (
-                it.cycle.id,
-                best_first.iter().position(|&kind| kind == it.kind),
-            )
-        });
-        let extents = merge(extents, placed);
+        let rank = |kind| match kind {
+            Kind::Snapshot => 0,
+            Kind::PmcStats => 1,
+            Kind::Ftrace => 2,
+            _ => 3,
+        };
+        extents.sort_by_key(|it| (it.cycle.id, rank(it.kind)));
+        let extents = merge(extents, layout);
         let mut places = Vec::with_capacity(extents.len());
         let with_errors = self.report.cycles_with_errors();
         for own in extents.chunk_by(|a, b| a.cycle.id == b.cycle.id) {
-            self.add_stages(own, placed);
+            self.add_stages(own, layout);
             let cycle = own[0].cycle;
             let tone = Tone::of_cycle(cycle.outcome, with_errors.contains(&cycle.id));
             for (number, extent) in own.iter().enumerate() {
-                places.push(self.add_cycle(extent, tone, number == 0, placed));
+                places.push(self.add_cycle(extent, tone, number == 0, layout));
             }
         }
         places.sort_by_key(|place| place.start);
@@ -158,46 +142,37 @@ impl<'a> Builder<'a> {
         extent: &Extent,
         tone: Tone,
         is_main: bool,
-        placed: &Placed,
+        layout: &Layout,
     ) -> CyclePlace {
         let (cycle, timeline) = (extent.cycle, &self.report.timeline);
-        let mut extra = self.note_between(extent, extent.ends);
+        let [start, end] = extent.ends.map(|it| layout.position(it));
+        let mut extra = self.extra_between(extent, extent.ends);
         extra.lasted = match extent.ends {
             _ if extent.has_ends != [true; 2] => Lasted::Unknown,
             // Entries with no time can still be a known time apart.
             [Spot::Entry(from), Spot::Entry(to)]
-                if timeline.clock.rate.is_some() && placed.time_between(extent.ends).is_none() =>
+                if timeline.clock.rate.is_some()
+                    && layout.axis.time_between(start, end).is_none() =>
             {
-                let us = timeline.between(from, to).us;
-                us.map_or(Lasted::AsShown, |us| {
-                    Lasted::Stated((us * 1e3).round() as u64)
-                })
+                timeline
+                    .between(from, to)
+                    .us
+                    .map_or(Lasted::AsShown, Lasted::of_us)
             }
             _ => Lasted::AsShown,
         };
         let outcome = word(cycle.outcome);
         let stack = cycle.stall.as_ref().map(|it| it.tasks[0].stack.join(" < "));
-        let texts = [
-            ("outcome", Some(&outcome)),
-            ("stack", stack.as_ref()),
-            ("culprit", cycle.cause.culprit.as_ref()),
-            ("summary", cycle.cause.summary.as_ref()),
-            ("wake", cycle.wake.as_ref()),
-        ];
-        extra.fields.extend(
-            texts
-                .into_iter()
-                .filter_map(|(key, it)| Some((key, it?.as_str().into()))),
-        );
-        let about = "Each attempt to sleep, and how it ended";
-        let node = self
-            .draft
-            .track(MACHINE, Category::Cycle, "Sleep cycles", about);
+        extra.add("outcome", Some(&*outcome));
+        extra.add("stack", stack.as_deref());
+        extra.add("culprit", cycle.cause.culprit.as_deref());
+        extra.add("summary", cycle.cause.summary.as_deref());
+        extra.add("wake", cycle.wake.as_deref());
+        let node = self.draft.top(Category::Cycle);
         let name = format!("cycle {}: {}", cycle.id, outcome.replace('_', " "));
-        let [start, end] = extent.ends.map(|it| placed.position(it));
-        let asleep = extent
-            .stage(Measure::Asleep)
-            .map(|at| at.map(|it| placed.position(it)));
+        self.draft.span(node, extent.ends, (&name, tone), extra);
+        let asleep = extent.stage(Measure::Asleep);
+        let asleep = asleep.map(|at| at.map(|it| layout.position(it)));
         CyclePlace {
             id: cycle.id,
             outcome: cycle.outcome,
@@ -206,12 +181,12 @@ impl<'a> Builder<'a> {
             end: end.max(start),
             asleep: asleep.filter(|[down, up]| down <= up),
             is_main,
-            event: self.draft.span(node, extent.ends, (&name, tone), extra),
+            event: 0,
         }
     }
 
     /// The extra of one of a cycle's spans.
-    pub(super) fn note_between(&self, extent: &Extent, at: [Spot; 2]) -> Extra {
+    pub(super) fn extra_between(&self, extent: &Extent, at: [Spot; 2]) -> Extra {
         let [from, to] = at.map(|spot| match spot {
             Spot::Entry(index) => self.draft.extras.entry_error(index),
             _ => extent.extra.uncertainty_ns,
@@ -224,9 +199,9 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// Makes one of the extents of a cycle that overlap, which only those on one clock can.
-fn merge<'a>(extents: Vec<Extent<'a>>, placed: &Placed) -> Vec<Extent<'a>> {
-    let at = |extent: &Extent| extent.ends.map(|it| placed.position(it));
+/// Merges the extents of a cycle that overlap, which only those on one clock can.
+fn merge<'a>(extents: Vec<Extent<'a>>, layout: &Layout) -> Vec<Extent<'a>> {
+    let at = |extent: &Extent| extent.ends.map(|it| layout.position(it));
     let mut merged: Vec<Extent> = Vec::with_capacity(extents.len());
     for new in extents {
         let [start, end] = at(&new);
@@ -240,11 +215,9 @@ fn merge<'a>(extents: Vec<Extent<'a>>, placed: &Placed) -> Vec<Extent<'a>> {
         };
         for (side, is_wider) in [(0, start < at(known)[0]), (1, end > at(known)[1])] {
             known.has_ends[side] |= new.has_ends[side];
-            known.ends[side] = if is_wider {
-                new.ends[side]
-            } else {
-                known.ends[side]
-            };
+            if is_wider {
+                known.ends[side] = new.ends[side];
+            }
         }
         if known.down.is_none() && known.up.is_none() {
             known.kind = new.kind;

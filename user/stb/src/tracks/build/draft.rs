@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
+use std::mem::take;
 
 use indexmap::IndexSet;
 
@@ -15,7 +16,7 @@ use crate::tracks::{Category, Label, Position, Shape, Tone, Track};
 /// A track's place in the [`Draft`], which is not its final id.
 pub type Node = usize;
 
-pub const MACHINE: Node = 0;
+const MACHINE: Node = 0;
 
 struct Pending {
     start: Spot,
@@ -23,68 +24,84 @@ struct Pending {
     extra: u32,
 }
 
+#[derive(Default)]
 struct Growing {
     track: Track,
     events: Vec<Pending>,
-    /// Those of the spans, each with its place in `events`.
-    ends: Vec<(usize, Spot)>,
+    /// One for each of the `events`, if they are spans.
+    ends: Vec<Spot>,
     samples: Vec<(Spot, Option<f64>)>,
 }
 
+#[derive(Default)]
 pub struct Draft {
     nodes: Vec<Growing>,
-    named: HashMap<(Node, Category, String), Node>,
+    named: HashMap<(Node, String), Node>,
     labels: IndexSet<Label>,
     pub extras: Extras,
 }
 
+/// The name and the description of the track that holds all of a category.
+#[rustfmt::skip]
+fn heading(category: Category) -> (&'static str, &'static str) {
+    use Category::*;
+    match category {
+        Machine => ("Machine", ""),
+        Axis => ("Axis", "What the horizontal axis measures in each stretch"),
+        Recording => ("Recording", "From the recording's start to its end"),
+        Cycle => ("Sleep cycles", "Each attempt to sleep, and how it ended"),
+        Stage => ("Stages", "Each cycle's way down, its sleep and its way up"),
+        Finding => ("Findings", "What the diagnosis found, each at its first evidence"),
+        Divergence => ("Divergence", "Where a cycle left the path of the good ones: a lead, not a verdict"),
+        Loss => ("Losses", "Where events are missing"),
+        Marker => ("Markers", "Marks from software"),
+        Firmware => ("Firmware", "The entries of the firmware's trace, by who wrote them"),
+        Phase => ("Kernel phases", "The steps that the kernel takes on each side of a sleep"),
+        Device => ("Devices", "Each device's callbacks, under its parent; failed and slow ones first"),
+        Log => ("Kernel log", "Each log's lines"),
+        Ftrace => ("Kernel events", "ftrace's other events, by name"),
+        Call => ("Processes", "Calls of probed functions"),
+        Gpu => ("GPU", "Sampled counters"),
+    }
+}
+
 impl Draft {
-    pub fn new(name: String, description: &str) -> Self {
-        let mut draft = Self {
-            nodes: Vec::new(),
-            named: HashMap::new(),
-            labels: IndexSet::new(),
-            extras: Extras::default(),
-        };
-        draft.add(None, Category::Machine, name, description);
-        draft
+    /// A tree that has only the machine.
+    pub fn new(name: Option<&str>, description: String) -> Self {
+        let mut machine = Growing::default();
+        machine.track.name = name.unwrap_or(heading(Category::Machine).0).into();
+        machine.track.description = description;
+        Self {
+            nodes: vec![machine],
+            ..Self::default()
+        }
     }
 
-    /// The child of `parent` with this name, which is made if need be. It gets its shape from what
-    /// is put on it, and is left out if nothing is.
-    pub fn track(&mut self, parent: Node, category: Category, name: &str, about: &str) -> Node {
-        let key = (parent, category, name.to_owned());
-        self.named.get(&key).copied().unwrap_or_else(|| {
-            let node = self.add(Some(parent), category, name.to_owned(), about);
-            self.named.insert(key, node);
-            node
+    /// The track that holds all of a category.
+    pub fn top(&mut self, category: Category) -> Node {
+        let (name, about) = heading(category);
+        let node = self.child(MACHINE, name, about);
+        self.columns(node).category = category;
+        node
+    }
+
+    /// The child of `parent` with this name, which is made if need be. It has its parent's
+    /// category, gets its shape from what is put on it, and is left out if nothing is.
+    pub fn child(&mut self, parent: Node, name: &str, about: &str) -> Node {
+        *self.named.entry((parent, name.into())).or_insert_with(|| {
+            let track = Track {
+                parent: Some(parent),
+                name: name.into(),
+                description: about.into(),
+                category: self.nodes[parent].track.category,
+                ..Track::default()
+            };
+            self.nodes.push(Growing {
+                track,
+                ..Growing::default()
+            });
+            self.nodes.len() - 1
         })
-    }
-
-    fn add(&mut self, parent: Option<Node>, category: Category, name: String, about: &str) -> Node {
-        let track = Track {
-            id: 0,
-            parent,
-            name,
-            description: about.to_owned(),
-            category,
-            shape: Shape::Group,
-            unit: None,
-            start: Vec::new(),
-            end: Vec::new(),
-            lane: Vec::new(),
-            label: Vec::new(),
-            value: Vec::new(),
-            first_event: 0,
-            origin: Vec::new(),
-        };
-        self.nodes.push(Growing {
-            track,
-            events: Vec::new(),
-            ends: Vec::new(),
-            samples: Vec::new(),
-        });
-        self.nodes.len() - 1
     }
 
     /// How many ancestors a track has.
@@ -98,46 +115,37 @@ impl Draft {
         &mut self.nodes[node].track
     }
 
-    pub fn label(&mut self, name: impl Into<Box<str>>, tone: Tone) -> u32 {
-        self.label_in(None, name.into(), tone)
-    }
-
-    fn label_in(&mut self, phase: Option<Phase>, name: Box<str>, tone: Tone) -> u32 {
+    pub fn label(&mut self, name: &str, tone: Tone, phase: Option<Phase>) -> u32 {
+        let name = name.into();
         self.labels.insert_full(Label { name, tone, phase }).0 as u32
     }
 
-    /// What [`Extra::part`] calls a part of the capture.
-    pub fn part(&mut self, name: &str) -> Option<u32> {
+    /// An extra that names the part of the capture that tells of its event.
+    pub fn extra_in(&mut self, part: Option<&str>) -> Extra {
         let parts = &mut self.extras.parts;
-        let known = parts.iter().rposition(|part| part == name);
-        let at = known.unwrap_or_else(|| {
-            parts.push(name.to_owned());
-            parts.len() - 1
-        });
-        Some(at as u32)
+        Extra {
+            part: part.map(|name| match parts.get_index_of(name) {
+                Some(known) => known as u32,
+                None => parts.insert_full(name.into()).0 as u32,
+            }),
+            ..Extra::default()
+        }
     }
 
-    /// Returns the place of its extra.
-    pub fn instant(&mut self, node: Node, at: Spot, label: (&str, Tone), extra: Extra) -> usize {
-        let label = self.label_in(extra.phase, label.0.into(), label.1);
-        let extra = self.extras.push(extra);
+    pub fn instant(&mut self, node: Node, start: Spot, (name, tone): (&str, Tone), extra: Extra) {
         let event = Pending {
-            start: at,
-            label,
-            extra: extra as u32,
+            start,
+            label: self.label(name, tone, extra.phase),
+            extra: self.extras.push(extra) as u32,
         };
         self.columns(node).shape = Shape::Instants;
         self.nodes[node].events.push(event);
-        extra
     }
 
-    /// Returns the place of its extra.
-    pub fn span(&mut self, node: Node, at: [Spot; 2], label: (&str, Tone), extra: Extra) -> usize {
-        let row = self.nodes[node].events.len();
-        self.nodes[node].ends.push((row, at[1]));
-        let extra = self.instant(node, at[0], label, extra);
+    pub fn span(&mut self, node: Node, [start, end]: [Spot; 2], label: (&str, Tone), extra: Extra) {
+        self.instant(node, start, label, extra);
         self.columns(node).shape = Shape::Spans;
-        extra
+        self.nodes[node].ends.push(end);
     }
 
     pub fn sample(&mut self, node: Node, at: Spot, value: Option<f64>) {
@@ -146,7 +154,10 @@ impl Draft {
     }
 
     /// The tracks in the order of display, their labels, and their extras.
-    pub fn finish(self, position: impl Fn(Spot) -> Position) -> (Vec<Track>, Vec<Label>, Extras) {
+    pub fn finish(
+        mut self,
+        position: impl Fn(Spot) -> Position,
+    ) -> (Vec<Track>, Vec<Label>, Extras) {
         // A child is always made after its parent.
         let mut children = vec![Vec::new(); self.nodes.len()];
         for (node, Growing { track, .. }) in self.nodes.iter().enumerate().rev() {
@@ -155,7 +166,6 @@ impl Draft {
                 children[parent].push((track.category, node));
             }
         }
-        let mut nodes: Vec<_> = self.nodes.into_iter().map(Some).collect();
         let mut tracks: Vec<Track> = Vec::new();
         let mut waiting = vec![(MACHINE, None)];
         while let Some((node, parent)) = waiting.pop() {
@@ -163,12 +173,12 @@ impl Draft {
             children[node].sort_unstable();
             waiting.extend(children[node].iter().rev().map(|it| (it.1, Some(id))));
             let first_event = tracks.last().map_or(0, |track| track.event_ids().end);
-            tracks.extend(nodes[node].take().map(|growing| Track {
+            tracks.push(Track {
                 id,
                 parent,
                 first_event,
-                ..growing.finish(&position)
-            }));
+                ..take(&mut self.nodes[node]).finish(&position)
+            });
         }
         (tracks, self.labels.into_iter().collect(), self.extras)
     }
@@ -177,22 +187,21 @@ impl Draft {
 impl Growing {
     fn finish(self, position: impl Fn(Spot) -> Position) -> Track {
         let mut track = self.track;
-        let mut ends = self.ends.into_iter().peekable();
-        let placed = |(row, event): (usize, Pending)| {
+        let mut ends = self.ends.into_iter().map(&position);
+        let placed = |event: Pending| {
             let start = position(event.start);
-            let end = ends.next_if(|end| end.0 == row);
-            let end = end.map_or(start, |(_, end)| position(end).max(start));
+            let end = ends.next().map_or(start, |end| end.max(start));
             (start, Reverse(end), event.extra, event.label)
         };
-        let mut events: Vec<_> = self.events.into_iter().enumerate().map(placed).collect();
+        let mut events: Vec<_> = self.events.into_iter().map(placed).collect();
         events.sort_unstable();
         for (start, Reverse(end), extra, label) in events {
             track.start.push(start);
             track.label.push(label);
             track.origin.push(Origin::extra(extra as usize));
-            track
-                .end
-                .extend((track.shape == Shape::Spans).then_some(end));
+            if track.shape == Shape::Spans {
+                track.end.push(end);
+            }
         }
         track.lane = lanes(&track.start, &track.end);
 

@@ -5,12 +5,12 @@
 use std::ops::Range;
 
 use super::anchored::Anchored;
-use super::frames::{reading, Frame, FrameId, Frames, Within};
+use super::frames::{reading, Frame, FrameId, Frames, Spot, Within};
 use super::layout::Layout;
 use crate::abi::Moment;
 use crate::read::trace::clock::may_have_restarted;
 use crate::read::trace::steps::anchor_parts;
-use crate::tracks::{Position, TimeBase};
+use crate::tracks::TimeBase;
 use crate::Timeline;
 
 /// Stamps that fall more often than once in so many entries are no clock,
@@ -42,14 +42,10 @@ impl Entries {
         };
         let has_anchors = anchored.times_entries();
         let bounds = entries.bounds(timeline, anchored);
-        let first_inside = entries
-            .runs
-            .iter()
-            .zip(&bounds)
-            .position(|(run, bounds)| has_anchors && (run.is_timed || bounds.is_some()));
+
         let mut main = None;
-        for (place, (run, bounds)) in entries.runs.iter_mut().zip(bounds).enumerate() {
-            if first_inside == Some(place) {
+        for (run, bounds) in entries.runs.iter_mut().zip(bounds) {
+            if main.is_none() && has_anchors && (run.is_timed || bounds.is_some()) {
                 main = Some(frames.add(anchored.frame(timeline)));
             }
             let within = main.zip(bounds).map(|(frame, [after, before])| Within {
@@ -85,15 +81,11 @@ impl Entries {
         let mut bounds = Vec::with_capacity(self.runs.len());
         for group in self.runs.chunk_by(|a, b| a.is_timed == b.is_timed) {
             let (first, end) = (group[0].entries.start, group[group.len() - 1].entries.end);
+            let is_anchor = |&code: &u32| anchor_parts(code).is_some();
             let after = || match first.checked_sub(1) {
                 Some(before) => time(before),
                 None if timeline.dead_entries() > 0 => None,
-                None if timeline.codes[..end]
-                    .iter()
-                    .any(|&it| anchor_parts(it).is_some()) =>
-                {
-                    None
-                }
+                None if timeline.codes[..end].iter().any(is_anchor) => None,
                 None => anchored.before_entries(timeline),
             };
             let before = time(end).filter(|_| !group[0].is_timed);
@@ -104,8 +96,8 @@ impl Entries {
         bounds
     }
 
-    /// Each entry's position, and the entries for which there was no room of their own.
-    pub fn place(mut self, frames: &Frames, layout: &Layout) -> (Vec<Position>, Vec<usize>) {
+    /// Gives `layout` each entry's position. Returns those for which there was no room of their own.
+    pub fn place(mut self, frames: &Frames, layout: &mut Layout) -> Vec<usize> {
         let mut crowded = Vec::new();
         for run in self.runs {
             let values = &mut self.readings[run.entries.clone()];
@@ -116,12 +108,15 @@ impl Entries {
                     .for_each(|it| *it = piece.position(*it as i64)),
                 None => {
                     let within = frames.list[run.frame].within;
-                    values.fill(within.map_or(0, |it| layout.position(it.frame, it.after)));
+                    values.fill(
+                        within.map_or(0, |it| layout.position(Spot::Reading(it.frame, it.after))),
+                    );
                     crowded.extend(run.entries);
                 }
             }
         }
-        (self.readings, crowded)
+        layout.entries = self.readings;
+        crowded
     }
 }
 

@@ -5,11 +5,10 @@
 use std::collections::HashMap;
 
 use super::cycles::word;
-use super::draft::MACHINE;
 use super::frames::{reading, Frame, Spot};
-use super::{Builder, Placed};
+use super::layout::Layout;
+use super::Builder;
 use crate::model::{self, Citation, Severity};
-use crate::tracks::extras::Extra;
 use crate::tracks::{
     Category, CyclePlace, DivergencePlace, FindingPlace, Position, TimeBase, Tone,
 };
@@ -24,78 +23,57 @@ impl Builder<'_> {
         }
     }
 
-    /// In each place, `event` is still the place of its extra.
     pub(super) fn add_findings(
         &mut self,
-        placed: &Placed,
+        layout: &Layout,
         cycles: &[CyclePlace],
     ) -> Vec<FindingPlace> {
         let main = cycles.iter().filter(|place| place.is_main);
         let starts: HashMap<_, _> = main.map(|place| (place.id, place.start)).collect();
-        let about = "What the diagnosis found, each at its first evidence";
-        let node = self
-            .draft
-            .track(MACHINE, Category::Finding, "Findings", about);
+        let node = self.draft.top(Category::Finding);
         let mut places = Vec::new();
         for finding in &self.report.findings {
-            let evidence = finding.evidence.iter().map(|it| self.locate(it, placed));
+            let evidence = finding.evidence.iter().map(|it| self.locate(it, layout));
             let evidence: Vec<_> = evidence.collect();
             let shown = evidence.iter().flatten().next().copied();
             let cycle = finding.cycles.first().copied();
             let at = shown.or(cycle.and_then(|id| starts.get(&id).copied()));
             let first = finding.evidence.first();
-            let texts = [
-                ("rule", Some(&finding.rule)),
-                ("severity", Some(&word(finding.severity))),
-                ("subject", Some(&finding.subject)),
-                ("explanation", Some(&finding.explanation)),
-                ("advice", finding.advice.as_ref()),
-            ]
-            .map(|(key, text)| Some((key, text?.as_str().into())));
-            let count = ("count", reading(finding.count).into());
-            let extra = Extra {
-                part: first.and_then(|it| self.draft.part(&it.part)),
-                line: first.and_then(|it| match it.position {
-                    model::Position::Line(line) => Some(line),
-                    model::Position::Index(_) => None,
-                }),
-                is_untimed: shown.is_none(),
-                cycle,
-                fields: texts.into_iter().flatten().chain([count]).collect(),
-                ..Extra::default()
-            };
+            let mut extra = self.draft.extra_in(first.map(|it| &*it.part));
+            extra.line = first.and_then(line_of);
+            extra.is_untimed = shown.is_none();
+            extra.cycle = cycle;
+            extra.add("rule", Some(&*finding.rule));
+            extra.add("severity", Some(&*word(finding.severity)));
+            extra.add("subject", Some(&*finding.subject));
+            extra.add("explanation", Some(&*finding.explanation));
+            extra.add("advice", finding.advice.as_deref());
+            extra.add("count", Some(reading(finding.count)));
             let tone = match finding.severity {
                 Severity::Error => Tone::Error,
                 Severity::Warning => Tone::Warning,
                 Severity::Info => Tone::Plain,
             };
-            let at = at.unwrap_or(placed.layout.axis.extent().start);
+            let at = at.unwrap_or(layout.axis.extent().start);
             let label = (finding.message.as_str(), tone);
-            places.push(FindingPlace {
-                at,
-                event: self.draft.instant(node, Spot::Placed(at), label, extra),
-                evidence,
-            });
+            self.draft.instant(node, Spot::Placed(at), label, extra);
+            places.push(FindingPlace { at, evidence });
         }
         places
     }
 
-    fn locate(&self, evidence: &Citation, placed: &Placed) -> Option<Position> {
+    fn locate(&self, evidence: &Citation, layout: &Layout) -> Option<Position> {
         match evidence.position {
-            model::Position::Index(index) => placed.entries.get(index).copied(),
+            model::Position::Index(index) => layout.entries.get(index).copied(),
             model::Position::Line(line) => {
                 let spot = self.lines.get(&(&*evidence.part, line))?.as_ref()?;
-                Some(placed.position(*spot))
+                Some(layout.position(*spot))
             }
         }
     }
 
-    /// In each place, `event` is still the place of its extra.
-    pub(super) fn add_divergences(&mut self, placed: &Placed) -> Vec<DivergencePlace> {
-        let about = "Where a cycle left the path of the good ones: a lead, not a verdict";
-        let node = self
-            .draft
-            .track(MACHINE, Category::Divergence, "Divergence", about);
+    pub(super) fn add_divergences(&mut self, layout: &Layout) -> Vec<DivergencePlace> {
+        let node = self.draft.top(Category::Divergence);
         let mut places = Vec::new();
         for cycle in &self.report.cycles {
             let Some(divergence) = cycle.divergence.as_deref() else {
@@ -113,27 +91,27 @@ impl Builder<'_> {
                 }
                 (None, None) => continue,
             };
-            let code = |key, code: u32| (key, format!("{code:#010x}").as_str().into());
-            let baseline = reading(divergence.baseline_cycles as u64).into();
-            let extra = Extra {
-                cycle: Some(cycle.id),
-                fields: vec![
-                    code("last_code", last),
-                    code("expected_code", expected),
-                    ("baseline_cycles", baseline),
-                ],
-                ..self.note_on_entry(from)
-            };
+            let mut extra = self.extra_on_entry(from);
+            extra.cycle = Some(cycle.id);
+            extra.add("last_code", Some(&*format!("{last:#010x}")));
+            extra.add("expected_code", Some(&*format!("{expected:#010x}")));
+            extra.add("baseline_cycles", Some(divergence.baseline_cycles as i64));
             let tone = to.map_or(Tone::Error, |_| Tone::Warning);
+            self.draft
+                .instant(node, Spot::Entry(from), (&name, tone), extra);
             places.push(DivergencePlace {
                 cycle: cycle.id,
-                at: placed.entries[from],
-                until: to.map(|index| placed.entries[index]),
-                event: self
-                    .draft
-                    .instant(node, Spot::Entry(from), (&name, tone), extra),
+                at: layout.entries[from],
+                until: to.map(|index| layout.entries[index]),
             });
         }
         places
+    }
+}
+
+pub fn line_of(citation: &Citation) -> Option<u64> {
+    match citation.position {
+        model::Position::Line(line) => Some(line),
+        model::Position::Index(_) => None,
     }
 }

@@ -6,9 +6,8 @@ use std::collections::HashSet;
 
 use rustc_hash::FxHashMap;
 
-use super::draft::{Node, MACHINE};
-use super::frames::{reading, Spot};
-use super::ruler::Ruler;
+use super::draft::Node;
+use super::frames::Spot;
 use super::Builder;
 use crate::abi::{DriverCode, ENTRY_LEN};
 use crate::knowledge::names::{Meaning, Severity};
@@ -31,17 +30,12 @@ impl Builder<'_> {
             track.origin.push(Origin::entry(index));
         }
         let parts =
-            [0, timeline.dead_entries()].map(|first| (first, self.note_on_entry(first).part));
+            [0, timeline.dead_entries()].map(|first| (first, self.extra_on_entry(first).part));
         self.draft.extras.entry_parts = parts.into();
         self.draft.extras.entry_errors = timeline.clock.errors_ns().collect();
     }
 
-    fn firmware(&mut self) -> Node {
-        let about = "The entries of the firmware's trace, by who wrote them";
-        self.draft
-            .track(MACHINE, Category::Firmware, "Firmware", about)
-    }
-
+    /// The track and the label of an entry with this code.
     fn entry(&mut self, code: u32) -> (Node, u32) {
         let meaning = self.sources.meaning(code);
         let (source, about) = match meaning.source {
@@ -55,17 +49,20 @@ impl Builder<'_> {
                 "Codes with one top byte, which is taken to name their writer".into(),
             ),
         };
-        let group = self.firmware();
-        let node = self.draft.track(group, Category::Firmware, &source, &about);
-        (node, self.draft.label(name(&meaning), tone(&meaning)))
+        let group = self.draft.top(Category::Firmware);
+        let node = self.draft.child(group, &source, &about);
+        (
+            node,
+            self.draft.label(&name(&meaning), tone(&meaning), None),
+        )
     }
 
     fn marker(&mut self, index: usize, code: u32) -> (Node, u32) {
         let recording = self.report.timeline.recording.as_ref();
         let label = recording.and_then(|it| it.label(index)).map(String::from);
         let label = label.unwrap_or_else(|| name(&self.sources.meaning(code)));
-        let node = self.markers("firmware trace", "Markers among the trace's entries");
-        (node, self.draft.label(label, Tone::Landmark))
+        let node = self.marker_track("firmware trace", "Markers among the trace's entries");
+        (node, self.draft.label(&label, Tone::Landmark, None))
     }
 
     /// The anchors whose entries the ring has lost, or a passive driver never read.
@@ -74,19 +71,16 @@ impl Builder<'_> {
         let key = |anchor: &crate::abi::Anchor| (anchor.code, anchor.boottime_ns);
         let pins = timeline.clock.pins.iter();
         let pinned: HashSet<_> = pins.map(|pin| key(&pin.kernel)).collect();
-        let ruler = Ruler::new(self.anchored.on_boottime(), Vec::new());
-        let group = self.firmware();
+        let ruler = self.anchored.on_boottime();
+        let group = self.draft.top(Category::Firmware);
         let about = "The driver's anchors whose entries are not in the trace";
-        let node = self
-            .draft
-            .track(group, Category::Firmware, "anchors alone", about);
+        let node = self.draft.child(group, "anchors alone", about);
         let anchors = timeline.anchors.iter().enumerate();
         for (place, anchor) in anchors.filter(|(_, it)| !pinned.contains(&key(it))) {
-            let time = ruler.time(reading(anchor.boottime_ns)).0;
-            let at = self.frames.spot(self.main, time);
+            let at = self.at_boottime(&ruler, anchor.boottime_ns);
             let extra = Extra {
                 uncertainty_ns: Some(anchor.window_ns.into()),
-                ..self.note_on_entry(timeline.dead_entries())
+                ..self.extra_on_entry(timeline.dead_entries())
             };
             let name = name(&self.sources.meaning(anchor.code));
             self.draft.instant(node, at, (&name, Tone::Faint), extra);
@@ -109,27 +103,23 @@ impl Builder<'_> {
         if let Some(boot) = timeline.previous_boot.as_ref().filter(|it| it.proven > 0) {
             let name = "entries of the previous boot are missing before this";
             losses.extend(boot.gaps.iter().map(|&index| (index, name.into(), None)));
-            let (last, caveats) = (boot.entries.end.saturating_sub(1), boot.caveats());
-            let name = format!(
-                "the previous boot's proven entries end. {}",
-                caveats.join(". ")
+            let (last, caveats) = (
+                boot.entries.end.saturating_sub(1),
+                boot.caveats().join(". "),
             );
+            let name = format!("the previous boot's proven entries end. {caveats}");
             losses.extend((!caveats.is_empty()).then_some((last, name, None)));
         }
         for (index, name, count) in losses {
             if let Some(last) = timeline.codes.len().checked_sub(1) {
-                let extra = self.note_on_entry(index);
-                self.loss(Spot::Entry(index.min(last)), &name, count, extra);
+                let extra = self.extra_on_entry(index);
+                self.add_loss(Spot::Entry(index.min(last)), &name, count, extra);
             }
         }
     }
 
-    pub(super) fn note_on_entry(&mut self, index: usize) -> Extra {
-        let part = self.report.timeline.part_of(index);
-        Extra {
-            part: part.and_then(|part| self.draft.part(part)),
-            ..Extra::default()
-        }
+    pub(super) fn extra_on_entry(&mut self, index: usize) -> Extra {
+        self.draft.extra_in(self.report.timeline.part_of(index))
     }
 }
 

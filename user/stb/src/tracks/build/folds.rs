@@ -5,17 +5,23 @@
 use std::ops::Range;
 
 use super::cycles::came_back;
+use super::frames::{Frames, Spot};
+use super::layout::Layout;
 use super::ruler::SHORTEST_SLEEP_NS;
-use super::Placed;
 use crate::tracks::{CyclePlace, Position, Unit};
 
 /// A stretch is worth folding if it is this long, or this share of its sleep.
 const LONG: u64 = 100_000_000;
 const SHARE: u64 = 8;
 
-/// `edges` are where the events that are no entries start and end, in order.
-pub fn find(cycles: &[CyclePlace], placed: &Placed, edges: &[Position]) -> Vec<Range<Position>> {
-    let axis = &placed.layout.axis;
+pub fn find(cycles: &[CyclePlace], frames: &Frames, layout: &Layout) -> Vec<Range<Position>> {
+    let (axis, gaps) = (&layout.axis, &layout.gaps);
+    // Where the events that are no entries start and end, in order.
+    let mut edges = Vec::new();
+    for &id in &frames.order {
+        let readings = frames.list[id].edges.iter();
+        edges.extend(readings.map(|&at| layout.position(Spot::Reading(id, at))));
+    }
     let mut folds: Vec<Range<Position>> = Vec::new();
     let mut inside = Vec::new();
     for cycle in cycles {
@@ -24,7 +30,7 @@ pub fn find(cycles: &[CyclePlace], placed: &Placed, edges: &[Position]) -> Vec<R
             continue;
         };
         inside.clear();
-        for all in [&placed.entries[..], edges] {
+        for all in [&layout.entries, &edges] {
             let later = &all[all.partition_point(|&at| at <= from)..];
             inside.extend(later.iter().take_while(|&&at| at < to));
         }
@@ -32,7 +38,6 @@ pub fn find(cycles: &[CyclePlace], placed: &Placed, edges: &[Position]) -> Vec<R
         inside.sort();
         // A gap of unknown length is narrow already, and says something of its own.
         let has_one_clock = |quiet: &Range<Position>| {
-            let gaps = &placed.layout.gaps;
             let next = gaps.get(gaps.partition_point(|gap| gap[1] <= quiet.start));
             next.is_none_or(|gap| gap[0] >= quiet.end)
         };

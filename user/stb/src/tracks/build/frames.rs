@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! The clocks of a capture, before they are laid side by side on the axis.
+//! The clocks of a capture, before they are laid side by side on the axis. Each is a frame, and a
+//! value on it is a reading.
 
 use crate::tracks::{Date, Position, TimeBase, Unit};
 
@@ -44,7 +45,7 @@ pub struct Within {
 }
 
 /// One clock, or one count. Readings of different frames cannot be compared.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Frame {
     pub time_base: TimeBase,
     /// What it is the clock of.
@@ -71,14 +72,7 @@ impl Frame {
             time_base,
             subject: subject.into(),
             resolution: 1,
-            tick_ns: None,
-            uncertainty_ns: None,
-            errors: Vec::new(),
-            dates: Vec::new(),
-            within: None,
-            breaks: Vec::new(),
-            extent: None,
-            edges: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -88,6 +82,11 @@ impl Frame {
             TimeBase::Order => Unit::Order,
             _ => Unit::Time,
         }
+    }
+
+    /// From its least reading to its greatest.
+    pub fn length(&self) -> i64 {
+        self.extent.map_or(0, |[least, greatest]| greatest - least)
     }
 
     /// Positions for each unit, where there is room.
@@ -115,17 +114,14 @@ impl Frame {
 
     /// The greatest uncertainty between two readings.
     pub fn uncertainty_between(&self, from: i64, to: i64) -> Option<u64> {
-        let first = self
-            .errors
-            .partition_point(|it| it.0 <= from)
-            .saturating_sub(1);
-        let later = &self.errors[first..];
-        let near = later
-            .iter()
-            .take(later.partition_point(|it| it.0 < to).max(1));
-        near.map(|&(_, error)| error).max().or(self.uncertainty_ns)
+        let begun = self.errors.partition_point(|it| it.0 <= from);
+        let later = &self.errors[begun.saturating_sub(1)..];
+        let count = later.partition_point(|it| it.0 < to).max(1);
+        let greatest = later.iter().take(count).map(|&(_, error)| error).max();
+        greatest.or(self.uncertainty_ns)
     }
 
+    /// Widens its extent to hold `reading`.
     pub fn reach(&mut self, reading: i64) {
         let [least, greatest] = self.extent.get_or_insert([reading; 2]);
         (*least, *greatest) = (reading.min(*least), reading.max(*greatest));
@@ -146,6 +142,10 @@ impl Frames {
         self.order.extend(frame.within.is_none().then_some(id));
         self.list.push(frame);
         id
+    }
+
+    pub fn side_by_side(&self) -> impl Iterator<Item = &Frame> {
+        self.order.iter().map(|&id| &self.list[id])
     }
 
     /// Moves the frames that were added since the `first` to the left of all others.

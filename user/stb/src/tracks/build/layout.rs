@@ -2,10 +2,10 @@
 
 //! Lays the frames side by side, and so turns readings into positions.
 
-use std::ops::Range;
+use std::{collections::BinaryHeap, ops::Range};
 
-use super::frames::{Break, Frame, FrameId, Frames, Within};
-use crate::tracks::{axis::LAST, Axis, Position, Section, Unit};
+use super::frames::{Break, Frame, FrameId, Frames, Spot, Within};
+use crate::tracks::{Axis, Position, Section, TimeBase, Unit};
 
 /// A gap of unknown length is drawn an eighth as wide as its lesser neighbour, within these bounds.
 const GAP: [u64; 2] = [1000, 1_000_000_000];
@@ -13,24 +13,36 @@ const GAP: [u64; 2] = [1000, 1_000_000_000];
 /// The most room that is left on either side of a frame that lies within another.
 const MARGIN: u64 = 1_000_000;
 
+/// The axis has 2^63 positions. The frames that show time get half of them, or 146 years,
+const ROOM_FOR_TIME: u128 = 1 << 62;
+/// and the others an eighth. The rest is for the gaps, and for the time before the first frame.
+const ROOM_FOR_COUNTS: f64 = (1u64 << 60) as f64;
+
 /// A run of one frame's readings, with no unknown gap in it.
 #[derive(Clone, Copy)]
 pub struct Piece {
+    /// The reading at `start`.
     first: i64,
     start: Position,
+    /// The number of positions from `start` to its last.
+    length: u64,
     stride: f64,
 }
 
 impl Piece {
     #[inline]
     pub fn position(self, reading: i64) -> Position {
-        let count = (reading - self.first).max(0);
-        let steps = if self.stride == 1.0 {
-            count as u64
-        } else {
-            (count as f64 * self.stride + 0.5) as u64
-        };
-        self.start.saturating_add(steps).min(LAST)
+        self.start + steps(reading - self.first, self.stride).min(self.length)
+    }
+}
+
+/// The positions that `count` readings take.
+#[inline]
+fn steps(count: i64, stride: f64) -> u64 {
+    if stride == 1.0 {
+        count.max(0) as u64
+    } else {
+        (count as f64 * stride + 0.5) as u64
     }
 }
 
@@ -41,6 +53,8 @@ pub struct Layout {
     pub stretches: Vec<([Position; 2], Unit, String)>,
     /// The gaps of unknown length.
     pub gaps: Vec<[Position; 2]>,
+    /// Where each of the trace's entries lies.
+    pub entries: Vec<Position>,
     /// Each frame's, in order.
     pieces: Vec<Vec<Piece>>,
     clocks: usize,
@@ -59,32 +73,42 @@ impl Layout {
             pieces: vec![Vec::new(); frames.list.len()],
             ..Self::default()
         };
+        for frame in &mut frames.list {
+            frame.edges.sort_unstable();
+        }
         let mut interruptions = insets(frames);
+        let (shrink, longest_silence) = (shrinkage(frames), longest_kept_silence(frames));
         for &id in &frames.order {
             let frame = &frames.list[id];
             let Some([least, greatest]) = frame.extent else {
                 continue;
             };
             let mut inside = std::mem::take(&mut interruptions[id]);
-            let mut bounds = vec![least, greatest + 1];
-            for &(at, kind) in frame
-                .breaks
-                .iter()
-                .filter(|b| b.0 > least && b.0 <= greatest)
-            {
+            // Each ends a piece, and holds the readings that are left out before the next.
+            let too_long = silences(frame).filter(|it| it.end - it.start > longest_silence);
+            let mut cuts: Vec<_> = too_long.collect();
+            for &(at, kind) in &frame.breaks {
                 match kind {
-                    Break::Stood => bounds.push(at),
+                    _ if at <= least || at > greatest => {}
+                    Break::Stood => cuts.push(at..at),
                     Break::Slip(ns) => inside.push((at, Interruption::Slip(ns))),
                 }
             }
-            bounds.sort_unstable();
-            bounds.dedup();
+            cuts.push(greatest + 1..greatest + 1);
+            cuts.sort_by_key(|cut| cut.start);
             inside.sort_by_key(|&(at, _)| at);
-            let mut inside = &inside[..];
-            for pair in bounds.windows(2) {
-                let (own, later) = inside.split_at(inside.partition_point(|it| it.0 < pair[1]));
-                layout.add(frames, id, pair[0]..pair[1], own);
-                inside = later;
+            let stride = match frame.unit() {
+                Unit::Time => 1.0,
+                _ => frame.stride() * shrink,
+            };
+            let (mut first, mut inside) = (least, &inside[..]);
+            for cut in cuts {
+                if first < cut.start {
+                    let own;
+                    (own, inside) = inside.split_at(inside.partition_point(|it| it.0 < cut.start));
+                    layout.add(frames, (id, stride), first..cut.start, own);
+                }
+                first = first.max(cut.end);
             }
         }
         layout
@@ -97,40 +121,42 @@ impl Layout {
         pieces.get(begun.saturating_sub(1)).copied()
     }
 
-    pub fn position(&self, frame: FrameId, reading: i64) -> Position {
-        self.piece(frame, reading)
-            .map_or(0, |piece| piece.position(reading))
+    pub fn position(&self, spot: Spot) -> Position {
+        match spot {
+            Spot::Reading(frame, at) => self.piece(frame, at).map_or(0, |it| it.position(at)),
+            Spot::Entry(index) => self.entries[index],
+            Spot::Placed(position) => position,
+        }
     }
 
+    /// Adds a piece to the right of the others.
     fn add(
         &mut self,
         frames: &Frames,
-        id: FrameId,
+        (id, stride): (FrameId, f64),
         readings: Range<i64>,
         inside: &[(i64, Interruption)],
     ) {
-        let frame = &frames.list[id];
-        let mut piece = Piece {
-            first: readings.start,
-            start: 0,
-            stride: frame.stride(),
-        };
-        let length = piece.position(readings.end);
-        piece.start = match self.axis.sections.last() {
-            Some(last) => {
-                let before = self.stretches.last().map_or(0, |(at, ..)| at[1] - at[0]);
-                let gap = (before.min(length) / 8).clamp(GAP[0], GAP[1]);
-                let start = last.end.saturating_add(gap).min(LAST);
-                self.gaps.push([last.end.min(start), start]);
-                start
+        let (frame, count) = (&frames.list[id], readings.end - readings.start);
+        let start = match self.stretches.last() {
+            Some(&([from, to], ..)) => {
+                let gap = ((to - from).min(steps(count, stride)) / 8).clamp(GAP[0], GAP[1]);
+                let end = self.axis.extent().end;
+                self.gaps.push([end, end + gap]);
+                end + gap
             }
             // Other programs then show the same times as this one.
             None if frame.unit() == Unit::Time => readings.start.max(0) as u64,
             None => 0,
         };
-        self.pieces[id].push(piece);
-        let last = piece.position(readings.end - 1);
-        let (mut section, first) = (self.section(frame, piece, last), self.axis.sections.len());
+        let piece = Piece {
+            first: readings.start,
+            start,
+            length: steps(count - 1, stride),
+            stride,
+        };
+        let first = self.axis.sections.len();
+        let mut section = self.begin(frames, id, piece);
         for (at, interruption) in inside {
             let from = piece.position(*at).max(section.start);
             let mut rest = Section {
@@ -143,70 +169,99 @@ impl Layout {
             match *interruption {
                 Interruption::Slip(ns) => rest.slip_ns = rest.slip_ns.saturating_add(ns),
                 Interruption::Inset(inset, stride, length) => {
-                    let first = frames.list[inset].extent.unwrap_or_default()[0];
-                    let start = from;
                     let piece = Piece {
-                        first,
-                        start,
+                        first: frames.list[inset].extent.unwrap_or_default()[0],
+                        start: from,
+                        length,
                         stride,
                     };
-                    self.pieces[inset].push(piece);
-                    let own = self.section(&frames.list[inset], piece, (from + length).min(LAST));
+                    let own = self.begin(frames, inset, piece);
                     rest.start = own.end;
-                    self.stretches
-                        .push(([from, own.end - 1], own.unit, own.label.clone()));
-                    self.axis.sections.push(own);
+                    self.finish(piece, own);
                 }
             }
             rest.origin += (rest.start - section.start) as i64;
             section = rest;
         }
-        self.stretches
-            .push(([piece.start, last], section.unit, section.label.clone()));
-        self.axis.sections.push(section);
-        for section in self.axis.sections[first..]
-            .iter_mut()
-            .filter(|it| it.unit == Unit::Time)
-        {
-            let to = section.reading(section.end);
-            section.uncertainty_ns = frame.uncertainty_between(section.origin, to);
+        self.finish(piece, section);
+        for section in &mut self.axis.sections[first..] {
+            if section.unit == Unit::Time {
+                let to = section.reading(section.end);
+                section.uncertainty_ns = frame.uncertainty_between(section.origin, to);
+            }
         }
     }
 
-    fn section(&mut self, frame: &Frame, piece: Piece, last: Position) -> Section {
+    /// Notes a piece of a frame, and returns a section for all of it.
+    fn begin(&mut self, frames: &Frames, id: FrameId, piece: Piece) -> Section {
+        let frame = &frames.list[id];
+        self.pieces[id].push(piece);
         self.clocks += 1;
         Section {
             start: piece.start,
-            end: last + 1,
+            end: piece.start + piece.length + 1,
             unit: frame.unit(),
             time_base: frame.time_base,
             clock: self.clocks,
             origin: piece.first,
             stride: piece.stride,
             resolution: frame.resolution,
-            tick_ns: frame.tick_ns,
             uncertainty_ns: None,
             slip_ns: 0,
             dates: frame.dates.clone(),
             label: frame.label(),
         }
     }
+
+    /// Adds the last section of a piece.
+    fn finish(&mut self, piece: Piece, last: Section) {
+        let at = [piece.start, piece.start + piece.length];
+        self.stretches.push((at, last.unit, last.label.clone()));
+        self.axis.sections.push(last);
+    }
+}
+
+/// The factor by which ticks and order must be drawn narrower to fit. It is 1 but for wild rates.
+fn shrinkage(frames: &Frames) -> f64 {
+    let counts = frames.side_by_side().filter(|it| it.unit() != Unit::Time);
+    let wanted: f64 = counts.map(|it| it.length() as f64 * it.stride()).sum();
+    ROOM_FOR_COUNTS / wanted.max(ROOM_FOR_COUNTS)
+}
+
+/// If the frames that show time do not fit, silences longer than this give way to gaps.
+fn longest_kept_silence(frames: &Frames) -> i64 {
+    let timed = || frames.side_by_side().filter(|it| it.unit() == Unit::Time);
+    let mut wanted: u128 = timed().map(|it| it.length() as u128).sum();
+    let mut longest = i64::MAX;
+    if wanted > ROOM_FOR_TIME {
+        let lengths = timed().flat_map(silences).map(|it| it.end - it.start);
+        let mut lengths: BinaryHeap<_> = lengths.collect();
+        while let Some(length) = lengths.pop().filter(|_| wanted > ROOM_FOR_TIME) {
+            wanted -= length as u128;
+            longest = length - 1;
+        }
+    }
+    longest
+}
+
+/// The readings between one event and the next, in a frame that shows time and holds no entries.
+/// The trace's own times always fit.
+fn silences(frame: &Frame) -> impl Iterator<Item = Range<i64>> {
+    use TimeBase::{Firmware, KernelStamps, LoggerStamps};
+    let edges = match frame.time_base {
+        KernelStamps | LoggerStamps | Firmware => &frame.edges[..],
+        _ => &[],
+    };
+    let between = edges.windows(2).map(|pair| pair[0] + 1..pair[1]);
+    between.filter(|it| !it.is_empty())
 }
 
 /// For each frame, where those that lie within it go: into the longest stretch in which nothing
 /// else happens, so that they line up with nothing.
-fn insets(frames: &mut Frames) -> Vec<Vec<(i64, Interruption)>> {
-    for frame in &mut frames.list {
-        frame.edges.sort_unstable();
-    }
+fn insets(frames: &Frames) -> Vec<Vec<(i64, Interruption)>> {
     let mut found: Vec<_> = frames.list.iter().map(|_| Vec::new()).collect();
     let inner = |(id, frame): (FrameId, &Frame)| {
-        let [least, greatest] = frame.extent?;
-        Some((
-            frame.within?,
-            id,
-            (greatest - least) as f64 * frame.stride(),
-        ))
+        Some((frame.within?, id, frame.length() as f64 * frame.stride()))
     };
     let inner: Vec<_> = frames.list.iter().enumerate().filter_map(inner).collect();
     for group in inner.chunk_by(|a, b| a.0 == b.0) {
@@ -237,10 +292,12 @@ fn insets(frames: &mut Frames) -> Vec<Vec<(i64, Interruption)>> {
 fn longest_hole(edges: &[i64], within: Within) -> Range<i64> {
     let later = &edges[edges.partition_point(|&edge| edge <= within.after)..];
     let ends = later.iter().take_while(|&&edge| edge < within.before);
-    let holes = ends
-        .chain([&within.before])
-        .scan(within.after, |start, &end| {
-            Some(std::mem::replace(start, end)..end)
-        });
-    holes.max_by_key(|it| it.end - it.start).unwrap_or(0..0)
+    let (mut start, mut longest) = (within.after, within.after..within.after);
+    for &end in ends.chain([&within.before]) {
+        if end - start >= longest.end - longest.start {
+            longest = start..end;
+        }
+        start = end;
+    }
+    longest
 }

@@ -27,13 +27,10 @@ use std::collections::{HashMap, HashSet};
 use rustc_hash::FxHashMap;
 
 use super::extras::{Extra, Lasted};
-use super::{Category, EventId, Position, Sources, Tone, Tracks, Unit};
-use crate::{
-    model::{self, Point},
-    Report,
-};
+use super::{Category, Event, Sources, Tone, Tracks, Unit};
+use crate::{model::Point, Report};
 use anchored::Anchored;
-use draft::{Draft, Node, MACHINE};
+use draft::{Draft, Node};
 use entries::Entries;
 use frames::{reading, FrameId, Frames, Spot};
 use layout::Layout;
@@ -59,52 +56,27 @@ struct Builder<'a> {
     shows_ftrace_loss: bool,
 }
 
-/// The frames, once they are laid out.
-struct Placed {
-    layout: Layout,
-    entries: Vec<Position>,
-}
-
-impl Placed {
-    fn position(&self, spot: Spot) -> Position {
-        match spot {
-            Spot::Reading(frame, reading) => self.layout.position(frame, reading),
-            Spot::Entry(index) => self.entries[index],
-            Spot::Placed(position) => position,
-        }
-    }
-
-    fn time_between(&self, [from, to]: [Spot; 2]) -> Option<u64> {
-        let length = self
-            .layout
-            .axis
-            .between(self.position(from), self.position(to))?;
-        (length.unit == Unit::Time).then_some(length.amount)
-    }
-}
-
 impl Tracks {
     /// The tracks of any capture, however little it holds.
     pub fn build(sources: Sources) -> Self {
         let (mut builder, entries) = Builder::new(sources);
         builder.add_sources();
 
-        let layout = Layout::new(&mut builder.frames);
-        let (entries, mut untimed) = entries.place(&builder.frames, &layout);
+        let mut layout = Layout::new(&mut builder.frames);
+        let mut untimed = entries.place(&builder.frames, &mut layout);
         untimed.extend(&sources.report.timeline.clock.strays);
         untimed.sort_unstable();
         builder.draft.extras.untimed_entries = untimed;
-        let placed = Placed { layout, entries };
 
-        builder.add_entries(&placed.entries);
-        builder.add_axis(&placed.layout);
-        let cycles = builder.add_cycles(&placed);
-        let findings = builder.add_findings(&placed, &cycles);
-        let divergences = builder.add_divergences(&placed);
-        let asleep = folds::find(&cycles, &placed, &builder.edges(&placed.layout));
-        let (tracks, labels, extras) = builder.draft.finish(|spot| placed.position(spot));
+        builder.add_entries(&layout.entries);
+        builder.add_axis(&layout);
+        let cycles = builder.add_cycles(&layout);
+        let findings = builder.add_findings(&layout, &cycles);
+        let divergences = builder.add_divergences(&layout);
+        let asleep = folds::find(&cycles, &builder.frames, &layout);
+        let (tracks, labels, extras) = builder.draft.finish(|spot| layout.position(spot));
         let mut tracks = Self {
-            axis: placed.layout.axis,
+            axis: layout.axis,
             tracks,
             labels,
             cycles,
@@ -113,28 +85,18 @@ impl Tracks {
             divergences,
             extras,
         };
-        tracks.turn_extras_into_ids();
+        tracks.link_cycles_to_spans();
         tracks
     }
 
-    fn turn_extras_into_ids(&mut self) {
-        let mut ids: Vec<EventId> = vec![0; self.extras.list.len()];
-        for track in self
-            .tracks
-            .iter()
-            .filter(|it| it.category <= Category::Divergence)
-        {
-            for (origin, id) in track.origin.iter().zip(track.event_ids()) {
-                if let Some(extra) = origin.as_extra() {
-                    ids[extra] = id;
-                }
-            }
-        }
-        let cycles = self.cycles.iter_mut().map(|place| &mut place.event);
-        let findings = self.findings.iter_mut().map(|place| &mut place.event);
-        let divergences = self.divergences.iter_mut().map(|place| &mut place.event);
-        for event in cycles.chain(findings).chain(divergences) {
-            *event = ids[*event];
+    /// Events have ids only once the tracks are sorted.
+    fn link_cycles_to_spans(&mut self) {
+        let track = self.tracks.iter().find(|it| it.category == Category::Cycle);
+        let spans = track.into_iter().flat_map(|it| self.events(it));
+        let by_place = |span: Event| ((span.cycle(), span.start(), span.end()), span.id());
+        let ids: FxHashMap<_, _> = spans.map(by_place).collect();
+        for place in &mut self.cycles {
+            place.event = ids[&(Some(place.id), place.start, Some(place.end))];
         }
     }
 }
@@ -147,16 +109,11 @@ impl<'a> Builder<'a> {
         let identity = sources.report.identity.as_ref();
         let product = identity.and_then(|identity| identity.product.as_deref());
         let name = product.or(timeline.soc().map(|soc| soc.name()));
-        let facts = identity
-            .map(|identity| identity.summary())
-            .unwrap_or_default();
-        let facts: Vec<_> = facts
-            .iter()
-            .map(|(key, it)| format!("{key}: {it}"))
-            .collect();
+        let facts = identity.into_iter().flat_map(|identity| identity.summary());
+        let facts: Vec<_> = facts.map(|(key, it)| format!("{key}: {it}")).collect();
         let builder = Self {
             sources,
-            draft: Draft::new(name.unwrap_or("Machine").to_owned(), &facts.join("; ")),
+            draft: Draft::new(name, facts.join("; ")),
             frames,
             anchored,
             main,
@@ -195,61 +152,31 @@ impl<'a> Builder<'a> {
 
     /// Says on a track what the axis measures, for programs that take it all for time.
     fn add_axis(&mut self, layout: &Layout) {
-        let about = "What the horizontal axis measures in each stretch";
-        let node = self.draft.track(MACHINE, Category::Axis, "Axis", about);
-        let stretches = layout.stretches.iter().map(|(at, unit, label)| {
-            let tone = if *unit == Unit::Time {
-                Tone::Plain
-            } else {
-                Tone::Faint
-            };
-            (at, label.as_str(), tone)
-        });
+        let node = self.draft.top(Category::Axis);
+        let stretches = layout.stretches.iter();
+        let stretches = stretches.map(|(at, unit, label)| (at, &**label, *unit == Unit::Time));
         let gaps = layout
             .gaps
             .iter()
-            .map(|at| (at, "gap of unknown length", Tone::Faint));
-        for (at, name, tone) in stretches.chain(gaps) {
-            let extra = Extra {
-                lasted: if tone == Tone::Plain {
-                    Lasted::AsShown
-                } else {
-                    Lasted::Unknown
-                },
-                ..Extra::default()
-            };
+            .map(|at| (at, "gap of unknown length", false));
+        for (at, name, is_time) in stretches.chain(gaps) {
+            let (mut extra, mut tone) = (Extra::default(), Tone::Plain);
+            if !is_time {
+                (extra.lasted, tone) = (Lasted::Unknown, Tone::Faint);
+            }
             self.draft
                 .span(node, at.map(Spot::Placed), (name, tone), extra);
         }
     }
 
-    fn edges(&self, layout: &Layout) -> Vec<Position> {
-        let frames = self
-            .frames
-            .order
-            .iter()
-            .map(|&id| (id, &self.frames.list[id]));
-        let edges = frames.flat_map(|(id, it)| it.edges.iter().map(move |&at| (id, at)));
-        edges.map(|(id, at)| layout.position(id, at)).collect()
+    fn marker_track(&mut self, name: &str, about: &str) -> Node {
+        let group = self.draft.top(Category::Marker);
+        self.draft.child(group, name, about)
     }
 
-    fn markers(&mut self, name: &str, about: &str) -> Node {
-        let group = self
-            .draft
-            .track(MACHINE, Category::Marker, "Markers", "Marks from software");
-        self.draft.track(group, Category::Marker, name, about)
-    }
-
-    fn loss(&mut self, at: Spot, name: &str, count: Option<u64>, mut extra: Extra) {
-        let node = self.draft.track(
-            MACHINE,
-            Category::Loss,
-            "Losses",
-            "Where events are missing",
-        );
-        extra
-            .fields
-            .extend(count.map(|count| ("count", reading(count).into())));
+    fn add_loss(&mut self, at: Spot, name: &str, count: Option<u64>, mut extra: Extra) {
+        let node = self.draft.top(Category::Loss);
+        extra.add("count", count.map(reading));
         self.draft.instant(node, at, (name, Tone::Warning), extra);
     }
 }
@@ -262,8 +189,5 @@ fn referred_lines(report: &Report) -> impl Iterator<Item = (&str, u64)> {
         _ => None,
     });
     let citations = report.findings.iter().flat_map(|it| &it.evidence);
-    ends.chain(citations.filter_map(|citation| match citation.position {
-        model::Position::Line(line) => Some((&*citation.part, line)),
-        model::Position::Index(_) => None,
-    }))
+    ends.chain(citations.filter_map(|it| Some((&*it.part, findings::line_of(it)?))))
 }

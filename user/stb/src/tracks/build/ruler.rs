@@ -19,10 +19,10 @@ pub struct KnownTime {
     pub error_ns: u64,
 }
 
-/// A source's own word on which side of a sleep one of its readings lies.
+/// A reading, and the side of a sleep that its source puts it on.
 pub type Hint = (i64, Side);
 
-/// With no known_times, it changes nothing.
+/// With no known times, it changes nothing.
 #[derive(Default)]
 pub struct Ruler {
     known_times: Vec<KnownTime>,
@@ -31,9 +31,16 @@ pub struct Ruler {
 }
 
 impl Ruler {
-    /// Knots that would turn either clock back are left out.
-    pub fn new(mut known_times: Vec<KnownTime>, mut hints: Vec<Hint>) -> Self {
+    /// Known times that would turn either clock back are left out.
+    pub fn new(mut known_times: Vec<KnownTime>) -> Self {
         known_times.dedup_by(|next, kept| next.reading <= kept.reading || next.time < kept.time);
+        Self {
+            known_times,
+            hints: Vec::new(),
+        }
+    }
+
+    pub fn set_hints(&mut self, mut hints: Vec<Hint>) {
         hints.sort_by_key(|&(reading, _)| reading);
         // Of those on the way down, only the last before a wake places a sleep.
         hints.dedup_by(|next, kept| {
@@ -41,10 +48,10 @@ impl Ruler {
             *kept = if is_down { *next } else { *kept };
             is_down
         });
-        Self { known_times, hints }
+        self.hints = hints;
     }
 
-    /// Whether there are known_times on both sides of these readings.
+    /// Whether there are known times on both sides of these readings.
     pub fn covers(&self, from: i64, to: i64) -> bool {
         let ends = self.known_times.first().zip(self.known_times.last());
         ends.is_some_and(|(first, last)| first.reading <= from && to <= last.reading)
@@ -72,15 +79,13 @@ impl Ruler {
             return (a.time + share as i64, error);
         }
 
-        // Each side of the sleep is timed from its own known.
+        // Each side of the sleep is timed from the known time on that side.
         let later = &self.hints[self.hints.partition_point(|hint| hint.0 < a.reading)..];
         let mut inside = later.iter().take_while(|it| it.0 < b.reading).peekable();
         let down = inside.next_if(|hint| hint.1 == Side::Suspend);
-        let up = inside.next();
-        let (down, up) = (
-            down.map_or(a.reading, |hint| hint.0),
-            up.map_or(b.reading, |hint| hint.0),
-        );
+        let down = down.map_or(a.reading, |hint| hint.0);
+        let up = inside.next().map_or(b.reading, |hint| hint.0);
+
         let wake = (down + (up - down) / 2 + 1).min(up);
         let after = |reading: i64| (b.time - (b.reading - reading)).max(a.time);
         let time = if reading < wake {
@@ -106,7 +111,9 @@ mod tests {
             error_ns: 5,
         };
         let hints = hints.iter().map(|&(at, side)| (at * MS, side));
-        Ruler::new(known_times.map(known).into(), hints.collect())
+        let mut ruler = Ruler::new(known_times.map(known).into());
+        ruler.set_hints(hints.collect());
+        ruler
     }
 
     #[test]

@@ -2,43 +2,34 @@
 
 //! Each cycle's way down, its sleep and its way up, drawn where their durations were measured.
 
-use super::{
-    cycles::Extent,
-    draft::MACHINE,
-    frames::{reading_of_us, Spot},
-    Builder, Placed,
-};
-use crate::{
-    model::{Measure, Point},
-    tracks::{
-        extras::{Extra, Lasted, Value},
-        Category, Tone,
-    },
-    Kind,
-};
+use super::cycles::Extent;
+use super::frames::{reading_of_us, Spot};
+use super::layout::Layout;
+use super::Builder;
+use crate::model::{Measure, Point};
+use crate::tracks::extras::Lasted;
+use crate::tracks::{Category, Tone};
+use crate::Kind;
 
 impl Builder<'_> {
     /// `extents` are those of one cycle, the main one first.
-    pub(super) fn add_stages(&mut self, extents: &[Extent], placed: &Placed) {
+    pub(super) fn add_stages(&mut self, extents: &[Extent], layout: &Layout) {
         let cycle = extents[0].cycle;
-        let about = "Each cycle's way down, its sleep and its way up";
-        let node = self.draft.track(MACHINE, Category::Stage, "Stages", about);
-        let has_length = |&[from, to]: &[Spot; 2]| placed.position(from) < placed.position(to);
+        let node = self.draft.top(Category::Stage);
+        let has_length = |&[from, to]: &[Spot; 2]| layout.position(from) < layout.position(to);
         for measure in [Measure::Suspend, Measure::Asleep, Measure::Resume] {
             let span = cycle.durations.span(measure);
             let ends = span.and_then(|span| span.ends.as_deref());
             let measured =
                 ends.and_then(|[from, to]| Some([self.spot_of(from)?, self.spot_of(to)?]));
             let mut shown = extents.iter().filter_map(|extent| extent.stage(measure));
-            let Some(at) = measured
-                .filter(has_length)
-                .or_else(|| shown.find(has_length))
-            else {
+            let measured = measured.filter(has_length);
+            let Some(at) = measured.or_else(|| shown.find(has_length)) else {
                 continue;
             };
-            let end = placed.position(at[1]);
             let holds = |it: &&Extent| {
-                (placed.position(it.ends[0])..=placed.position(it.ends[1])).contains(&end)
+                let [first, last] = it.ends.map(|it| layout.position(it));
+                (first..=last).contains(&layout.position(at[1]))
             };
             let extent = extents.iter().find(holds).unwrap_or(&extents[0]);
             // A trace without anchors, or the firmware alone, measures only a part of the stage.
@@ -46,19 +37,13 @@ impl Builder<'_> {
             let drawn = part.and_then(|part| cycle.durations.span(part)).or(span);
             let name = drawn.map_or(measure, |span| span.measure).name();
             let us = drawn.and_then(|span| span.length.us);
-            let mut extra = Extra {
-                lasted: us.map_or(Lasted::Unknown, |us| {
-                    Lasted::Stated((us * 1e3).round() as u64)
-                }),
-                ..self.note_between(extent, at)
-            };
+            let mut extra = self.extra_between(extent, at);
+            extra.lasted = us.map_or(Lasted::Unknown, Lasted::of_us);
             let mut tone = Tone::Plain;
             if measure == Measure::Asleep {
                 tone = Tone::Faint;
                 let deepest = cycle.durations.us(Measure::HwSleep);
-                extra
-                    .fields
-                    .extend(deepest.map(|us| ("hw_sleep_us", Value::Integer(us as i64))));
+                extra.add("hw_sleep_us", deepest.map(|us| us as i64));
             }
             self.draft.span(node, at, (name, tone), extra);
         }

@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::cycles::{came_back, Extent};
-use super::frames::{reading_of_us, Break, FrameId, Frames, Spot};
+use super::frames::{reading_of_us, Break, FrameId, Frames};
 use super::ruler::{KnownTime, Ruler, SHORTEST_SLEEP_NS};
-use super::stretch::{CycleRows, Stretch};
+use super::stretch::{CycleRows, Scale, Stretch};
 use super::Builder;
 use crate::model::{Cycle, JoinedBy, Measure, StampClock};
 use crate::read::trace::clock::RTC_UNDER_NS;
@@ -18,46 +18,11 @@ use crate::{Kind, Timeline};
 /// the two agree this well, and is tied to it no better than this if they do not.
 const HELD_UP_NS: u64 = 30_000_000;
 
-/// How a stretch's readings become spots.
-pub struct Scale {
-    pub frame: FrameId,
-    ruler: Ruler,
-    /// What is added to each reading first.
-    shift: i64,
-    /// The uncertainty beyond the ruler's; `None` for mere order.
-    error_ns: Option<u64>,
-}
-
-impl Scale {
-    pub fn on(frame: FrameId, known_times: Vec<KnownTime>) -> Self {
-        Self {
-            frame,
-            ruler: Ruler::new(known_times, Vec::new()),
-            shift: 0,
-            error_ns: Some(0),
-        }
-    }
-
-    pub fn time(&self, reading: i64) -> i64 {
-        self.ruler.time(reading + self.shift).0
-    }
-
-    pub fn spot(&self, frames: &mut Frames, reading: i64) -> Spot {
-        frames.spot(self.frame, self.time(reading))
-    }
-
-    pub fn uncertainty_ns(&self, reading: i64) -> Option<u64> {
-        Some(self.error_ns? + self.ruler.time(reading + self.shift).1)
-    }
-}
-
 /// The frame that a cycle was first seen in, for the other sources that tell of it.
-#[derive(Clone)]
 struct Seen {
     frame: FrameId,
     clock: StampClock,
     base_us: u64,
-    is_anchored: bool,
     /// The reading and the time of each of the course's ties.
     ties: [Option<(i64, i64)>; 2],
 }
@@ -79,50 +44,61 @@ impl Shared {
 }
 
 impl<'a> Builder<'a> {
-    /// Finds the stretch its frame, and notes its cycles. `first_own` is the first frame that its
-    /// part has made: if this stretch shares a frame, those before it are earlier boots.
-    pub(super) fn scale(&mut self, stretch: &mut Stretch<'a>, first_own: &mut FrameId) -> Scale {
-        let shared = self.share(stretch);
-        if shared.is_some() {
+    /// Finds the stretch its frame, and notes its cycles. `anchored` is set if it is known to be
+    /// from the anchored boot. `first_own` is the first frame that its part has made: if this
+    /// stretch shares a frame, those before it are earlier boots.
+    pub(super) fn find_frame(
+        &mut self,
+        stretch: &mut Stretch<'a>,
+        anchored: Option<Ruler>,
+        first_own: &mut FrameId,
+    ) {
+        if let Some(shared) = self.share(stretch, anchored) {
+            stretch.scale = shared;
             self.frames.move_left(*first_own);
             *first_own = self.frames.list.len();
+        } else {
+            stretch.scale.frame = self.frames.add(stretch.own.clone());
         }
-        let (frame, known_times, shift, error_ns) =
-            shared.unwrap_or_else(|| (self.frames.add(stretch.own.clone()), Vec::new(), 0, 0));
+        let reading = |line| Some(stretch.reading(stretch.row(line)?) + stretch.scale.shift);
         let sides = stretch.cycles.iter().flat_map(|it| &it.course.sides);
         let hints = sides
-            .filter_map(|&(line, side)| Some((stretch.reading(stretch.row(line)?) + shift, side)));
-        let scale = Scale {
-            frame,
-            ruler: Ruler::new(known_times, hints.collect()),
-            shift,
-            error_ns: stretch.own.uncertainty_ns.map(|ns| ns + error_ns),
-        };
+            .filter_map(|&(line, side)| Some((reading(line)?, side)))
+            .collect();
+        stretch.scale.ruler.set_hints(hints);
         for own in &stretch.cycles {
-            self.add_extent(stretch, own, &scale);
+            self.add_extent(stretch, own);
         }
-        scale
     }
 
-    /// The frame, the known_times, the shift and the added error, if the stretch shares a frame.
-    fn share(&self, stretch: &mut Stretch) -> Option<(FrameId, Vec<KnownTime>, i64, u64)> {
+    /// The scale onto another source's frame, if the evidence allows one.
+    fn share(&self, stretch: &Stretch, anchored: Option<Ruler>) -> Option<Scale> {
         let clock = stretch.clock?;
-        if let Some(known_times) = stretch.known_times.take() {
-            return Some((self.main, known_times, 0, 0));
+        let by_ruler = |frame, ruler| Scale {
+            frame,
+            ruler,
+            ..Scale::default()
+        };
+        if let Some(ruler) = anchored {
+            return Some(by_ruler(self.main, ruler));
         }
-        let on_log_clock = |is_anchored: bool| {
-            if is_anchored {
-                self.anchored.on_log_clock()
-            } else {
-                Vec::new()
-            }
+        let on_log_clock = |frame, shift, error_ns| {
+            let known_times = (frame == self.main).then(|| self.anchored.on_log_clock());
+            let ruler = Ruler::new(known_times.unwrap_or_default());
+            Some(Scale {
+                frame,
+                ruler,
+                shift,
+                error_ns,
+            })
         };
         let is_ftrace = stretch.kind == Kind::Ftrace;
         let seen = |own: &CycleRows| self.shared.seen.get(&own.cycle.id);
         let met = stretch
             .cycles
             .iter()
-            .find_map(|it| seen(it).filter(|it| it.clock == clock));
+            .filter_map(seen)
+            .find(|it| it.clock == clock);
         if let Some(met) = met.filter(|_| is_ftrace) {
             let in_frame = |own: &'_ CycleRows| seen(own).filter(|it| it.frame == met.frame);
             let ties = stretch.cycles.iter().flat_map(|own| {
@@ -139,10 +115,8 @@ impl<'a> Builder<'a> {
                 error_ns: HELD_UP_NS,
             };
             match apart {
-                Some(ns @ ..=HELD_UP_NS) => {
-                    return Some((met.frame, on_log_clock(met.is_anchored), 0, ns));
-                }
-                Some(_) => return Some((met.frame, ties.map(known).collect(), 0, 0)),
+                Some(ns @ ..=HELD_UP_NS) => return on_log_clock(met.frame, 0, ns),
+                Some(_) => return Some(by_ruler(met.frame, Ruler::new(ties.map(known).collect()))),
                 None => {}
             }
         }
@@ -153,7 +127,7 @@ impl<'a> Builder<'a> {
         if clock == StampClock::Kernel
             && cycles().any(|it| agrees_with_anchors(it, &self.report.timeline))
         {
-            return Some((self.main, on_log_clock(true), 0, error_ns));
+            return on_log_clock(self.main, 0, error_ns);
         }
         let by_clock = |cycle: &Cycle| {
             let mut sources = cycle.sources.iter();
@@ -166,13 +140,13 @@ impl<'a> Builder<'a> {
         } else {
             apart
         };
-        Some((met.frame, on_log_clock(met.is_anchored), shift, error_ns))
+        on_log_clock(met.frame, shift, error_ns)
     }
 
-    fn add_extent(&mut self, stretch: &Stretch, own: &CycleRows<'a>, scale: &Scale) {
-        let reading = |row: usize| stretch.rows[row].1;
-        let extra = self.extra_on_row(stretch, scale, *own.rows.start());
-        let mut spot = |row: usize| scale.spot(&mut self.frames, reading(row));
+    fn add_extent(&mut self, stretch: &Stretch, own: &CycleRows<'a>) {
+        let (scale, reading) = (&stretch.scale, |row| stretch.reading(row));
+        let extra = self.extra_on_row(stretch, *own.rows.start());
+        let mut spot = |row: usize| stretch.spot(&mut self.frames, reading(row));
         // A logger stamps both sides of a sleep once it is over.
         let shows_sleep = stretch.own.time_base != TimeBase::LoggerStamps;
         let edge = |line: Option<u64>| stretch.row(line?).filter(|_| shows_sleep);
@@ -193,16 +167,12 @@ impl<'a> Builder<'a> {
         self.extents.push(extent);
 
         let Some(clock) = stretch.clock else { return };
-        let tie = |line: Option<u64>| {
-            stretch
-                .row(line?)
-                .map(|it| (reading(it), scale.time(reading(it))))
-        };
+        let time = |row: usize| stretch.time(reading(row)).0;
+        let tie = |line: Option<u64>| stretch.row(line?).map(|row| (reading(row), time(row)));
         self.shared.seen.entry(own.cycle.id).or_insert(Seen {
             frame: scale.frame,
             clock,
             base_us: stretch.base_us,
-            is_anchored: scale.frame == self.main,
             ties: own.course.ties.map(tie),
         });
         let [from, to] = around_sleep(stretch, own);
@@ -210,7 +180,7 @@ impl<'a> Builder<'a> {
         if let Some(wakes) = stood(stretch, own).filter(|_| !is_measured) {
             // ftrace comes last, and knows best.
             let key = (scale.frame, own.cycle.id);
-            let times = wakes.into_iter().map(|row| scale.time(reading(row)));
+            let times = wakes.into_iter().map(time);
             self.shared.stood.insert(key, times.collect());
         }
     }
@@ -221,9 +191,7 @@ fn agrees_with_anchors(cycle: &Cycle, timeline: &Timeline) -> bool {
     let mut sources = cycle.sources.iter().peekable();
     let is_passive = sources.next_if(|it| it.kind == Kind::Snapshot).is_some();
     (is_passive || cycle.last_index >= Some(timeline.dead_entries()))
-        && sources
-            .next()
-            .is_some_and(|it| it.joined_by == Some(JoinedBy::Clock))
+        && sources.next().and_then(|it| it.joined_by) == Some(JoinedBy::Clock)
 }
 
 /// The first row after each stop of the stretch's clock, if that does not show the sleep.
@@ -234,23 +202,18 @@ fn stood(stretch: &Stretch, own: &CycleRows) -> Option<Vec<usize>> {
     let hides = |shown: i64, us: f64| us * 1e3 > shown as f64 + RTC_UNDER_NS;
     let is_brief = |row: usize| gap(row) < SHORTEST_SLEEP_NS + stretch.own.resolution as i64;
     let longest = (from + 1..=to).max_by_key(|&row| gap(row))?;
-    let mut stated = [Measure::Asleep, Measure::HwSleep]
-        .into_iter()
-        .filter_map(|it| cycle.durations.us(it));
+    let stated = [Measure::Asleep, Measure::HwSleep].map(|it| cycle.durations.us(it));
     let shown = stretch.rows[to].1 - stretch.rows[from].1;
     let has_slept = !own.course.wakes.is_empty() || (came_back(cycle.outcome) && !cycle.is_dry_run);
-    if !has_slept || !(is_brief(longest) || stated.any(|us| hides(shown, us))) {
+    let is_hidden = stated.into_iter().flatten().any(|us| hides(shown, us));
+    if !has_slept || !(is_brief(longest) || is_hidden) {
         return None;
     }
-    let wakes = own
-        .course
-        .wakes
-        .iter()
-        .filter_map(|&(line, us)| Some((stretch.row(line)?, us)));
-    let wakes = wakes.filter(|&(row, us)| {
-        row > 0 && (is_brief(row) || us.is_some_and(|us| hides(gap(row), us as f64)))
-    });
-    let rows: Vec<_> = wakes.map(|(row, _)| row).collect();
+    let hidden_wake = |&(line, us): &(u64, Option<u64>)| {
+        let row = stretch.row(line).filter(|&row| row > 0)?;
+        (is_brief(row) || us.is_some_and(|us| hides(gap(row), us as f64))).then_some(row)
+    };
+    let rows: Vec<_> = own.course.wakes.iter().filter_map(hidden_wake).collect();
     Some(if rows.is_empty() { vec![longest] } else { rows })
 }
 

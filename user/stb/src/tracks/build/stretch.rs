@@ -4,18 +4,24 @@
 
 use std::ops::RangeInclusive;
 
-use super::{
-    frames::{Frame, Spot},
-    ruler::KnownTime,
-    stamped::Scale,
-    Builder,
-};
-use crate::{
-    model::{Account, Course, Cycle, StampClock},
-    read::log::{Log, Order, Place},
-    tracks::extras::Extra,
-    Kind,
-};
+use super::frames::{Frame, FrameId, Frames, Spot};
+use super::ruler::Ruler;
+use super::Builder;
+use crate::model::{Account, Course, Cycle, StampClock};
+use crate::read::log::{Log, Order, Place};
+use crate::tracks::extras::Extra;
+use crate::Kind;
+
+/// How a stretch's readings become those of its frame.
+#[derive(Default)]
+pub struct Scale {
+    pub frame: FrameId,
+    pub ruler: Ruler,
+    /// What is added to each reading first.
+    pub shift: i64,
+    /// The uncertainty beyond those of the ruler and of the stamps.
+    pub error_ns: u64,
+}
 
 pub struct Stretch<'a> {
     pub kind: Kind,
@@ -30,8 +36,8 @@ pub struct Stretch<'a> {
     /// Each row's line and reading.
     pub rows: Vec<(u64, i64)>,
     pub cycles: Vec<CycleRows<'a>>,
-    /// Set if it is known to be from the anchored boot.
-    pub known_times: Option<Vec<KnownTime>>,
+    /// Set by [`Builder::find_frame`].
+    pub scale: Scale,
 }
 
 /// The rows of one cycle in a stretch.
@@ -65,6 +71,15 @@ impl<'a> Stretch<'a> {
         self.rows[row].1
     }
 
+    /// A reading on its frame's clock, and how far off that may be.
+    pub fn time(&self, reading: i64) -> (i64, u64) {
+        self.scale.ruler.time(reading + self.scale.shift)
+    }
+
+    pub fn spot(&self, frames: &mut Frames, reading: i64) -> Spot {
+        frames.spot(self.scale.frame, self.time(reading).0)
+    }
+
     pub fn cycle_at(&self, row: usize) -> Option<&CycleRows<'a>> {
         let ended = self.cycles.partition_point(|it| *it.rows.end() < row);
         self.cycles.get(ended).filter(|it| it.rows.contains(&row))
@@ -77,9 +92,7 @@ impl<'a> Stretch<'a> {
         };
         let (first, last) = (self.place(first.0), self.place(last.0));
         let later = &all[all.partition_point(|it| self.place(it.1.last_line) < first)..];
-        let begun = later
-            .iter()
-            .take_while(|it| self.place(it.1.first_line) <= last);
+        let has_begun = |it: &&(&Cycle, &Account)| self.place(it.1.first_line) <= last;
         let rows = |&(cycle, account): &(&'a Cycle, &'a Account)| {
             let before_last = || self.rows_before(account.last_line).checked_sub(1);
             let end = self.row(account.last_line).or_else(before_last)?;
@@ -91,7 +104,11 @@ impl<'a> Stretch<'a> {
                     .filter(|it| !it.is_empty())?,
             })
         };
-        self.cycles = begun.filter_map(rows).collect();
+        self.cycles = later
+            .iter()
+            .take_while(has_begun)
+            .filter_map(rows)
+            .collect();
     }
 
     /// The file that holds a row, and its line there.
@@ -115,8 +132,8 @@ impl<'a> Builder<'a> {
     }
 
     /// The spot of a row. It is remembered if a span or a citation refers to its line.
-    pub(super) fn place_row(&mut self, stretch: &Stretch<'a>, scale: &Scale, row: usize) -> Spot {
-        let spot = scale.spot(&mut self.frames, stretch.reading(row));
+    pub(super) fn place_row(&mut self, stretch: &Stretch<'a>, row: usize) -> Spot {
+        let spot = stretch.spot(&mut self.frames, stretch.reading(row));
         for line in [(stretch.part, stretch.rows[row].0), stretch.file_of(row)] {
             if let Some(wanted) = self.lines.get_mut(&line) {
                 *wanted = Some(spot);
@@ -125,13 +142,13 @@ impl<'a> Builder<'a> {
         spot
     }
 
-    pub(super) fn extra_on_row(&mut self, stretch: &Stretch, scale: &Scale, row: usize) -> Extra {
+    pub(super) fn extra_on_row(&mut self, stretch: &Stretch, row: usize) -> Extra {
         let (file, line) = stretch.file_of(row);
+        let error_ns = stretch.scale.error_ns + stretch.time(stretch.reading(row)).1;
         Extra {
-            part: self.draft.part(file),
             line: Some(line),
-            uncertainty_ns: scale.uncertainty_ns(stretch.reading(row)),
-            ..Extra::default()
+            uncertainty_ns: stretch.own.uncertainty_ns.map(|ns| ns + error_ns),
+            ..self.draft.extra_in(Some(file))
         }
     }
 }

@@ -6,13 +6,12 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::mem::take;
 
-use super::draft::{Node, MACHINE};
+use super::draft::Node;
 use super::frames::{reading_of_us, FrameId, Spot};
 use super::log::FINE_NS;
-use super::stamped::Scale;
 use super::stretch::Stretch;
 use super::Builder;
-use crate::model::{Callback, Length, Task, Work};
+use crate::model::{Callback, Length, Phase, Task, Work};
 use crate::tracks::extras::{Extra, Lasted};
 use crate::tracks::{Category, TimeBase, Tone};
 use crate::Kind;
@@ -42,7 +41,7 @@ struct Call<'a> {
     bar: Bar<'a>,
 }
 
-/// Where several sources on one clock tell of one cycle, keeps ftrace's word, or else the first.
+/// Where several sources on one clock tell of one cycle, keeps ftrace's bars, or else the first's.
 fn keep_best(bars: &mut Vec<Bar>) {
     let is_callback = |bar: &Bar| matches!(bar.task, Task::Callback { .. });
     let key = |bar: &Bar| Some((bar.extra.cycle?, bar.frame, is_callback(bar)));
@@ -62,7 +61,6 @@ impl<'a> Builder<'a> {
         &mut self,
         work: impl IntoIterator<Item = &'a Work>,
         stretch: &Stretch<'a>,
-        scale: &Scale,
     ) {
         let is_ftrace = stretch.kind == Kind::Ftrace;
         let own = &stretch.own;
@@ -98,17 +96,17 @@ impl<'a> Builder<'a> {
                 lasted,
                 cycle: cycle.map(|it| it.cycle.id),
                 is_untimed: !is_fine,
-                ..self.extra_on_row(stretch, scale, row)
+                ..self.extra_on_row(stretch, row)
             };
             self.bars.push(Bar {
                 task: &work.task,
-                at: [from, to].map(|reading| scale.spot(&mut self.frames, reading)),
+                at: [from, to].map(|reading| stretch.spot(&mut self.frames, reading)),
                 ns: match lasted {
                     Lasted::Stated(ns) => ns,
                     _ => to.abs_diff(from),
                 },
                 source: (stretch.kind, stretch.part),
-                frame: scale.frame,
+                frame: stretch.scale.frame,
                 extra,
             });
         }
@@ -117,20 +115,17 @@ impl<'a> Builder<'a> {
     pub(super) fn add_phases_and_devices(&mut self) {
         let mut bars = take(&mut self.bars);
         keep_best(&mut bars);
-        let about = "The steps that the kernel takes on each side of a sleep";
-        let node = self
-            .draft
-            .track(MACHINE, Category::Phase, "Kernel phases", about);
+        let node = self.draft.top(Category::Phase);
         let mut calls = Vec::new();
         for mut bar in bars {
-            let fields = &mut bar.extra.fields;
+            let extra = &mut bar.extra;
             match bar.task {
                 Task::Phase { phase, includes } => {
-                    fields.extend(includes.map(|it| ("includes", it.name().into())));
+                    extra.add("includes", includes.map(Phase::name));
                     self.add_bar(node, phase.name(), Tone::Plain, bar);
                 }
                 Task::Action { name, value } => {
-                    fields.push(("value", (*value).into()));
+                    extra.add("value", Some(*value));
                     self.add_bar(node, name, Tone::Plain, bar);
                 }
                 Task::Callback {
@@ -138,16 +133,13 @@ impl<'a> Builder<'a> {
                     parent,
                     what,
                 } => {
-                    let has_returned = bar.extra.lasted != Lasted::Unknown;
-                    let known = [
-                        Some(("device", (*callback.device).into())),
-                        callback.driver.as_deref().map(|it| ("driver", it.into())),
-                        callback.phase.map(|it| ("phase", it.name().into())),
-                        has_returned.then(|| ("error", i64::from(callback.error).into())),
-                        what.as_deref().map(|it| ("callback", it.into())),
-                    ];
-                    fields.extend(known.into_iter().flatten());
-                    bar.extra.phase = callback.phase;
+                    let has_returned = extra.lasted != Lasted::Unknown;
+                    extra.add("device", Some(&*callback.device));
+                    extra.add("driver", callback.driver.as_deref());
+                    extra.add("phase", callback.phase.map(Phase::name));
+                    extra.add("error", has_returned.then_some(i64::from(callback.error)));
+                    extra.add("callback", what.as_deref());
+                    extra.phase = callback.phase;
                     let parent = parent.as_deref();
                     calls.push(Call {
                         callback,
@@ -174,7 +166,7 @@ impl<'a> Builder<'a> {
 
     fn add_bar(&mut self, node: Node, name: &str, mut tone: Tone, mut bar: Bar) {
         if bar.extra.lasted == Lasted::Unknown {
-            bar.extra.fields.push(("missing", "its end".into()));
+            bar.extra.add("missing", Some("its end"));
             tone = Tone::Warning;
         }
         self.draft.span(node, bar.at, (name, tone), bar.extra);
@@ -183,25 +175,19 @@ impl<'a> Builder<'a> {
     /// The track of each call. Tracks are made slowest first, which orders each set of siblings.
     fn device_tracks(&mut self, calls: &[Call]) -> Vec<Node> {
         let (mut parents, mut drivers) = (HashMap::new(), HashMap::new());
-        for Call {
-            callback, parent, ..
-        } in calls
-        {
-            let device = &*callback.device;
-            let parent = parent.filter(|&it| it != "none" && it != device);
+        for call in calls {
+            let (callback, device) = (call.callback, &*call.callback.device);
+            let parent = call.parent.filter(|&it| it != "none" && it != device);
             parents.extend(parent.map(|parent| (device, parent)));
             drivers.extend(callback.driver.as_deref().map(|driver| (device, driver)));
         }
         let mut slowest: Vec<_> = calls.iter().collect();
-        let is_fine =
+        let is_ok =
             |call: &Call| call.callback.error >= 0 && call.bar.extra.lasted != Lasted::Unknown;
-        let is_quick = |call: &Call| is_fine(call) && call.bar.ns < QUICK_NS;
-        slowest.sort_by_key(|call| (is_fine(call), Reverse(call.bar.ns)));
+        let is_quick = |call: &Call| is_ok(call) && call.bar.ns < QUICK_NS;
+        slowest.sort_by_key(|call| (is_ok(call), Reverse(call.bar.ns)));
 
-        let about = "Each device's callbacks, under its parent; failed and slow ones first";
-        let group = self
-            .draft
-            .track(MACHINE, Category::Device, "Devices", about);
+        let group = self.draft.top(Category::Device);
         let mut nodes: HashMap<&str, Node> = HashMap::new();
         for call in slowest {
             let device = Some(&*call.callback.device);
@@ -220,9 +206,7 @@ impl<'a> Builder<'a> {
             }
             if node == group && !new.is_empty() && is_quick(call) {
                 let about = "Devices with no parent, in whose trees no callback took a millisecond";
-                node = self
-                    .draft
-                    .track(group, Category::Device, "quick devices", about);
+                node = self.draft.child(group, "quick devices", about);
             }
             for device in new.into_iter().rev() {
                 let name = match drivers.get(device) {
@@ -230,7 +214,7 @@ impl<'a> Builder<'a> {
                     None => device.to_owned(),
                 };
                 let about = format!("The power-management callbacks of {device}");
-                node = self.draft.track(node, Category::Device, &name, &about);
+                node = self.draft.child(node, &name, &about);
                 nodes.insert(device, node);
             }
         }

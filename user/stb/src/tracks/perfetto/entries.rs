@@ -16,7 +16,8 @@ use super::SEQUENCE;
 use crate::tracks::{Event, Track, Tracks};
 use crate::{batches, Timeline};
 
-/// The annotations' names, each with its id and the field that holds its value.
+/// The annotations' names, each with its id and the field that holds its value. Perfetto shows
+/// field 7, a pointer, in hex.
 const ENTRY: (&str, u8, u8) = ("entry", 1, 3);
 const CODE: (&str, u8, u8) = ("code", 2, 7);
 const TICKS: (&str, u8, u8) = ("ticks", 3, 3);

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 
 use prost::Message;
 
-use crate::tracks::{self, Category, Event, Position, Shape, Track, Tracks};
+use crate::tracks::{self, Category, Event, Label, Position, Shape, Track, Tracks};
 use crate::Timeline;
 use proto::{
     CounterDescriptor, DebugAnnotation, Interned, InternedData, Trace, TracePacket,
@@ -101,20 +101,15 @@ impl<W: Write> Writer<'_, W> {
             }),
             ..TracePacket::default()
         })?;
-        let mut names = self
-            .tracks
-            .labels
-            .iter()
-            .zip(0..)
-            .map(|(label, place)| Interned {
-                iid: name_iid(place),
-                name: label.name.to_string(),
-            })
-            .peekable();
-        while names.peek().is_some() {
+        let mut labels = self.tracks.labels.iter().zip(0..).peekable();
+        let name = |(label, place): (&Label, u32)| Interned {
+            iid: name_iid(place),
+            name: label.name.to_string(),
+        };
+        while labels.peek().is_some() {
             self.packet(TracePacket {
                 interned_data: Some(InternedData {
-                    event_names: names.by_ref().take(NAMES_PER_PACKET).collect(),
+                    event_names: labels.by_ref().take(NAMES_PER_PACKET).map(name).collect(),
                     ..InternedData::default()
                 }),
                 ..TracePacket::default()
@@ -183,17 +178,16 @@ impl<W: Write> Writer<'_, W> {
         };
         let mut is_absent = false;
         for (&at, &value) in track.start.iter().zip(&track.value) {
-            match (std::mem::replace(&mut is_absent, value.is_none()), value) {
-                (true, Some(_)) => self.end(absences, at)?,
-                (false, None) => {
-                    let begin = TrackEvent {
-                        name: Some("absent".into()),
-                        ..named(Type::SliceBegin, absences, track.category, None)
-                    };
-                    self.event(at, begin)?;
-                }
-                _ => {}
+            if is_absent && value.is_some() {
+                self.end(absences, at)?;
+            } else if !is_absent && value.is_none() {
+                let begin = TrackEvent {
+                    name: Some("absent".into()),
+                    ..named(Type::SliceBegin, absences, track.category, None)
+                };
+                self.event(at, begin)?;
             }
+            is_absent = value.is_none();
             if value.is_some() {
                 let sample = TrackEvent {
                     double_counter_value: value,
@@ -276,7 +270,6 @@ fn annotations(event: Event) -> Vec<DebugAnnotation> {
     ];
     let annotation = |(name, value): (&str, Option<Value>)| {
         value.is_some().then(|| DebugAnnotation {
-            name_iid: None,
             name: Some(name.into()),
             value,
         })

@@ -112,9 +112,7 @@ pub enum Type {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct DebugAnnotation {
-    #[prost(uint64, optional, tag = "1")]
-    pub name_iid: Option<u64>,
-    #[prost(oneof = "Value", tags = "3, 4, 5, 6, 7")]
+    #[prost(oneof = "Value", tags = "3, 4, 5, 6")]
     pub value: Option<Value>,
     #[prost(string, optional, tag = "10")]
     pub name: Option<String>,
@@ -130,7 +128,4 @@ pub enum Value {
     Double(f64),
     #[prost(string, tag = "6")]
     Text(String),
-    /// Shown in hex.
-    #[prost(uint64, tag = "7")]
-    Pointer(u64),
 }

@@ -4,12 +4,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Run;
-use crate::read::ftrace::EventText;
+use crate::read::ftrace::{Event, EventText};
 use crate::read::recording::Function;
-use crate::tracks::build::draft::{Node, MACHINE};
-use crate::tracks::build::Builder;
-use crate::tracks::extras::{Lasted, Value};
+use crate::tracks::build::{draft::Node, stretch::Stretch, Builder};
+use crate::tracks::extras::Lasted;
 use crate::tracks::{Category, Tone};
 
 /// A return is matched no further down a stack, so that lost ones cannot make this quadratic.
@@ -74,13 +72,15 @@ impl<'r> From<&'r Function> for Probed<'r> {
     }
 }
 
-/// The calls that have not returned.
-pub struct Open<'r> {
+/// The calls in one stretch of a trace.
+pub struct Calls<'r> {
+    stretch: &'r Stretch<'r>,
+    events: &'r [Event],
     /// The functions that are probed at both ends.
     paired: HashSet<&'r str>,
     /// The last name of each thread, which changes when it starts a program.
     names: HashMap<u64, &'r str>,
-    /// Each thread's stack, with the rows of the entries.
+    /// Each thread's calls that have not returned, with the rows of their entries.
     stacks: BTreeMap<Option<u64>, Vec<(usize, Probed<'r>)>>,
 }
 
@@ -91,23 +91,24 @@ enum Ending {
     Missing(&'static str),
 }
 
-impl<'r> Open<'r> {
-    pub fn new(run: &Run<'_, 'r>) -> Self {
+impl<'r> Calls<'r> {
+    pub fn new(stretch: &'r Stretch<'r>, events: &'r [Event]) -> Self {
         let (mut entered, mut left) = (HashSet::new(), HashSet::new());
         let mut names = HashMap::new();
-        for (_, event) in run.others() {
+        for event in events.iter().filter_map(|it| it.text.as_deref()) {
             let Some(probe) = Probe::of(event) else {
                 continue;
             };
-            let seen = if probe.is_return {
-                &mut left
+            if probe.is_return {
+                left.insert(probe.symbol);
             } else {
-                &mut entered
-            };
-            seen.insert(probe.symbol);
+                entered.insert(probe.symbol);
+            }
             names.extend(event.task.thread.map(|id| (id, &*event.task.name)));
         }
         Self {
+            stretch,
+            events,
             paired: &entered & &left,
             names,
             stacks: BTreeMap::new(),
@@ -126,121 +127,82 @@ impl<'r> Open<'r> {
     pub fn leave(
         &mut self,
         builder: &mut Builder,
-        run: &Run,
-        (row, event): (usize, &EventText),
+        row: usize,
+        event: &EventText,
         function: Probed<'r>,
         status: Option<i32>,
     ) {
         let stack = self.stacks.entry(event.task.thread).or_default();
         let mut open = stack.iter().rev().take(DEEPEST);
         let Some(depth) = open.position(|(_, it)| it.key == function.key) else {
-            return self.add(
-                builder,
-                run,
-                [row, row],
-                function,
-                Ending::Missing("its start"),
-            );
+            return self.add(builder, [row, row], function, Ending::Missing("its start"));
         };
         let ended = stack.split_off(stack.len() - 1 - depth);
         let (start, function) = ended[0];
-        self.add(
-            builder,
-            run,
-            [start, row],
-            function,
-            Ending::Returned(status),
-        );
-        self.add_unfinished(builder, run, &ended[1..], row);
+        self.add(builder, [start, row], function, Ending::Returned(status));
+        self.add_unfinished(builder, &ended[1..], row);
     }
 
-    pub fn finish(self, builder: &mut Builder, run: &Run) {
+    pub fn finish(self, builder: &mut Builder) {
         for stack in self.stacks.values() {
-            self.add_unfinished(builder, run, stack, run.events.len() - 1);
+            self.add_unfinished(builder, stack, self.events.len() - 1);
         }
     }
 
     /// Each is drawn up to the next call of its function, or else up to the row `last`.
-    fn add_unfinished(
-        &self,
-        builder: &mut Builder,
-        run: &Run,
-        open: &[(usize, Probed)],
-        last: usize,
-    ) {
+    fn add_unfinished(&self, builder: &mut Builder, open: &[(usize, Probed)], last: usize) {
         let mut next = HashMap::new();
         for &(start, function) in open.iter().rev() {
             let end = next.insert(function.key, start).unwrap_or(last);
-            self.add(
-                builder,
-                run,
-                [start, end],
-                function,
-                Ending::Missing("its end"),
-            );
+            self.add(builder, [start, end], function, Ending::Missing("its end"));
         }
     }
 
-    fn add(
-        &self,
-        builder: &mut Builder,
-        run: &Run,
-        rows: [usize; 2],
-        function: Probed,
-        end: Ending,
-    ) {
-        let mut extra = builder.extra_on_row(run.stretch, run.scale, rows[0]);
-        let after_place = |row: usize| -> Option<Value> {
-            let (_, text) = run.events[row].text.as_ref()?.fields.split_once(") ")?;
-            function.domain.is_none().then(|| text.into())
+    fn add(&self, builder: &mut Builder, rows: [usize; 2], function: Probed, end: Ending) {
+        let stretch = self.stretch;
+        let Some(event) = &self.events[rows[0]].text else {
+            return;
         };
-        extra
-            .fields
-            .extend(function.domain.map(|it| ("domain", it.into())));
+        // What the user's own probe has fetched follows its address.
+        let fetched = |row: usize| {
+            let (_, text) = self.events[row].text.as_ref()?.fields.split_once(") ")?;
+            function.domain.is_none().then_some(text)
+        };
+        let mut extra = builder.extra_on_row(stretch, rows[0]);
+        extra.add("domain", function.domain);
         let tone = match end {
             Ending::Missing(what) => {
                 extra.lasted = Lasted::Unknown;
-                extra.fields.push(("missing", what.into()));
+                extra.add("missing", Some(what));
                 Tone::Faint
             }
             Ending::Returned(status) => {
-                let fields = [
-                    ("arguments", after_place(rows[0])),
-                    ("returned", after_place(rows[1])),
-                    ("status", status.map(|it| i64::from(it).into())),
-                ];
-                extra
-                    .fields
-                    .extend(fields.into_iter().filter_map(|(key, it)| Some((key, it?))));
-                status
-                    .filter(|&it| it != 0)
-                    .map_or(Tone::Plain, |_| Tone::Error)
+                extra.add("arguments", fetched(rows[0]));
+                extra.add("returned", fetched(rows[1]));
+                extra.add("status", status.map(i64::from));
+                match status {
+                    None | Some(0) => Tone::Plain,
+                    Some(_) => Tone::Error,
+                }
             }
         };
-        let Some(event) = &run.events[rows[0]].text else {
-            return;
-        };
         let node = self.thread_track(builder, event);
-        let at = rows.map(|row| run.spot(builder, row));
+        let at = rows.map(|row| stretch.spot(&mut builder.frames, stretch.reading(row)));
         builder.draft.span(node, at, (function.name, tone), extra);
     }
 
     fn thread_track(&self, builder: &mut Builder, event: &EventText) -> Node {
-        let mut track =
-            |parent, name: &str, about| builder.draft.track(parent, Category::Call, name, about);
-        let mut parent = track(MACHINE, "Processes", "Calls of probed functions");
+        let draft = &mut builder.draft;
+        let mut parent = draft.top(Category::Call);
         if let Some(id) = event.task.process {
             let name = self.names.get(&id).unwrap_or(&"process");
-            parent = track(parent, &format!("{name} {id}"), "A process");
+            parent = draft.child(parent, &format!("{name} {id}"), "A process");
         }
         let name = match event.task.thread {
             Some(id) => format!("{} {id}", self.names.get(&id).unwrap_or(&"thread")),
             None => event.task.name.to_string(),
         };
-        track(
-            parent,
-            &name,
-            "One thread's calls, nested as they were made",
-        )
+        let about = "One thread's calls, nested as they were made";
+        draft.child(parent, &name, about)
     }
 }

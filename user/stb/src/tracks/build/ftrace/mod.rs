@@ -4,59 +4,22 @@
 
 mod calls;
 
-use super::draft::MACHINE;
-use super::frames::{reading, Frame, Spot};
-use super::stamped::Scale;
-use super::stretch::Stretch;
+use super::frames::{reading, Frame};
+use super::stretch::{Scale, Stretch};
 use super::Builder;
 use crate::model::{StampClock, Work};
 use crate::read::ftrace::{Event, EventText, Ftrace};
 use crate::read::log::Order;
 use crate::read::recording::Traced;
-use crate::tracks::extras::Extra;
 use crate::tracks::{Category, TimeBase, Tone};
 use crate::Kind;
-use calls::Probe;
+use calls::{Calls, Probe};
 
 /// CPUs' clocks differ by less. Further back than this, another trace begins.
 const DISORDER_NS: u64 = 1_000_000_000;
 
 /// tracefs prints microseconds.
 const RESOLUTION_NS: u64 = 1000;
-
-/// One run of a trace, in its frame.
-struct Run<'r, 'a> {
-    events: &'a [Event],
-    stretch: &'r Stretch<'a>,
-    scale: &'r Scale,
-}
-
-impl<'a> Run<'_, 'a> {
-    /// The events that are no part of the kernel's work, each with its row.
-    fn others(&self) -> impl Iterator<Item = (usize, &'a EventText)> + use<'a> {
-        let events = self.events.iter().enumerate();
-        events.filter_map(|(row, event)| Some((row, event.text.as_deref()?)))
-    }
-
-    fn spot(&self, builder: &mut Builder, row: usize) -> Spot {
-        self.scale
-            .spot(&mut builder.frames, self.stretch.reading(row))
-    }
-
-    /// An extra that says who caused the event.
-    fn extra(&self, builder: &mut Builder, row: usize, event: &EventText) -> Extra {
-        let (task, mut extra) = (
-            &event.task,
-            builder.extra_on_row(self.stretch, self.scale, row),
-        );
-        let ids = [("thread", task.thread), ("cpu", task.cpu)].into_iter();
-        extra.fields.push(("task", (*task.name).into()));
-        extra
-            .fields
-            .extend(ids.filter_map(|(key, id)| Some((key, reading(id?).into()))));
-        extra
-    }
-}
 
 impl<'a> Builder<'a> {
     pub(super) fn add_ftrace(&mut self, trace: &'a Ftrace) {
@@ -74,31 +37,24 @@ impl<'a> Builder<'a> {
         while let Some(events) = runs.next() {
             let mut stretch = stretch(events, &trace.name);
             stretch.take_cycles(&cycles);
-            stretch.known_times = is_recorded.then(|| self.anchored.on_boottime());
-            let scale = self.scale(&mut stretch, &mut first_own);
+            let anchored = is_recorded.then(|| self.anchored.on_boottime());
+            self.find_frame(&mut stretch, anchored, &mut first_own);
             for row in 0..events.len() {
-                self.place_row(&stretch, &scale, row);
+                self.place_row(&stretch, row);
             }
             let end = runs
                 .peek()
                 .map_or(u64::MAX, |_| events[events.len() - 1].line);
             let own = std::iter::from_fn(|| work.next_if(|work| work.lines[0] <= end));
-            self.add_work(own, &stretch, &scale);
-            let run = Run {
-                events,
-                stretch: &stretch,
-                scale: &scale,
-            };
-            self.add_others(&run);
+            self.add_work(own, &stretch);
+            self.add_others(&stretch, events);
             while let Some(gap) = gaps.next_if(|gap| gap.line <= end) {
                 let row = stretch.rows_before(gap.line).min(events.len() - 1);
                 let count = gap.events.map_or("some".into(), |count| count.to_string());
-                let extra = Extra {
-                    line: Some(gap.line),
-                    ..self.extra_on_row(&stretch, &scale, row)
-                };
-                let at = run.spot(self, row);
-                self.loss(
+                let mut extra = self.extra_on_row(&stretch, row);
+                extra.line = Some(gap.line);
+                let at = stretch.spot(&mut self.frames, stretch.reading(row));
+                self.add_loss(
                     at,
                     &format!("ftrace lost {count} events"),
                     gap.events,
@@ -109,65 +65,69 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn add_others(&mut self, run: &Run<'_, 'a>) {
+    /// Adds the events that are no part of the kernel's work.
+    fn add_others(&mut self, stretch: &Stretch<'a>, events: &'a [Event]) {
         let recording = self.report.timeline.recording.as_ref();
-        let mut calls = calls::Open::new(run);
-        for (row, event) in run.others() {
+        let mut calls = Calls::new(stretch, events);
+        for (row, event) in events.iter().enumerate() {
+            let Some(event) = event.text.as_deref() else {
+                continue;
+            };
+            let traced = recording.and_then(|it| it.traced(&event.name, &event.fields));
             let probe = Probe::of(event).filter(|probe| calls.is_paired(probe.symbol));
             let marker = match &*event.name {
                 "tracing_mark_write" => Some(&*event.fields),
                 "print" => event.fields.strip_prefix("tracing_mark_write:"),
                 _ => None,
             };
-            match (
-                recording.and_then(|it| it.traced(&event.name, &event.fields)),
-                marker,
-                probe,
-            ) {
+            match (traced, marker, probe) {
                 (Some(Traced::Mark(mark)), ..) => {
                     self.traced_marks.insert(mark.boottime_ns);
-                    self.add_marker(run, (row, event), &mark.label, mark.window_ns);
+                    self.add_instant(stretch, row, event, Some((&mark.label, mark.window_ns)));
                 }
                 (Some(Traced::Call(function)), ..) => calls.enter(row, event, function.into()),
                 (Some(Traced::Return(function, status)), ..) => {
-                    calls.leave(self, run, (row, event), function.into(), status);
+                    calls.leave(self, row, event, function.into(), status);
                 }
-                (None, Some(text), _) => self.add_marker(run, (row, event), text.trim_start(), 0),
                 (None, None, Some(probe)) if probe.is_return => {
-                    calls.leave(self, run, (row, event), probe.function(event), None);
+                    calls.leave(self, row, event, probe.function(event), None);
                 }
                 (None, None, Some(probe)) => calls.enter(row, event, probe.function(event)),
-                (None, None, None) => self.add_other(run, row, event),
+                (None, marker, _) => {
+                    self.add_instant(stretch, row, event, marker.map(|it| (it.trim_start(), 0)));
+                }
             }
         }
-        calls.finish(self, run);
+        calls.finish(self);
     }
 
-    /// The same mark was written to the firmware's trace up to `window_ns` earlier.
-    fn add_marker(
+    /// A `marker` has a label, and was written to the firmware's trace up to so many nanoseconds
+    /// earlier. Any other event goes on a track for its name.
+    fn add_instant(
         &mut self,
-        run: &Run,
-        (row, event): (usize, &EventText),
-        label: &str,
-        window_ns: u64,
+        stretch: &Stretch,
+        row: usize,
+        event: &EventText,
+        marker: Option<(&str, u64)>,
     ) {
-        let node = self.markers("ftrace", "Writes to ftrace's trace_marker");
-        let mut extra = run.extra(self, row, event);
-        extra.uncertainty_ns = extra.uncertainty_ns.map(|ns| ns.saturating_add(window_ns));
-        let at = run.spot(self, row);
-        self.draft.instant(node, at, (label, Tone::Landmark), extra);
-    }
-
-    fn add_other(&mut self, run: &Run, row: usize, event: &EventText) {
-        let mut track =
-            |parent, name: &str, about| self.draft.track(parent, Category::Ftrace, name, about);
-        let group = track(MACHINE, "Kernel events", "ftrace's other events, by name");
-        let node = track(group, &event.name, "One of ftrace's events");
-        let mut extra = run.extra(self, row, event);
-        extra.fields.push(("text", (*event.fields).into()));
-        let at = run.spot(self, row);
-        self.draft
-            .instant(node, at, (&event.name, Tone::Plain), extra);
+        let mut extra = self.extra_on_row(stretch, row);
+        extra.add("task", Some(&*event.task.name));
+        extra.add("thread", event.task.thread.map(reading));
+        extra.add("cpu", event.task.cpu.map(reading));
+        let at = stretch.spot(&mut self.frames, stretch.reading(row));
+        if let Some((label, window_ns)) = marker {
+            let node = self.marker_track("ftrace", "Writes to ftrace's trace_marker");
+            extra.uncertainty_ns = extra.uncertainty_ns.map(|ns| ns.saturating_add(window_ns));
+            self.draft.instant(node, at, (label, Tone::Landmark), extra);
+        } else {
+            let group = self.draft.top(Category::Ftrace);
+            let node = self
+                .draft
+                .child(group, &event.name, "One of ftrace's events");
+            extra.add("text", Some(&*event.fields));
+            self.draft
+                .instant(node, at, (&event.name, Tone::Plain), extra);
+        }
     }
 }
 
@@ -191,6 +151,6 @@ fn stretch<'a>(events: &[Event], part: &'a str) -> Stretch<'a> {
         base_us: 0,
         rows: events.iter().zip(0..).map(row).collect(),
         cycles: Vec::new(),
-        known_times: None,
+        scale: Scale::default(),
     }
 }

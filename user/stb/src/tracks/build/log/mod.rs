@@ -5,13 +5,10 @@
 mod failures;
 mod runs;
 
-use std::ops::Range;
-
-use super::draft::{Node, MACHINE};
+use super::draft::Node;
 use super::frames::{reading_of_us, Frame};
-use super::ruler::KnownTime;
-use super::stamped::Scale;
-use super::stretch::Stretch;
+use super::ruler::Ruler;
+use super::stretch::{Scale, Stretch};
 use super::Builder;
 use crate::model::StampClock;
 use crate::read::log::{Log, Message};
@@ -35,12 +32,12 @@ impl<'a> Builder<'a> {
         let node = self.log_track(log);
         let mut first_own = self.frames.list.len();
         for (number, (rows, clock)) in runs.iter().cloned().enumerate() {
-            let messages = &log.messages.list[rows.clone()];
+            let messages = &log.messages.list[rows];
             let subject = match runs.len() {
                 1 => log.name.to_string(),
                 count => format!("{}, stretch {} of {count}", log.name, number + 1),
             };
-            let mut stretch = stretch(log, rows, clock, subject);
+            let mut stretch = stretch(log, messages, clock, subject);
             stretch.take_cycles(&cycles);
             let has_true_stamps = stretch.cycles.iter().any(|it| it.course.has_true_stamps);
             if has_true_stamps && stretch.clock == Some(StampClock::JournalMonotonic) {
@@ -49,28 +46,27 @@ impl<'a> Builder<'a> {
             if stretch.own.time_base != TimeBase::KernelStamps {
                 stretch.own.uncertainty_ns = None;
             }
-            stretch.known_times = self.known_times_of(log, &stretch);
-            let scale = self.scale(&mut stretch, &mut first_own);
-            self.add_lines(node, log, messages, &stretch, &scale);
+            let anchored = self.anchored_ruler(log, &stretch);
+            self.find_frame(&mut stretch, anchored, &mut first_own);
+            self.add_lines(node, log, messages, &stretch);
             for cycle in &stretch.cycles {
-                self.add_work(&cycle.course.work, &stretch, &scale);
+                self.add_work(&cycle.course.work, &stretch);
             }
         }
     }
 
     fn log_track(&mut self, log: &Log) -> Node {
         let about = format!("The lines of {}", log.name);
-        let mut track =
-            |parent, name: &str, about: &str| self.draft.track(parent, Category::Log, name, about);
-        if self.report.logs.len() == 1 {
-            return track(MACHINE, "Kernel log", &about);
+        let top = self.draft.top(Category::Log);
+        if self.report.logs.len() > 1 {
+            return self.draft.child(top, &log.name, &about);
         }
-        let group = track(MACHINE, "Kernel log", "Each log's lines");
-        track(group, &log.name, &about)
+        self.draft.columns(top).description = about;
+        top
     }
 
     /// Set if the stretch is from the anchored boot: it names that boot's tag, or was recorded in it.
-    fn known_times_of(&self, log: &Log, stretch: &Stretch) -> Option<Vec<KnownTime>> {
+    fn anchored_ruler(&self, log: &Log, stretch: &Stretch) -> Option<Ruler> {
         let timeline = &self.report.timeline;
         stretch.clock.filter(|&clock| clock == StampClock::Kernel)?;
         let tag = timeline.header.map(|header| header.boot_tag);
@@ -81,20 +77,14 @@ impl<'a> Builder<'a> {
         let known_times = (has_tag || is_recorded).then(|| self.anchored.on_log_clock())?;
         let reach = known_times.first()?.reading - RECORDING_SLACK_NS
             ..=known_times.last()?.reading + RECORDING_SLACK_NS;
-        (has_tag || stretch.rows.iter().any(|row| reach.contains(&row.1))).then_some(known_times)
+        let is_within = || stretch.rows.iter().any(|row| reach.contains(&row.1));
+        (has_tag || is_within()).then(|| Ruler::new(known_times))
     }
 
-    fn add_lines(
-        &mut self,
-        node: Node,
-        log: &'a Log,
-        messages: &[Message],
-        stretch: &Stretch<'a>,
-        scale: &Scale,
-    ) {
-        let clock = stretch.clock.map(runs::family);
+    fn add_lines(&mut self, node: Node, log: &'a Log, messages: &[Message], stretch: &Stretch<'a>) {
+        let clock = stretch.clock.and_then(runs::family);
         for (row, message) in messages.iter().enumerate() {
-            let at = self.place_row(stretch, scale, row);
+            let at = self.place_row(stretch, row);
             let is_end = stretch.cycle_at(row).is_some_and(|cycle| {
                 let (account, line) = (cycle.account, message.number);
                 (account.timing.entered && line == account.first_line)
@@ -111,11 +101,11 @@ impl<'a> Builder<'a> {
             };
             let level = message.level.map(|it| ("level", i64::from(it).into()));
             let extra = Extra {
-                is_untimed: stamp_on(message, clock.flatten()).is_none(),
+                is_untimed: stamp_on(message, clock).is_none(),
                 stamp_us: message.stamp.map(|it| it.us),
                 dating: log.messages.dating(message),
                 fields: level.into_iter().collect(),
-                ..self.extra_on_row(stretch, scale, row)
+                ..self.extra_on_row(stretch, row)
             };
             self.draft.instant(node, at, (text, tone), extra);
         }
@@ -137,22 +127,15 @@ fn dates(log: &Log, messages: &[Message], clock: StampClock, base_us: u64) -> Ve
 }
 
 /// One run of a log, on `clock`.
-fn stretch(
-    log: &Log,
-    rows: Range<usize>,
+fn stretch<'a>(
+    log: &'a Log,
+    messages: &[Message],
     clock: Option<StampClock>,
     subject: String,
-) -> Stretch<'_> {
-    let messages = &log.messages.list[rows];
+) -> Stretch<'a> {
     let stamps = || messages.iter().filter_map(|it| stamp_on(it, clock));
     let is_journal = stamps().any(|stamp| stamp.clock == StampClock::JournalMonotonic);
-    let own_clock = clock.map(|it| {
-        if is_journal {
-            StampClock::JournalMonotonic
-        } else {
-            it
-        }
-    });
+    let own_clock = is_journal.then_some(StampClock::JournalMonotonic).or(clock);
     let time_base = match own_clock {
         None => TimeBase::Order,
         Some(clock) if clock.is_time_of_event() => TimeBase::KernelStamps,
@@ -178,6 +161,7 @@ fn stretch(
         (message.number, if clock.is_some() { last } else { row })
     };
     let mut rows: Vec<_> = messages.iter().zip(0..).map(row).collect();
+    // Lines that share a coarse stamp are spread over its length.
     for same in rows.chunk_by_mut(|a, b| a.1 == b.1) {
         let step = (own.resolution / same.len() as u64) as i64;
         for (row, place) in same.iter_mut().zip(0..) {
@@ -193,6 +177,6 @@ fn stretch(
         base_us,
         rows,
         cycles: Vec::new(),
-        known_times: None,
+        scale: Scale::default(),
     }
 }

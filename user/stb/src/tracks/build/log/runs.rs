@@ -80,8 +80,15 @@ pub fn of(log: &Log, cycles: &[(&Cycle, &Account)]) -> Vec<(Range<usize>, Option
         }
         runs.push((start..end, clock));
     }
+
+    // A kernel without `printk.time` stamps every line with zero.
     for (rows, clock) in &mut runs {
-        *clock = clock.filter(|&clock| tells_time(&messages[rows.clone()], clock));
+        let mut stamps = messages[rows.clone()]
+            .iter()
+            .filter_map(|it| stamp_on(it, *clock));
+        if stamps.all(|stamp| stamp.us == 0) {
+            *clock = None;
+        }
     }
     runs
 }
@@ -101,10 +108,4 @@ fn commonest(messages: &[Message]) -> Option<StampClock> {
     let month = own.find(|clock| clock.is_in_unknown_month());
     let choices = [None, month].into_iter().chain(clocks.map(Some));
     choices.max_by_key(count).flatten()
-}
-
-/// A kernel without `printk.time` stamps every line with zero.
-fn tells_time(messages: &[Message], clock: StampClock) -> bool {
-    let mut stamps = messages.iter().filter_map(|it| stamp_on(it, Some(clock)));
-    stamps.any(|stamp| stamp.us > 0)
 }
