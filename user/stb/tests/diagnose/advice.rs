@@ -2,7 +2,7 @@
 
 //! From a verdict to its fix: one cause, a known bug, and no failure where there is none.
 
-use stb::{cycles::Outcome, Capture, Report, Severity};
+use stb::{cycles::Outcome, doctor, Capture, Report, Rules, Severity};
 
 fn report(log: &str) -> Report {
     let mut capture = Capture::default();
@@ -233,4 +233,21 @@ fn a_failure_that_only_systemd_or_a_short_test_shows_is_an_error() {
     let corrected = "mce: [Hardware Error]: Machine check events logged\n\
         [Hardware Error]: Corrected error, no action required.\n";
     assert!(!report(&(cycle("") + corrected)).has_error());
+}
+
+#[test]
+fn a_check_takes_the_worst_of_amd_s2idles_lines() {
+    let line = |name: &str, mark: &str| {
+        doctor::Item::from([("name".into(), name.into()), ("mark".into(), mark.into())])
+    };
+    let lines = vec![
+        line("GPIO driver is old", "warn"),
+        line("GPIO driver is missing", "fail"),
+    ];
+    let mut description = doctor::Description::default();
+    description.lists.insert("reported".into(), lines);
+    let verdicts = doctor::examine(&description, Rules::builtin());
+    let verdict = verdicts.iter().find(|it| it.id == "gpio-driver").unwrap();
+    assert_eq!(verdict.status, doctor::Status::Fail);
+    assert_eq!(verdict.message, "amd-s2idle found: GPIO driver is missing");
 }

@@ -23,13 +23,8 @@ pub fn describe(report: &Report) -> Description {
     let logged = report.logs.iter().rev().find_map(|it| it.describe(None));
     let identity = report.identity.clone().unwrap_or_default();
     let is_suspend = |it: &&Cycle| matches!(it.kind, CycleKind::S2idle | CycleKind::S3);
-    complete(
-        stored,
-        logged,
-        &identity,
-        report.cycles.iter().rfind(is_suspend),
-        report,
-    )
+    let last = report.cycles.iter().rfind(is_suspend);
+    complete(stored, logged, &identity, last, report)
 }
 
 /// The machine as it was in one cycle, which `log` tells of at `line`.
@@ -102,16 +97,10 @@ fn complete(
     }
     add_consequences(&mut description);
 
-    for pin in description
-        .lists
-        .get_mut("gpio")
-        .into_iter()
-        .flatten()
-        .take(MAX_PINS)
-    {
-        let devices = field(pin, "name")
-            .parse()
-            .map(|it| Hardware(&report.setup).on_pin(it));
+    let pins = description.lists.get_mut("gpio").into_iter().flatten();
+    for pin in pins.take(MAX_PINS) {
+        let number = field(pin, "name").parse();
+        let devices = number.map(|it| Hardware(&report.setup).on_pin(it));
         let devices = Named::list(&devices.unwrap_or_default(), " or ");
         pin.insert("device".into(), devices);
     }
@@ -120,10 +109,8 @@ fn complete(
 
 /// The facts that follow from others.
 fn add_consequences(description: &mut Description) {
-    let year = description
-        .get("bios.date")
-        .and_then(|it| it.rsplit_once('/'));
-    let year = year.map(|(_, year)| year.to_owned());
+    let date = description.get("bios.date").unwrap_or_default();
+    let year = date.rsplit_once('/').map(|(_, year)| year.to_owned());
     let command_line = description.get("boot.command_line").unwrap_or_default();
     let mut words = command_line.rsplit(' ');
     let mask = words.find_map(|it| it.strip_prefix("amdgpu.ppfeaturemask="));

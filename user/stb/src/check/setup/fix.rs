@@ -53,17 +53,12 @@ pub(super) fn of(
     let safe = fields.iter().filter(|(_, it)| is_safe_in_a_command(it));
     let safe: Vec<_> = safe.cloned().collect();
     let mut lines = Vec::new();
-    lines.extend(
-        booted_with
-            .iter()
-            .map(|it| change_boot(Some(it), None, scope)),
-    );
-    lines.extend(
-        fault
-            .module
-            .as_ref()
-            .map(|it| load(it, fault, &safe, scope)),
-    );
+    for parameter in booted_with {
+        lines.push(change_boot(Some(parameter), None, scope));
+    }
+    if let Some(module) = &fault.module {
+        lines.push(load(module, fault, &safe, scope));
+    }
     for line in fault.fix.iter().flat_map(|it| it.lines()) {
         if line.starts_with("$ ") {
             lines.extend(template::fill_wholly(line, &safe));
@@ -71,12 +66,9 @@ pub(super) fn of(
             lines.push(template::fill(line, &safe));
         }
     }
-    lines.extend(
-        fault
-            .parameter
-            .as_ref()
-            .map(|it| change_boot(None, Some(it), scope)),
-    );
+    if let Some(parameter) = &fault.parameter {
+        lines.push(change_boot(None, Some(parameter), scope));
+    }
     lines.join("\n")
 }
 
@@ -97,14 +89,13 @@ fn change_boot(old: Option<&str>, new: Option<&str>, scope: Scope) -> String {
     let loader = loaders.find(|it| is_safe && it.condition.holds(scope) == Some(true));
     let Some(loader) = loader else {
         let added = new.filter(|_| is_safe && old.is_none());
+        let by_hand = format!(
+            "{what}, and boot again. It is in the boot loader's settings, such as \
+             /etc/default/grub or /etc/kernel/cmdline. To undo, put it back."
+        );
         return added
             .and_then(|it| how_to_boot_with(it, ""))
-            .unwrap_or_else(|| {
-                format!(
-                    "{what}, and boot again. It is in the boot loader's settings, such as \
-                 /etc/default/grub or /etc/kernel/cmdline. To undo, put it back."
-                )
-            });
+            .unwrap_or(by_hand);
     };
     let steps = |removed: Option<&str>, added: Option<&str>| {
         let steps = [(&loader.remove, removed), (&loader.add, added)].into_iter();

@@ -71,10 +71,8 @@ fn raise<'r>(
 ) -> Option<Claim<'r>> {
     const RULE: &str = "check-failed";
     for known in findings.list() {
-        let has_same_line = known
-            .evidence
-            .iter()
-            .any(|it| verdict.evidence.contains(it));
+        let is_quoted = |it| verdict.evidence.contains(it);
+        let has_same_line = known.evidence.iter().any(is_quoted);
         if known.rule.starts_with("report-") && has_same_line {
             // amd-s2idle's own line on the same thing would say it twice.
             known.severity = Severity::Info;

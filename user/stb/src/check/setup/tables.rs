@@ -23,47 +23,35 @@ pub(super) fn describe(tables: &Tables) -> Description {
     let Some(acpi) = tables.get() else {
         return description;
     };
-    let yes_or_no = |truth: Option<bool>| truth.map(|it| if it { "yes" } else { "no" }.into());
-    let has_lps0 = acpi.lps0.is_some();
-    let is_lps0_known = has_lps0 || acpi.complete;
+    let has_lps0 = Some(acpi.lps0.is_some()).filter(|&has| has || acpi.complete);
     // The methods may call into a table that is missing.
     let delay_ms = |side| {
         let ms = || (acpi.s2idle_delay(side).min_us / 1000).to_string();
         acpi.complete.then(ms)
     };
     let ivrs = acpi.ivrs.as_ref();
-    let maps_pluton = ivrs.filter(|it| it.complete).map(|it| {
-        it.devices
-            .iter()
-            .any(|it| it.hid == PLUTON && it.has_memory)
-    });
+    let whole_ivrs = ivrs.filter(|it| it.complete).map(|it| it.devices.iter());
+    let maps_pluton = whole_ivrs.map(|mut all| all.any(|it| it.hid == PLUTON && it.has_memory));
+    let protects_dma = ivrs.map(|it| it.preboot_dma_protection);
+    let yes_or_no = |truth: Option<bool>| truth.map(|it| if it { "yes" } else { "no" }.into());
     for (table, key, value) in [
         (
             "FACP",
             "fadt.low_power_idle",
             yes_or_no(acpi.low_power_idle),
         ),
-        (
-            "IVRS",
-            "ivrs.dma_protection",
-            yes_or_no(ivrs.map(|it| it.preboot_dma_protection)),
-        ),
+        ("IVRS", "ivrs.dma_protection", yes_or_no(protects_dma)),
         ("IVRS", "ivrs.maps_msft0201", yes_or_no(maps_pluton)),
         ("DSDT", "acpi.pep_hid", acpi.pep_hid.clone()),
-        (
-            "DSDT",
-            "acpi.lps0_device",
-            yes_or_no(is_lps0_known.then_some(has_lps0)),
-        ),
+        ("DSDT", "acpi.lps0_device", yes_or_no(has_lps0)),
         ("DSDT", "acpi.entry_delay_ms", delay_ms(Direction::Entry)),
         ("DSDT", "acpi.exit_delay_ms", delay_ms(Direction::Exit)),
     ] {
-        if let Some(value) = value {
-            description.offer(key, value);
-            let origin = tables.name_of(table).map(|it| Citation::of_line(it, 1, ""));
-            description
-                .origins
-                .extend(origin.map(|it| (key.into(), it)));
+        let Some(value) = value else { continue };
+        description.offer(key, value);
+        if let Some(part) = tables.name_of(table) {
+            let origin = Citation::of_line(part, 1, "");
+            description.origins.insert(key.into(), origin);
         }
     }
     for (list, items) in [
@@ -72,9 +60,9 @@ pub(super) fn describe(tables: &Tables) -> Description {
         ("acpi_trace_port", users_of_the_trace_port(acpi)),
     ] {
         description.lists.insert(list.into(), items);
-        description
-            .partial
-            .extend((!acpi.complete).then(|| list.into()));
+        if !acpi.complete {
+            description.partial.insert(list.into());
+        }
     }
     description
 }

@@ -108,18 +108,16 @@ fn judge(check: &Check, scope: Scope) -> Verdict {
     let is_faulty = all([applies, any(tried.iter().map(|(truth, _)| *truth))]);
     let reported = reported(check, scope.description);
     let mark = reported.map(|it| field(it, "mark"));
+    let conditions = check.faults.iter().flat_map(|it| &it.condition);
     match (is_faulty, mark) {
         (Some(true), _) => {
             let mut found = tried.iter().filter(|(truth, _)| *truth == Some(true));
-            tell(&mut verdict, &found.next().expect("one holds").1, scope);
+            describe_fault(&mut verdict, &found.next().expect("one holds").1, scope);
         }
-        (Some(false), _) | (None, Some("pass")) => {
-            let conditions = check.faults.iter().flat_map(|it| &it.condition);
-            verdict.evidence = cite_facts(conditions, scope);
-        }
+        (Some(false), _) | (None, Some("pass")) => verdict.evidence = cite_facts(conditions, scope),
         (None, Some(mark)) => {
             let general = tried.last().map(|(_, found)| found);
-            general.inspect(|found| tell(&mut verdict, found, scope));
+            general.inspect(|found| describe_fault(&mut verdict, found, scope));
             let words = reported.map(|it| field(it, "name")).unwrap_or_default();
             verdict.message = format!("amd-s2idle found: {}", words.trim_end_matches('.'));
             if mark == "warn" {
@@ -129,7 +127,6 @@ fn judge(check: &Check, scope: Scope) -> Verdict {
         (None, None) => {
             verdict.status = Status::Unknown;
             verdict.message = format!("Not known: {}", as_clause(&check.good));
-            let conditions = check.faults.iter().flat_map(|it| &it.condition);
             let lists = check.faults.iter().filter_map(|it| it.each.as_deref());
             let mut needed = names(conditions, scope).into_iter().chain(lists);
             verdict.fix = needed.find_map(|it| scope.description.unread.get(it).cloned());
@@ -146,16 +143,16 @@ fn reported<'a>(check: &Check, description: &'a Description) -> Option<&'a Item>
     let pattern = check.reported.as_ref()?;
     let lines = description.list("reported").iter();
     let own = lines.filter(|it| is_like(field(it, "name"), pattern));
-    own.min_by_key(|it| field(it, "mark") == "pass")
+    own.min_by_key(|it| {
+        ["warn", "pass"]
+            .iter()
+            .position(|&mark| mark == field(it, "mark"))
+    })
 }
 
 fn try_fault<'a>(fault: &'a Fault, scope: Scope<'a>) -> (Option<bool>, Found<'a>) {
-    let holds = |scope| {
-        fault
-            .condition
-            .as_ref()
-            .map_or(Some(true), |it| it.holds(scope))
-    };
+    let condition = fault.condition.as_ref();
+    let holds = |scope| condition.map_or(Some(true), |it| it.holds(scope));
     let (mut parameters, mut items) = (Vec::new(), Vec::new());
     let is_booted = fault.booted_with.as_ref().map_or(Some(true), |pattern| {
         parameters = fix::parameters(scope.get(COMMAND_LINE)?, pattern);
@@ -183,7 +180,8 @@ fn try_fault<'a>(fault: &'a Fault, scope: Scope<'a>) -> (Option<bool>, Found<'a>
     (all([is_booted, truth]), found)
 }
 
-fn tell(verdict: &mut Verdict, found: &Found, scope: Scope) {
+/// Makes the verdict say what was found, and how to fix it.
+fn describe_fault(verdict: &mut Verdict, found: &Found, scope: Scope) {
     let (fault, description) = (found.fault, scope.description);
     let none = Item::new();
     let items = found.items.iter().copied().take(MAX_TOLD);
@@ -202,11 +200,9 @@ fn tell(verdict: &mut Verdict, found: &Found, scope: Scope) {
     if let more @ 1.. = found.items.len().saturating_sub(MAX_TOLD) {
         messages.push(format!("The same holds for {more} more"));
     }
-    for parameter in &found.parameters {
-        let origin = description.origins.get(COMMAND_LINE);
-        verdict
-            .evidence
-            .extend(origin.map(|it| quoting(it, parameter)));
+    if let Some(origin) = description.origins.get(COMMAND_LINE) {
+        let quotes = found.parameters.iter().map(|it| quoting(origin, it));
+        verdict.evidence.extend(quotes);
     }
     verdict.evidence.extend(cite_facts(&fault.condition, scope));
     verdict.evidence.truncate(2 * MAX_TOLD);
@@ -219,12 +215,8 @@ fn tell(verdict: &mut Verdict, found: &Found, scope: Scope) {
     verdict.message = messages.join(". ");
     verdict.fix = Some(fixes.join("\n")).filter(|it| !it.is_empty());
     let device = found.items.first().map(|it| field(it, "name"));
-    let subject = found
-        .parameters
-        .first()
-        .copied()
-        .or(fault.module.as_deref());
-    if let Some(subject) = subject.or(device) {
+    let parameter = found.parameters.first().copied();
+    if let Some(subject) = parameter.or(fault.module.as_deref()).or(device) {
         verdict.subject = subject.into();
     }
 }
@@ -281,10 +273,8 @@ fn cite_item(list: &str, item: &Item, description: &Description) -> Option<Citat
     }
     let others = item.iter().filter(|(key, _)| *key != "name");
     let others = others.map(|(key, value)| format!(" {key}={value}"));
-    Some(quoting(
-        origin,
-        &format!("{list} {name}:{}", String::from_iter(others)),
-    ))
+    let text = format!("{list} {name}:{}", String::from_iter(others));
+    Some(quoting(origin, &text))
 }
 
 fn quoting(origin: &Citation, text: &str) -> Citation {
