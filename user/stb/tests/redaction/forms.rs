@@ -240,23 +240,27 @@ fn a_message_that_repeats_loses_a_name_from_when_it_is_known() {
     let log = message.repeat(2000) + "[    2.000000] systemd[1]: Hostname set to <pantry>.\n";
     assert_lacks(&redacted(Kind::KernelLog, &log), "pantry");
 
-    let mut redactor = redactor();
-    let mut stream = redactor.stream(Kind::KernelLog);
-    stream.push((log + "[    3.000000] pantry kernel: x\n").as_bytes());
-    stream.push(message.as_bytes());
-    assert!(stream.finish().ends_with(b"from redacted-host-1\n"));
+    // Without a first pass.
+    let (log, mut out) = (
+        log + "[    3.000000] pantry kernel: x\n" + message,
+        Vec::new(),
+    );
+    redactor()
+        .copy(Kind::KernelLog, log.as_bytes(), &mut out)
+        .unwrap();
+    assert!(out.ends_with(b"from redacted-host-1\n"));
 }
 
 #[test]
 fn the_size_of_the_pieces_does_not_matter() {
     let log = include_str!("../../../stbread/tests/fixtures/private/leak-dmesg.log");
     let in_pieces = |size| {
-        let (mut redactor, mut out) = (redactor(), Vec::new());
-        let mut stream = redactor.stream(Kind::KernelLog);
-        for piece in log.as_bytes().chunks(size) {
-            out.extend(stream.push(piece));
-        }
-        [out, stream.finish()].concat()
+        let (log, mut out) = (
+            std::io::BufReader::with_capacity(size, log.as_bytes()),
+            Vec::new(),
+        );
+        redactor().copy(Kind::KernelLog, log, &mut out).unwrap();
+        out
     };
     for size in [1, 7, 100] {
         assert_eq!(in_pieces(size), in_pieces(log.len()));

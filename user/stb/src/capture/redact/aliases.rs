@@ -31,41 +31,27 @@ pub enum Detail {
 }
 
 impl Detail {
-    const ALL: [Self; 9] = [
-        Self::Serial,
-        Self::Mac,
-        Self::Host,
-        Self::User,
-        Self::Id,
-        Self::Address,
-        Self::Name,
-        Self::Path,
-        Self::Value,
+    /// Each, in order, with its word in an alias and what to call one and several of it.
+    const WORDS: [(Self, &'static str, [&'static str; 2]); 9] = [
+        (Self::Serial, "serial", ["serial number", "serial numbers"]),
+        (Self::Mac, "mac", ["MAC address", "MAC addresses"]),
+        (Self::Host, "host", ["host name", "host names"]),
+        (Self::User, "user", ["user name", "user names"]),
+        (Self::Id, "id", ["id", "ids"]),
+        (
+            Self::Address,
+            "net",
+            ["network address", "network addresses"],
+        ),
+        (Self::Name, "name", ["name or label", "names and labels"]),
+        (Self::Path, "path", ["path", "paths"]),
+        (Self::Value, "value", ["other value", "other values"]),
     ];
 
     /// What to call `count` of them.
     pub fn noun(self, count: usize) -> &'static str {
-        let [_, one, several] = self.words();
-        if count == 1 {
-            one
-        } else {
-            several
-        }
-    }
-
-    /// For an alias, for one, and for several.
-    fn words(self) -> [&'static str; 3] {
-        match self {
-            Self::Serial => ["serial", "serial number", "serial numbers"],
-            Self::Mac => ["mac", "MAC address", "MAC addresses"],
-            Self::Host => ["host", "host name", "host names"],
-            Self::User => ["user", "user name", "user names"],
-            Self::Id => ["id", "id", "ids"],
-            Self::Address => ["net", "network address", "network addresses"],
-            Self::Name => ["name", "name or label", "names and labels"],
-            Self::Path => ["path", "path", "paths"],
-            Self::Value => ["value", "other value", "other values"],
-        }
+        let (_, _, nouns) = Self::WORDS[self as usize];
+        nouns[usize::from(count != 1)]
     }
 }
 
@@ -77,6 +63,8 @@ pub(super) struct Aliases {
     highest: BTreeMap<Detail, u64>,
     /// The last value and its alias. Each line of a journal has the same host.
     last: (String, String),
+    /// How many values of each kind have got one, here or in other reports.
+    pub counts: BTreeMap<Detail, usize>,
 }
 
 impl Aliases {
@@ -88,11 +76,12 @@ impl Aliases {
         let next = || {
             let highest = self.highest.entry(detail).or_default();
             *highest += 1;
+            *self.counts.entry(detail).or_default() += 1;
             (detail, *highest)
         };
         let (detail, number) = self.given.entry(key(value)).or_insert_with(next);
-        let alias = format!("{REDACTED}-{}-{number}", detail.words()[0]);
-        self.last = (value.to_owned(), alias);
+        let (_, word, _) = Detail::WORDS[*detail as usize];
+        self.last = (value.to_owned(), format!("{REDACTED}-{word}-{number}"));
         &self.last.1
     }
 
@@ -102,14 +91,6 @@ impl Aliases {
             let highest = self.highest.entry(detail).or_default();
             *highest = (*highest).max(number.into());
         }
-    }
-
-    pub fn counts(&self) -> impl Iterator<Item = (Detail, usize)> {
-        let mut counts = BTreeMap::new();
-        for (detail, _) in self.given.values() {
-            *counts.entry(*detail).or_default() += 1;
-        }
-        counts.into_iter()
     }
 }
 
@@ -124,7 +105,7 @@ fn key(value: &str) -> String {
 fn parse(text: &str) -> Option<(Detail, u32, usize)> {
     let rest = text.strip_prefix(REDACTED)?.strip_prefix('-')?;
     let (word, rest) = rest.split_once('-')?;
-    let detail = Detail::ALL.into_iter().find(|it| it.words()[0] == word)?;
+    let &(detail, ..) = Detail::WORDS.iter().find(|it| it.1 == word)?;
     let (digits, rest) = crate::capture::lines::split_run(rest, u8::is_ascii_digit);
     Some((detail, digits.parse().ok()?, text.len() - rest.len()))
 }

@@ -75,7 +75,7 @@ fn header<'t>(redactor: &mut Redactor, text: &'t str, comment: &str) -> Cow<'t, 
     let words: Vec<_> = comment.splitn(3, ' ').collect();
     if let ([stamp, host, rest], true) = (&words[..], comment.starts_with("suspend-")) {
         redactor.add(Detail::Host, host);
-        let host = redactor.alias(Detail::Host, host);
+        let host = redactor.alias(Detail::Host, host).to_owned();
         return format!("# {stamp} {host} {}", redactor.prose(rest)).into();
     }
     let is_legend = comment.is_empty() || comment.starts_with(['_', '/', '|']);
@@ -136,8 +136,6 @@ fn own_mark<'t>(event: &'t str, marker: &'t str) -> Option<(&'t str, &'t str)> {
     let rest = marker.strip_prefix("stbread_mark: number=")?;
     let (_, rest) = crate::capture::lines::split_run(rest, u8::is_ascii_digit);
     let label = rest.strip_prefix(" label=\"")?;
-    Some((
-        &event[..event.len() - label.len()],
-        label.strip_suffix('"')?,
-    ))
+    let start = &event[..event.len() - label.len()];
+    Some((start, label.strip_suffix('"')?))
 }

@@ -33,6 +33,8 @@ const EVIDENCE: [&str; 15] = [
     "time",
     "caller",
 ];
+const VERBOSE_CURSOR: &str = " [s=redacted]";
+
 /// The fields that are evidence. There are none if the record is another program's.
 fn evidence(redactor: &mut Redactor, mut fields: Fields) -> Fields {
     let text = |key: &str| fields.get(key).and_then(text_of);
@@ -161,5 +163,3 @@ pub(super) fn several_lines(redactor: &mut Redactor, record: &FieldRecord) -> Ve
     }
     lines
 }
-
-const VERBOSE_CURSOR: &str = " [s=redacted]";

@@ -209,30 +209,25 @@ impl Log {
         if self.unknown == Unknown::Blank && message.contains("\",\"") {
             return journal::cut_record(redactor, message).into();
         }
-        let is_kept = match previous {
-            Previous::Kernel(above) if indent > above => {
+        let is_continuation = match previous {
+            Previous::Kernel(above) | Previous::Program(above) => indent > above,
+            Previous::Logged => text.starts_with(' '),
+            _ => false,
+        };
+        let is_kept = if is_continuation {
+            self.previous = previous;
+            matches!(previous, Previous::Kernel(_)) || redactor.is_evidence(line)
+        } else if self.unknown == Unknown::Keep {
+            return redactor.prose(text);
+        } else {
+            let is_logged = previous == Previous::Logged && !line.is_banner();
+            if is_logged {
                 self.previous = previous;
-                true
             }
-            Previous::Program(above) if indent > above => {
-                self.previous = previous;
-                redactor.is_evidence(line)
-            }
-            Previous::Logged if text.starts_with(' ') => {
-                self.previous = previous;
-                redactor.is_evidence(line)
-            }
-            _ if self.unknown == Unknown::Keep => return redactor.prose(text),
-            _ => {
-                let is_logged = previous == Previous::Logged && !line.is_banner();
-                if is_logged {
-                    self.previous = previous;
-                }
-                (!is_logged && senders::looks_like_the_kernels(message))
-                    || senders::is_from_a_report(message)
-                    || s2idle::Note::parse(message).is_some()
-                    || redactor.is_evidence(line)
-            }
+            (!is_logged && senders::looks_like_the_kernels(message))
+                || senders::is_from_a_report(message)
+                || s2idle::Note::parse(message).is_some()
+                || redactor.is_evidence(line)
         };
         if !is_kept {
             return redactor.blank(message).into();
@@ -277,10 +272,8 @@ fn split_unknown_prefix(text: &str) -> (Option<&str>, &str) {
     };
     let bracketed = rest.strip_prefix('[').and_then(|it| it.split_once("] "));
     let timed = bracketed.filter(|(time, _)| time.ends_with(|c: char| c.is_ascii_digit()));
-    (
-        host,
-        timed.map_or(rest, |(_, rest)| rest.trim_ascii_start()),
-    )
+    let message = timed.map_or(rest, |(_, rest)| rest.trim_ascii_start());
+    (host, message)
 }
 
 /// `text` with an alias for `host`, which lies in it, and with `redacted` for its end `message`.
@@ -302,7 +295,7 @@ fn assemble<'t>(
     let (before, alias, after) = match host.filter(|host| !host.is_empty()) {
         Some(host) => {
             let start = host.as_ptr() as usize - text.as_ptr() as usize;
-            let alias = redactor.borrowed_alias(Detail::Host, host);
+            let alias = redactor.alias(Detail::Host, host);
             (&prefix[..start], alias, &prefix[start + host.len()..])
         }
         None => (prefix, "", ""),

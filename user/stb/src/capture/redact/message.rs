@@ -28,7 +28,7 @@ pub(super) enum Announced {
 
 /// Who worded a text.
 #[derive(Clone, Copy, PartialEq)]
-enum Author {
+pub(super) enum Author {
     Machine,
     Person,
 }
@@ -102,10 +102,6 @@ impl Redactor {
         self.replace(text, found).into_owned()
     }
 
-    pub(super) fn learn_from(&mut self, text: &str) {
-        self.find(text, Author::Person);
-    }
-
     /// What the message before says that this one is. Notes what this one says of the next.
     fn announced(&mut self, line: &Line, text: &str) -> Announced {
         let text = text.trim_ascii();
@@ -142,7 +138,7 @@ impl Redactor {
         found
     }
 
-    fn find(&mut self, text: &str, author: Author) -> Vec<Found> {
+    pub(super) fn find(&mut self, text: &str, author: Author) -> Vec<Found> {
         let (mut found, mut set) = self.scan_words(text, author);
         if author == Author::Machine {
             set &= !TRIGGERS.for_prose;
@@ -267,7 +263,10 @@ impl Redactor {
         if found.is_empty() || self.is_learning {
             return text.into();
         }
-        replace(text, &mut found, |detail, value| self.alias(detail, value)).into()
+        replace(text, &mut found, |detail, value| {
+            self.alias(detail, value).into()
+        })
+        .into()
     }
 }
 

@@ -41,7 +41,7 @@ mod tables;
 mod words;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::HashMap,
     io::{self, BufRead, Write},
 };
 
@@ -52,12 +52,11 @@ use crate::{
 };
 use aliases::Aliases;
 use found::Found;
-use message::Announced;
+use message::{Announced, Author};
 use names::Names;
 use recent::Recent;
 
 pub use aliases::Detail;
-pub use part::Stream;
 
 /// Redacts the parts of one report, and whatever else goes with them.
 pub struct Redactor {
@@ -69,8 +68,6 @@ pub struct Redactor {
     /// Whether a message is evidence from a program, and from the kernel.
     evidence: Recent<[bool; 2]>,
     blanked_lines: u64,
-    /// What the redactors of other reports have replaced.
-    counts_of_others: BTreeMap<Detail, usize>,
     /// In the first pass, nothing is written.
     is_learning: bool,
     announced: Announced,
@@ -86,10 +83,9 @@ impl Redactor {
             rules: rules.clone(),
             names: Names::default(),
             aliases: Aliases::default(),
-            searches: Recent::new(),
-            evidence: Recent::new(),
+            searches: Recent::default(),
+            evidence: Recent::default(),
             blanked_lines: 0,
-            counts_of_others: BTreeMap::new(),
             is_learning: false,
             announced: Announced::Nothing,
             last_boot_id: None,
@@ -108,7 +104,7 @@ impl Redactor {
     pub fn add_counts(&mut self, other: &Self) {
         self.blanked_lines += other.blanked_lines;
         for (detail, count) in other.counts() {
-            *self.counts_of_others.entry(detail).or_default() += count;
+            *self.aliases.counts.entry(detail).or_default() += count;
         }
     }
 
@@ -137,10 +133,9 @@ impl Redactor {
             if !is_kept {
                 let why = "it is neither a trace nor text, so only --no-redact keeps it";
                 warnings.push(format!("{}: left out: {why}", part.name));
-                let is_evidence = part.kind != Kind::Attachment;
-                capture
-                    .unread
-                    .extend(is_evidence.then(|| part.name.clone()));
+                if part.kind != Kind::Attachment {
+                    capture.unread.push(part.name.clone());
+                }
             }
             is_kept
         });
@@ -182,26 +177,11 @@ impl Redactor {
         mut content: impl BufRead,
         mut out: impl Write,
     ) -> io::Result<()> {
-        const PIECE: usize = 64 << 10;
         if !kind.is_text(content.fill_buf()?) {
             return io::copy(&mut content, &mut out).map(drop);
         }
-        let mut stream = self.stream(kind);
-        loop {
-            let available = content.fill_buf()?;
-            let len = available.len().min(PIECE);
-            if len == 0 {
-                return out.write_all(&stream.finish());
-            }
-            out.write_all(stream.push(&available[..len]))?;
-            content.consume(len);
-        }
-    }
-
-    /// Redacts a text part that comes in pieces.
-    pub fn stream(&mut self, kind: Kind) -> Stream<'_> {
         (self.announced, self.last_boot_id) = (Announced::Nothing, None);
-        Stream::new(self, kind)
+        part::copy(self, kind, content, out)
     }
 
     /// Redacts what a person wrote, such as a note.
@@ -215,7 +195,7 @@ impl Redactor {
         let Some(folder) = private_folder(name) else {
             return self.text(name);
         };
-        let alias = self.alias(Detail::Path, folder);
+        let alias = self.alias(Detail::Path, folder).to_owned();
         format!("{alias}/{}", self.text(last_name(name)))
     }
 
@@ -244,11 +224,7 @@ impl Redactor {
 
     /// How many different details of each kind have been replaced.
     pub fn counts(&self) -> impl Iterator<Item = (Detail, usize)> + '_ {
-        let mut counts = self.counts_of_others.clone();
-        for (detail, count) in self.aliases.counts() {
-            *counts.entry(detail).or_default() += count;
-        }
-        counts.into_iter()
+        self.aliases.counts.clone().into_iter()
     }
 
     /// How many lines were no evidence, and have been blanked.
@@ -286,8 +262,8 @@ impl Redactor {
                     ..*line
                 };
                 meaning
-                    .as_ref()
-                    .is_some_and(|it| it.is_event(&line) || it.has_hit(&line))
+                    .iter()
+                    .any(|it| it.is_event(&line) || it.has_hit(&line))
             });
             self.evidence.insert(line.message, by_sender);
             by_sender
@@ -295,11 +271,7 @@ impl Redactor {
         by_sender[usize::from(line.from_kernel)]
     }
 
-    fn alias(&mut self, detail: Detail, value: &str) -> String {
-        self.borrowed_alias(detail, value).to_owned()
-    }
-
-    fn borrowed_alias<'a>(&'a mut self, detail: Detail, value: &'a str) -> &'a str {
+    fn alias<'a>(&'a mut self, detail: Detail, value: &'a str) -> &'a str {
         if self.is_learning || aliases::is_alias(value) {
             self.aliases.reserve(value);
             return value;
@@ -310,7 +282,7 @@ impl Redactor {
     /// Learns from a line that is no evidence, and gives what takes its place.
     fn blank(&mut self, text: &str) -> String {
         if self.is_learning {
-            self.learn_from(text);
+            self.find(text, Author::Person);
         } else {
             self.blanked_lines += 1;
         }

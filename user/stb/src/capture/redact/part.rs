@@ -2,7 +2,10 @@
 
 //! Cuts a text part into lines, and gives each to the code for its kind.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    io::{self, BufRead, Write},
+};
 
 use super::{
     ftrace, journal,
@@ -21,15 +24,14 @@ use crate::{
     Kind,
 };
 
-/// Redacts one text part, in pieces that may end anywhere. It holds no more than a line, or one
-/// record of the journal.
-pub struct Stream<'r> {
+/// Output is written in pieces of about this many bytes.
+const PIECE: usize = 64 << 10;
+
+/// The state between two lines. It holds back no more than a line, or one record of the journal.
+struct Stream<'r> {
     redactor: &'r mut Redactor,
     kind: Kind,
     log: Log,
-    is_at_start: bool,
-    /// The start of a line whose end is yet to come.
-    unfinished: Vec<u8>,
     held: Held,
     record: Option<FieldRecord>,
     out: Vec<u8>,
@@ -48,64 +50,54 @@ struct Held {
     changed_before: String,
 }
 
-impl<'r> Stream<'r> {
-    pub(super) fn new(redactor: &'r mut Redactor, kind: Kind) -> Self {
-        let unknown = match kind {
+/// Redacts one text part.
+pub(super) fn copy(
+    redactor: &mut Redactor,
+    kind: Kind,
+    mut content: impl BufRead,
+    mut out: impl Write,
+) -> io::Result<()> {
+    // A record of the store is attached to its bundle.
+    let is_record = kind == Kind::Attachment && stored::is_stored(content.fill_buf()?);
+    let mut stream = Stream {
+        redactor,
+        kind: if is_record { Kind::Identity } else { kind },
+        log: Log::new(match kind {
             Kind::KernelLog | Kind::Ftrace | Kind::PmcStats => Unknown::Blank,
             _ => Unknown::Keep,
-        };
-        Self {
-            redactor,
-            kind,
-            log: Log::new(unknown),
-            is_at_start: true,
-            unfinished: Vec::new(),
-            held: Held::default(),
-            record: None,
-            out: Vec::new(),
+        }),
+        held: Held::default(),
+        record: None,
+        out: Vec::new(),
+    };
+    let mut lacks_line_feed = false;
+    loop {
+        // Only a line that runs past the end of the buffer is copied.
+        let (buffer, mut line) = (content.fill_buf()?, Vec::new());
+        if let Some(end) = memchr::memchr(b'\n', buffer) {
+            stream.take(&buffer[..=end]);
+            content.consume(end + 1);
+        } else if content.read_until(b'\n', &mut line)? > 0 {
+            stream.take(&line);
+            lacks_line_feed = !line.ends_with(b"\n");
+        } else {
+            break;
+        }
+        if stream.out.len() >= PIECE {
+            out.write_all(&stream.out)?;
+            stream.out.clear();
         }
     }
-
-    /// Takes the next piece, and gives what can be said of the part so far.
-    pub fn push(&mut self, mut bytes: &[u8]) -> &[u8] {
-        self.out.clear();
-        if std::mem::take(&mut self.is_at_start) && self.kind == Kind::Attachment {
-            // A record of the store is attached to its bundle.
-            if stored::is_stored(bytes) {
-                self.kind = Kind::Identity;
-            }
-        }
-        while let Some(end) = memchr::memchr(b'\n', bytes) {
-            let line;
-            (line, bytes) = bytes.split_at(end + 1);
-            if self.unfinished.is_empty() {
-                self.take(line);
-            } else {
-                let mut whole = std::mem::take(&mut self.unfinished);
-                whole.extend(line);
-                self.take(&whole);
-            }
-        }
-        self.unfinished.extend(bytes);
-        &self.out
+    stream.release();
+    let is_in_record = stream.record.is_some();
+    stream.release_record();
+    if is_in_record && lacks_line_feed {
+        stream.out.pop();
     }
+    out.write_all(&stream.out)
+}
 
-    /// Gives what was held back.
-    pub fn finish(mut self) -> Vec<u8> {
-        self.out.clear();
-        let last = std::mem::take(&mut self.unfinished);
-        if !last.is_empty() {
-            self.take(&last);
-        }
-        self.release();
-        let is_in_record = self.record.is_some();
-        self.release_record();
-        if is_in_record && !last.is_empty() {
-            self.out.pop();
-        }
-        self.out
-    }
-
+impl Stream<'_> {
     fn take(&mut self, raw: &[u8]) {
         let text = printable(raw.trim_ascii_end());
         let text = text.trim_ascii_end();
@@ -149,10 +141,8 @@ impl<'r> Stream<'r> {
     }
 
     fn is_continued_by(&self, text: &str) -> bool {
-        let Held {
-            text: start, width, ..
-        } = &self.held;
-        is_wrapped(start, *width, text)
+        let start = &self.held.text;
+        is_wrapped(start, self.held.width, text)
             && (self.kind == Kind::KernelLog || Line::parse(0, start).stamp.is_some())
             // Their readers go by the lines as they are.
             && !senders::is_counter(text)

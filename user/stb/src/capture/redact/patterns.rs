@@ -37,8 +37,8 @@ pub(super) enum Action {
 }
 
 /// A pattern is tried only on text that has one of its triggers, so few are ever compiled.
-pub(super) struct Pattern {
-    pub action: Action,
+struct Pattern {
+    action: Action,
     /// Words in any case, or signs. `<long>` is a word as long as a key, and `<enx>` the name of
     /// an interface that holds its address.
     triggers: &'static str,
@@ -201,11 +201,8 @@ impl Triggers {
                     _ => {
                         let hash = words::hash(trigger);
                         triggers.hashes.insert(hash);
-                        triggers
-                            .by_hash
-                            .entry(hash)
-                            .or_default()
-                            .push((trigger, bit));
+                        let same_hash = triggers.by_hash.entry(hash).or_default();
+                        same_hash.push((trigger, bit));
                     }
                 }
             }
@@ -299,12 +296,9 @@ impl Pattern {
         let name = r"(?:[\w\x80-\xff](?:[\w.\x80-\xff-]*[\w\x80-\xff])?)";
         let value = r#"(?:"([^"]+)"|'([^']+)'|([^\s,;"']+))"#;
         let unit = r"[\w.+%-]+@[\w.:\\-]*\.(?:service|target|slice|scope|socket)\b";
-        let expression = self
-            .expression
-            .replace("<name>", name)
-            .replace("<unit>", unit);
-        let mut builder = RegexBuilder::new(&expression.replace("<value>", value));
-        let regex = builder.unicode(false).build();
+        let expression = self.expression.replace("<name>", name);
+        let expression = expression.replace("<unit>", unit).replace("<value>", value);
+        let regex = RegexBuilder::new(&expression).unicode(false).build();
         regex.expect("the built-in patterns are tested")
     }
 }

@@ -11,13 +11,10 @@ const MAX_MESSAGES: usize = 1 << 15;
 const MAX_LEN: usize = 1 << 10;
 
 /// Messages mostly recur in their first order, and memory is quickest to read in order.
+#[derive(Default)]
 pub(super) struct Recent<T>(IndexMap<Box<str>, T, FxBuildHasher>);
 
 impl<T> Recent<T> {
-    pub fn new() -> Self {
-        Self(IndexMap::default())
-    }
-
     pub fn get(&self, message: &str) -> Option<&T> {
         self.0.get(message)
     }
