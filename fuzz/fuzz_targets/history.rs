@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     records.sort_by_key(|record| record.id);
     let trend = Trend::of(&records, &[]);
     assert!(trend.tally.failed <= trend.tally.of);
-    assert!(stb::history::findings(&records)
+    assert!(stb::history::findings_since(&records, 0)
         .iter()
         .all(|it| it.count > 0));
     for sleep in records.iter().filter_map(Record::sleep) {

@@ -2,15 +2,13 @@
 
 //! What tells one boot from another, and how one ended.
 
-use std::{fmt, num::ParseIntError, str::FromStr};
+use serde::Serialize;
 
-use serde::{Deserialize, Serialize};
-
+use super::id::in_hex;
 use crate::abi;
 
 /// The random number that one load of the driver writes into the trace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tag(pub u128);
 
 impl Tag {
@@ -20,33 +18,7 @@ impl Tag {
     }
 }
 
-impl fmt::Display for Tag {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", self.0)
-    }
-}
-
-impl FromStr for Tag {
-    type Err = ParseIntError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        u128::from_str_radix(text, 16).map(Self)
-    }
-}
-
-impl TryFrom<String> for Tag {
-    type Error = ParseIntError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl From<Tag> for String {
-    fn from(tag: Tag) -> Self {
-        tag.to_string()
-    }
-}
+in_hex!(Tag);
 
 /// The line with which a kernel panicked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

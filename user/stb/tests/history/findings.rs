@@ -4,11 +4,15 @@
 
 use stb::{
     cycles::Outcome,
-    history::{findings, Battery, Event, Power, Record, Sleep},
+    history::{findings_since, Battery, Event, Power, Record, Sleep},
     Finding, Severity,
 };
 
 const HOUR_US: u64 = 3_600_000_000;
+
+fn findings(records: &[Record]) -> Vec<Finding> {
+    findings_since(records, 0)
+}
 
 fn power(at_us: u64, percent: f64) -> Option<Power> {
     let battery = Battery {

@@ -92,21 +92,16 @@ impl Breakdown {
         groups.sort_by_cached_key(|&(value, _)| {
             (value.is_none(), value.as_deref().map(version_order), value)
         });
-        let groups = Vec::from_iter(groups.iter().map(|&(value, it)| (value.as_deref(), it)));
-        Self::of(&groups)
-    }
-
-    fn of(groups: &[(Option<&str>, &Tally)]) -> Self {
-        let known = groups.iter().filter_map(|&(value, it)| Some((value?, it)));
-        let compared = Vec::from_iter(known);
+        let known = groups
+            .iter()
+            .filter_map(|&(value, it)| Some((value.as_deref()?, it)));
         let (mut differences, mut doubts) = (Vec::new(), Vec::new());
-        for (difference, is_sure) in test_all(&compared) {
-            let list = if is_sure {
-                &mut differences
+        for (difference, is_sure) in test_all(&Vec::from_iter(known)) {
+            if is_sure {
+                differences.push(difference);
             } else {
-                &mut doubts
-            };
-            list.push(difference);
+                doubts.push(difference);
+            }
         }
         doubts.retain(|it| it.is_worse && differences.iter().all(|sure| sure.value != it.value));
         // Beside one bad group, all the others look good.
@@ -114,7 +109,7 @@ impl Breakdown {
             differences.retain(|it| it.is_worse);
         }
         Self {
-            rows: groups.iter().map(|&(value, it)| row(value, it)).collect(),
+            rows: Vec::from_iter(groups.iter().map(|&(value, it)| row(value.as_deref(), it))),
             differences,
             doubts,
         }
@@ -180,31 +175,26 @@ fn test(
     allowance: f64,
 ) -> Vec<(Difference, bool)> {
     let tallies = Vec::from_iter(groups.iter().map(|it| it.1));
-    let sleeps_as_one = Tally::sleeps_as_one(&tallies, failure);
+    let design_effect = Tally::design_effect(&tallies, failure);
     let sleeps = with_others(tallies.iter().map(|it| it.rate(failure)).collect());
     let machines = with_others(tallies.iter().map(|it| it.machines(failure)).collect());
     // Of two groups, one being better is the other being worse.
     let is_pair = groups.len() == 2;
-    let limit = allowance
-        / if is_pair {
-            2.0
-        } else {
-            2.0 * groups.len() as f64
-        };
+    let tests = if is_pair { 2 } else { 2 * groups.len() };
+    let limit = allowance / tests as f64;
     let difference = |at: usize| {
         let [own, others] = sleeps[at];
         let is_worse = own.rate > others.rate;
-        let chance = |[own, others]: [Rate; 2], sleeps_as_one| {
-            let [higher, lower] = if is_worse {
-                [own, others]
+        let chance = |[own, others]: [Rate; 2], design_effect| {
+            if is_worse {
+                own.chance_above(others, design_effect)
             } else {
-                [others, own]
-            };
-            higher.chance_above(lower, sleeps_as_one)
+                others.chance_above(own, design_effect)
+            }
         };
         let of_sleeps = Some(chance(sleeps[at], 1.0)).filter(|&p| p <= limit)?;
         // A machine that stops at its first failure has few sleeps, and only the second test sees it.
-        let of_machines = chance(sleeps[at], sleeps_as_one).min(chance(machines[at], 1.0));
+        let of_machines = chance(sleeps[at], design_effect).min(chance(machines[at], 1.0));
         let difference = Difference {
             value: groups[at].0.into(),
             other_value: is_pair.then(|| groups[1 - at].0.into()),

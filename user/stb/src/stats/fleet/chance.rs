@@ -42,9 +42,9 @@ impl Rate {
     }
 
     /// The chance that it lies at least this far above `other` if both are truly the same, by
-    /// Fisher's exact test. `sleeps_as_one` sleeps tell no more than one independent sleep would.
-    pub(super) fn chance_above(self, other: Self, sleeps_as_one: f64) -> f64 {
-        let shrunk = |count: usize| (count as f64 / sleeps_as_one).round() as u64;
+    /// Fisher's exact test. The counts are first divided by the `design_effect`.
+    pub(super) fn chance_above(self, other: Self, design_effect: f64) -> f64 {
+        let shrunk = |count: usize| (count as f64 / design_effect).round() as u64;
         let [failed, cycles] = [self.failed, self.cycles].map(shrunk);
         let all_failed = failed + shrunk(other.failed);
         match Hypergeometric::new(cycles + shrunk(other.cycles), all_failed, cycles) {

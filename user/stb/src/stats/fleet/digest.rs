@@ -95,10 +95,7 @@ impl Digest {
             reports: self.reports.into_iter().map(StoredReport::from).collect(),
         };
         serde_json::to_writer(&mut text, &stored)?;
-        text.into_inner()
-            .map_err(io::IntoInnerError::into_error)?
-            .finish()
-            .map(drop)
+        text.into_inner()?.finish().map(drop)
     }
 
     /// The reverse of [`Self::write`]. It unpacks no more than `limit` bytes.
@@ -123,11 +120,7 @@ impl Digest {
         };
         Ok(Self {
             is_redacted: stored.redacted,
-            reports: stored
-                .reports
-                .into_iter()
-                .map(StoredReport::into_named)
-                .collect(),
+            reports: stored.reports.into_iter().map(Into::into).collect(),
             unread: stored.unread,
             warnings: stored.warnings,
             repeated_cycles: stored.repeated_cycles,
@@ -151,21 +144,21 @@ impl From<(String, Report)> for StoredReport {
     }
 }
 
-impl StoredReport {
-    fn into_named(self) -> (String, Report) {
+impl From<StoredReport> for (String, Report) {
+    fn from(stored: StoredReport) -> Self {
         let report = Report {
-            id: self.id,
-            machine: self.machine,
-            identity: self.identity,
-            soc: self.soc.and_then(|it| it.parse().ok()),
-            cycles: self.cycles.into_iter().map(Cycle::from).collect(),
-            findings: self.findings,
-            warnings: self.warnings,
-            unread: self.unread,
+            id: stored.id,
+            machine: stored.machine,
+            identity: stored.identity,
+            soc: stored.soc.and_then(|it| it.parse().ok()),
+            cycles: stored.cycles.into_iter().map(Cycle::from).collect(),
+            findings: stored.findings,
+            warnings: stored.warnings,
+            unread: stored.unread,
             lacks_evidence: true,
             ..Report::default()
         };
-        (self.name, report)
+        (stored.name, report)
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     Failure, Rate, Row, Step, StepChange,
 };
 use crate::{
-    latency::{summarise, Change, Comparison, Spread, Summary, Unit},
+    latency::{summarise, Comparison, Spread, Summary, Unit},
     model::{Cycle, CycleKind, Measure, Outcome},
     Report,
 };
@@ -106,14 +106,14 @@ impl<'a> Gate<'a> {
         for &pair in alike.iter().chain(alike.is_empty().then_some(&commonest)) {
             tests.extend(test_durations(pair, &cycles, threshold));
         }
-        let slower = steps
-            .iter()
-            .flatten()
-            .filter(|it| it.change == StepChange::Slower);
-        tests.extend(slower.map(|&step| Test {
-            subject: Subject::Step(step),
-            is_regression: true,
-        }));
+        for &step in steps.iter().flatten() {
+            if step.change == StepChange::Slower {
+                tests.push(Test {
+                    subject: Subject::Step(step),
+                    is_regression: true,
+                });
+            }
+        }
         Some(Self {
             threshold,
             left_out: [0, 1].map(|side| cycles[side].len() - sides[side].cycles),
@@ -194,13 +194,8 @@ fn test_durations<'a>(
     };
     let mut tests = Vec::new();
     for (&name, duration) in durations.iter().filter(|it| counts(it.0)) {
-        let Change {
-            a: Some(a),
-            b: Some(b),
-            delta: Some(_),
-            ..
-        } = duration.change
-        else {
+        let both = duration.change.a.zip(duration.change.b);
+        let Some((a, b)) = both.filter(|(a, b)| a.unit == b.unit) else {
             continue;
         };
         let least = if a.unit == Unit::Us { MIN_US } else { 0.0 };
@@ -216,21 +211,7 @@ fn test_durations<'a>(
         });
 
         let limit_us = limit(a.p95, threshold);
-        let [a, b] = [0, 1].map(|side| {
-            let is_own = |it: &&&Cycle| {
-                (it.kind, it.turned_back()) == (sides[side].kind, sides[side].aborted)
-            };
-            let times = Vec::from_iter(
-                cycles[side]
-                    .iter()
-                    .filter(is_own)
-                    .filter_map(|it| it.durations.us(name)),
-            );
-            Rate::new(
-                times.iter().filter(|&&us| us > limit_us).count(),
-                times.len(),
-            )
-        });
+        let [a, b] = [0, 1].map(|side| share_over(limit_us, name, sides[side], &cycles[side]));
         if !is_slower && b.chance_above(a, 1.0) <= TAIL_CHANCE {
             tests.push(Test {
                 subject: Subject::Tail {
@@ -245,4 +226,13 @@ fn test_durations<'a>(
         }
     }
     tests
+}
+
+/// How many of the `cycles` that are in the summary take longer than `limit_us` for a duration.
+fn share_over(limit_us: f64, name: &str, summary: &Summary, cycles: &[&Cycle]) -> Rate {
+    let is_own = |it: &&&Cycle| it.kind == summary.kind && it.turned_back() == summary.aborted;
+    let own = cycles.iter().filter(is_own);
+    let times = Vec::from_iter(own.filter_map(|it| it.durations.us(name)));
+    let slow = times.iter().filter(|&&us| us > limit_us);
+    Rate::new(slow.count(), times.len())
 }

@@ -47,13 +47,8 @@ pub fn other_errors(report: &Report) -> impl Iterator<Item = &Finding> {
 }
 
 fn errors_outside(report: &Report, is_told: fn(&Cycle) -> bool) -> impl Iterator<Item = &Finding> {
-    let told = HashSet::<_>::from_iter(
-        report
-            .cycles
-            .iter()
-            .filter(|it| is_told(it))
-            .map(|it| it.id),
-    );
+    let told = report.cycles.iter().filter(|it| is_told(it));
+    let told: HashSet<_> = told.map(|it| it.id).collect();
     let errors = report
         .findings
         .iter()
@@ -91,12 +86,8 @@ pub fn group<'a>(reports: impl IntoIterator<Item = (&'a str, &'a Report)>) -> Ve
                 0 => finding.count,
                 cycles => cycles as u64,
             };
-            add(
-                None,
-                format!("{}: {who}", finding.rule),
-                &finding.message,
-                count,
-            );
+            let signature = format!("{}: {who}", finding.rule);
+            add(None, signature, &finding.message, count);
         }
     }
     let mut groups: Vec<_> = groups.into_values().collect();

@@ -31,11 +31,7 @@ pub fn count_once(reports: &mut [&mut Report]) -> Repeats {
     for place in order {
         let report = &mut reports[place];
         // Two machines can print the same few lines, if those have no stamps.
-        let is_unique = report.cycles.iter().any(|it| it.sleep.is_some())
-            || report
-                .identity
-                .as_ref()
-                .is_some_and(|it| it.boot_id.is_some());
+        let is_unique = report.cycles.iter().any(|it| it.sleep.is_some()) || has_boot_id(report);
         if report.id.is_some_and(|id| is_unique && !seen.insert(id)) {
             repeats.copies.push(place);
             repeats.cycles += report.cycles.len();
@@ -44,7 +40,7 @@ pub fn count_once(reports: &mut [&mut Report]) -> Repeats {
     }
 
     repeats.copies.sort_unstable();
-    part_look_alikes(reports);
+    separate_look_alikes(reports);
 
     // An outcome that takes precedence rests on more evidence.
     let tags = |it: &&mut Report| it.identity.as_ref().map_or(0, |it| it.tags.len());
@@ -69,17 +65,18 @@ pub fn count_once(reports: &mut [&mut Report]) -> Repeats {
     repeats
 }
 
+fn has_boot_id(report: &Report) -> bool {
+    let identity = report.identity.as_ref();
+    identity.is_some_and(|it| it.boot_id.is_some())
+}
+
 /// Without a boot's id, two reports that share a sleep must also agree on the sleeps around it.
 /// One that does not is another machine's, and its sleeps get ids of their own.
-fn part_look_alikes(reports: &mut [&mut Report]) {
+fn separate_look_alikes(reports: &mut [&mut Report]) {
     let mut firsts = HashMap::<Id, (usize, usize)>::new();
     for place in 0..reports.len() {
         let report = &*reports[place];
-        if report
-            .identity
-            .as_ref()
-            .is_some_and(|it| it.boot_id.is_some())
-        {
+        if has_boot_id(report) {
             continue;
         }
         let mut sleeps = report.cycles.iter().enumerate();

@@ -104,11 +104,8 @@ impl<'a> Side<'a> {
 
     fn time(&self, ends: (u32, u32)) -> Option<Spread> {
         let timings = self.profile.timings.get(&ends)?;
-        self.spread(
-            timings
-                .iter()
-                .filter_map(|it| Some((it.run, it.ticks?.into()))),
-        )
+        let sample = |it: &Timing| Some((it.run, it.ticks?.into()));
+        self.spread(timings.iter().filter_map(sample))
     }
 
     /// Whether the step mostly spans the sleep, and so has no time of its own; `None` if it never comes.

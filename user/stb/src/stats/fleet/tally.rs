@@ -81,10 +81,8 @@ impl<'a> Tally<'a> {
     pub fn rate(&self, failure: Option<&Failure>) -> Rate {
         let is_unended = failure.is_some_and(|it| it.outcome == Outcome::Incomplete);
         let left_out = if is_unended { 0 } else { self.incomplete };
-        Rate::new(
-            self.failed(failure).map(|it| it.1).sum(),
-            self.all_cycles - left_out,
-        )
+        let failed = self.failed(failure).map(|it| it.1).sum();
+        Rate::new(failed, self.all_cycles - left_out)
     }
 
     /// How many of its machines have that `failure`, or any.
@@ -97,11 +95,11 @@ impl<'a> Tally<'a> {
         counts.into_iter().flatten()
     }
 
-    /// How many sleeps tell no more than one independent sleep would: the design effect. One
-    /// broken unit fails again and again, whatever its version.
+    /// How many sleeps it takes to tell as much as one independent sleep would. One broken unit
+    /// fails again and again, whatever its version.
     ///
-    /// It is how far the machines within each group differ, over how far chance would have them.
-    pub fn sleeps_as_one(groups: &[&Self], failure: Option<&Failure>) -> f64 {
+    /// It is the variance among each group's machines, divided by what chance alone would give.
+    pub fn design_effect(groups: &[&Self], failure: Option<&Failure>) -> f64 {
         let (mut seen, mut expected, mut most) = (0.0, 0.0, 1);
         for group in groups.iter().filter(|it| it.cycles.len() > 1) {
             let rate = group.rate(failure).failed as f64 / group.all_cycles as f64;

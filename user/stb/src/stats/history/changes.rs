@@ -36,19 +36,18 @@ impl fmt::Display for Change {
     }
 }
 
-type Field = fn(&mut Identity) -> &mut Option<String>;
-
-const FIELDS: [(&str, &str, Field); 10] = [
-    ("kernel", "kernel", |it| &mut it.kernel),
-    ("kernel_build", "kernel build", |it| &mut it.kernel_build),
-    ("bios", "BIOS", |it| &mut it.bios),
-    ("bios_date", "BIOS date", |it| &mut it.bios_date),
-    ("smu", "SMU firmware", |it| &mut it.smu),
-    ("ec", "EC firmware", |it| &mut it.ec),
-    ("microcode", "microcode", |it| &mut it.microcode),
-    ("command_line", "command line", |it| &mut it.command_line),
-    ("mem_sleep", "kind of sleep", |it| &mut it.mem_sleep),
-    ("os", "system", |it| &mut it.os),
+/// The fields of an identity that count as versions, and their names for people.
+const VERSIONS: [(&str, &str); 10] = [
+    ("kernel", "kernel"),
+    ("kernel_build", "kernel build"),
+    ("bios", "BIOS"),
+    ("bios_date", "BIOS date"),
+    ("smu", "SMU firmware"),
+    ("ec", "EC firmware"),
+    ("microcode", "microcode"),
+    ("command_line", "command line"),
+    ("mem_sleep", "kind of sleep"),
+    ("os", "system"),
 ];
 
 /// The facts of a description that a record keeps, and their names for people.
@@ -72,7 +71,9 @@ const LOADER_WORDS: [&str; 2] = ["BOOT_IMAGE=", "initrd="];
 
 /// What changed from `earlier` to `later`. What either does not know is no change.
 pub fn changes(earlier: &Identity, later: &Identity) -> Vec<Change> {
-    advance(&mut earlier.clone(), later)
+    let mut known = Known::default();
+    known.update_versions(earlier);
+    known.update_versions(later)
 }
 
 /// What a record keeps of a description.
@@ -81,64 +82,57 @@ pub(super) fn settings(description: &Description) -> impl Iterator<Item = (Strin
     keys.filter_map(|key| Some((key.into(), description.get(key)?.into())))
 }
 
-/// The versions and the settings that changed from the first record to the last, in their order.
-pub(super) fn between(records: &[Record]) -> Vec<Change> {
-    changes_before_each(records).flatten().collect()
-}
-
 /// For each record, the versions and the settings that differ from what earlier ones knew.
 pub fn changes_before_each(records: &[Record]) -> impl Iterator<Item = Vec<Change>> + '_ {
-    let (mut identity, mut settings) = (Identity::default(), BTreeMap::new());
+    let mut known = Known::default();
     records.iter().map(move |record| {
-        let mut changes = advance(&mut identity, &record.identity);
-        for (what, label) in SETTINGS {
-            let Some(now) = record.sleep().and_then(|it| it.settings.get(what)) else {
-                continue;
-            };
-            let then = settings.insert(what, now).filter(|&then| then != now);
-            let word = |it: &String| {
-                if it.is_empty() {
-                    "none".into()
-                } else {
-                    it.clone()
-                }
-            };
-            changes.extend(then.map(|then| Change {
-                what,
-                label,
-                from: word(then),
-                to: word(now),
-            }));
-        }
+        let mut changes = known.update_versions(&record.identity);
+        changes.extend(known.update(&SETTINGS, |what| {
+            let value = record.sleep()?.settings.get(what)?;
+            Some(if value.is_empty() { "none" } else { value })
+        }));
         changes
     })
 }
 
-/// As [`changes`]; `known` takes on all that `later` knows.
-pub(super) fn advance(known: &mut Identity, later: &Identity) -> Vec<Change> {
-    let (mut later, mut changes) = (later.clone(), Vec::<Change>::new());
-    for (what, label, field) in FIELDS {
-        let Some(to) = field(&mut later).take() else {
-            continue;
-        };
-        let Some(from) = field(known).replace(to.clone()).filter(|it| *it != to) else {
-            continue;
-        };
-        let (from, to) = match what {
-            "command_line" => (words_only_in(&from, &to), words_only_in(&to, &from)),
-            _ => (from, to),
-        };
-        let is_told = changes.iter().any(|it| DETAILS.contains(&(what, it.what)));
-        if from != to && !is_told {
-            changes.push(Change {
-                what,
-                label,
-                from,
-                to,
-            });
-        }
+/// The latest value of each version and setting.
+#[derive(Default)]
+pub(super) struct Known<'a>(BTreeMap<&'static str, &'a str>);
+
+impl<'a> Known<'a> {
+    pub fn update_versions(&mut self, later: &'a Identity) -> Vec<Change> {
+        let field = |what: &str| Identity::FIELDS.iter().find(|field| field.0 == what);
+        self.update(&VERSIONS, |what| field(what)?.1(later))
     }
-    changes
+
+    /// Takes on each of `names` that has a `value`, and returns what that has changed.
+    fn update(
+        &mut self,
+        names: &[(&'static str, &'static str)],
+        value: impl Fn(&str) -> Option<&'a str>,
+    ) -> Vec<Change> {
+        let mut changes = Vec::<Change>::new();
+        for &(what, label) in names {
+            let Some(to) = value(what) else { continue };
+            let Some(from) = self.0.insert(what, to).filter(|&from| from != to) else {
+                continue;
+            };
+            let (from, to) = match what {
+                "command_line" => (words_only_in(from, to), words_only_in(to, from)),
+                _ => (from.into(), to.into()),
+            };
+            let is_told = changes.iter().any(|it| DETAILS.contains(&(what, it.what)));
+            if from != to && !is_told {
+                changes.push(Change {
+                    what,
+                    label,
+                    from,
+                    to,
+                });
+            }
+        }
+        changes
+    }
 }
 
 fn words_only_in(line: &str, other: &str) -> String {

@@ -2,7 +2,7 @@
 
 //! Findings on the batteries: sleeps that cost too much, and wakes that emptied them.
 
-use super::{changes::between, Change, Drain, Operation, Record, Sleep};
+use super::{changes_before_each, Change, Drain, Operation, Record, Sleep};
 use crate::{
     check::depth::is_low,
     model::{Citation, Finding, Outcome, Severity},
@@ -30,35 +30,25 @@ const NEARLY_EMPTY_PERCENT: f64 = 10.0;
 /// Whoever put the machine to sleep for less may not have been there when it woke.
 const CUT_SHORT_US: u64 = 1_800_000_000;
 
-/// What is normal, and on what ground.
+/// What drain is normal, and why.
 pub const NORMAL_DRAIN: &str =
     "Up to 8% in a night of 8 hours is normal: a full battery then lasts \
     four days asleep. Over 12%, or 2 W, is high; so is over 8% if that is twice what this machine \
     lost before. These limits are our own; Microsoft's example of a budget for a sleep is 5%.";
 
-/// The gravest first. Their `cycles` are the ids of records, which are in order.
-pub fn findings(records: &[Record]) -> Vec<Finding> {
-    findings_since(records, 0)
-}
-
-/// The [`findings`] on the records from the id `first` on. The earlier ones show what is usual,
-/// and what changed when the trouble began.
+/// The findings on the records from the id `first` on, the gravest first. The earlier records show
+/// what is usual, and what changed when the trouble began. A finding's `cycles` are records' ids.
 pub fn findings_since(records: &[Record], first: u64) -> Vec<Finding> {
     let sleeps = records.iter().filter_map(|it| Some((it, it.sleep()?)));
     // A hibernated machine is off.
     let sleeps = sleeps.filter(|(_, it)| it.operation != Operation::Hibernate);
     let sleeps: Vec<_> = sleeps.collect();
-    let found = [
-        high_drain(&sleeps, records, first),
-        low_residency(&sleeps, records, first),
-        drained_awake(records, first),
-    ];
     let older = sleeps.partition_point(|(record, _)| record.id < first);
-    found
-        .into_iter()
-        .flatten()
-        .chain(unasked_wakes(&sleeps[older..]))
-        .collect()
+    let mut findings = Vec::from_iter(high_drain(&sleeps, records, first));
+    findings.extend(low_residency(&sleeps, records, first));
+    findings.extend(drained_awake(records, first));
+    findings.extend(unasked_wakes(&sleeps[older..]));
+    findings
 }
 
 /// One sleep that is long enough to tell.
@@ -88,16 +78,13 @@ fn high_drain(sleeps: &[(&Record, &Sleep)], records: &[Record], first: u64) -> O
         });
     }
     let advice = "Run `sudo stbread doctor`, and `stbread diagnose` on the bundle of such a sleep.";
-    let mut finding = trouble(
-        &measured,
-        records,
-        first,
-        "lost too much of the battery",
-        advice,
-    )?;
-    (finding.rule, finding.subject) = ("high-drain".into(), "battery".into());
-    finding.explanation = NORMAL_DRAIN.into();
-    Some(finding)
+    let what = "lost too much of the battery";
+    Some(Finding {
+        rule: "high-drain".into(),
+        subject: "battery".into(),
+        explanation: NORMAL_DRAIN.into(),
+        ..trouble(&measured, records, first, what, advice)?
+    })
 }
 
 /// `usual` is the machine's own earlier drain, in watts.
@@ -127,18 +114,15 @@ fn low_residency(sleeps: &[(&Record, &Sleep)], records: &[Record], first: u64) -
     };
     let measured: Vec<_> = sleeps.iter().filter_map(measure).collect();
     let advice = "`stbread diagnose` on the bundle of such a sleep shows what interrupted it.";
-    let mut finding = trouble(
-        &measured,
-        records,
-        first,
-        "spent too little time in S0i3",
-        advice,
-    )?;
-    (finding.rule, finding.subject) = ("low-residency".into(), "S0i3".into());
-    finding.explanation = "A good sleep spends over 90% of its time in the deepest state. For the \
-                           rest, the machine draws almost as much as when it is idle."
-        .into();
-    Some(finding)
+    let what = "spent too little time in S0i3";
+    Some(Finding {
+        rule: "low-residency".into(),
+        subject: "S0i3".into(),
+        explanation: "A good sleep spends over 90% of its time in the deepest state. For the \
+                      rest, the machine draws almost as much as when it is idle."
+            .into(),
+        ..trouble(&measured, records, first, what, advice)?
+    })
 }
 
 /// The finding on the bad ones from the id `first` on, with what changed when they began.
@@ -159,10 +143,8 @@ fn trouble(
     };
     let (count, all) = (bad.len(), measured.len());
     let sleeps = if all == 1 { "sleep" } else { "sleeps" };
-    let mut message = format!(
-        "{count} of {all} measured {sleeps} {what}: {}",
-        median(&bad)?
-    );
+    let typical = median(&bad)?;
+    let mut message = format!("{count} of {all} measured {sleeps} {what}: {typical}");
     message.extend(median(&good).map(|usual| format!(", against {usual} in the others")));
 
     let since = measured.iter().rev().take_while(|it| !it.is_bad).count();
@@ -170,14 +152,14 @@ fn trouble(
     let mut advice = advice.to_owned();
     // Trouble that is there from the start began after the last good sleep before it.
     let last_good = whole[..=older].iter().rposition(|it| !it.is_bad);
-    if let Some((first, changes)) = onset(&whole[last_good.unwrap_or(older)..], records) {
-        let list: Vec<_> = changes.iter().map(Change::to_string).collect();
-        message += &match list.join("; ") {
-            list if list.is_empty() => {
-                format!(". It began with sleep {first}, and no version or setting changed then")
-            }
-            list => format!(". It began with sleep {first}, after this change: {list}"),
-        };
+    if let Some(step) = onset(&whole[last_good.unwrap_or(older)..], records) {
+        let list: Vec<_> = step.changes.iter().map(Change::to_string).collect();
+        message += &format!(". It began with sleep {}, ", step.first_bad);
+        if list.is_empty() {
+            message += "and no version or setting changed then";
+        } else {
+            message += &format!("after this change: {}", list.join("; "));
+        }
         if !list.is_empty() && !has_ended {
             advice = format!("Take that change back if you can, and sleep another night. {advice}");
         }
@@ -194,47 +176,50 @@ fn trouble(
     Some(finding)
 }
 
-/// The first bad sleep of the step from good to bad that splits them best, and what changed there.
-fn onset(measured: &[Measured], records: &[Record]) -> Option<(u64, Vec<Change>)> {
-    // How many more sleeps are on their right side of a step than of one before them all.
-    let mut score = 0i64;
-    let steps = measured.windows(2).filter_map(|pair| {
+/// A good sleep that a bad one follows.
+struct Step {
+    /// How many more good sleeps than bad ones come before it. The higher, the better it splits them.
+    score: i64,
+    first_bad: u64,
+    changes: Vec<Change>,
+}
+
+/// The step from good sleeps to bad ones at which the trouble began.
+fn onset(measured: &[Measured], records: &[Record]) -> Option<Step> {
+    let (mut steps, mut score) = (Vec::new(), 0);
+    for pair in measured.windows(2) {
         score += if pair[0].is_bad { -1 } else { 1 };
-        let (good, bad) = (pair[0].record.id, pair[1].record.id);
-        let is_step = !pair[0].is_bad && pair[1].is_bad;
-        let place = |id| records.partition_point(|it| it.id < id);
-        is_step.then(|| {
-            (
+        if !pair[0].is_bad && pair[1].is_bad {
+            let (last_good, first_bad) = (pair[0].record.id, pair[1].record.id);
+            let place = |id| records.partition_point(|it| it.id < id);
+            let between = records.get(place(last_good)..=place(first_bad));
+            let changes = changes_before_each(between.unwrap_or(&[]))
+                .flatten()
+                .collect();
+            steps.push(Step {
                 score,
-                bad,
-                between(records.get(place(good)..=place(bad)).unwrap_or(&[])),
-            )
-        })
-    });
-    let steps: Vec<_> = steps.collect();
+                first_bad,
+                changes,
+            });
+        }
+    }
     // What is bad to this day, and began with a change after good sleeps, is the present trouble.
-    let present = measured
-        .iter()
-        .rposition(|it| !it.is_bad)
-        .filter(|&good| good > 0 && !measured[good - 1].is_bad && good + 2 < measured.len());
-    if let Some(step) = present.and(steps.last()).filter(|it| !it.2.is_empty()) {
-        return Some((step.1, step.2.clone()));
+    let good = measured.iter().rposition(|it| !it.is_bad)?;
+    let is_present = good > 0 && !measured[good - 1].is_bad && good + 2 < measured.len();
+    if is_present && !steps.last()?.changes.is_empty() {
+        return steps.pop();
     }
     // Good and bad sleeps may take turns after a change, and that change is still the news.
-    let best = steps.iter().map(|it| it.0).max()?;
-    let mut likely = steps.iter().filter(|it| it.0 + MIN_USUAL as i64 > best);
-    let step = likely
-        .find(|it| !it.2.is_empty())
-        .or(steps.iter().find(|it| it.0 == best))?;
-    Some((step.1, step.2.clone()))
+    let best = steps.iter().map(|it| it.score).max()?;
+    steps.retain(|it| {
+        it.score == best || (it.score + MIN_USUAL as i64 > best && !it.changes.is_empty())
+    });
+    steps.into_iter().min_by_key(|it| it.changes.is_empty())
 }
 
 fn drained_awake(records: &[Record], first: u64) -> Option<Finding> {
-    let cases: Vec<_> = records
-        .windows(2)
-        .filter(|it| it[1].id >= first)
-        .filter_map(|it| drained(&it[0], &it[1]))
-        .collect();
+    let pairs = records.windows(2).filter(|it| it[1].id >= first);
+    let cases: Vec<_> = pairs.filter_map(|it| drained(&it[0], &it[1])).collect();
     let (record, words) = cases.last()?;
     let sleep = record.sleep()?;
     let advice = sleep.wake_advice.clone().unwrap_or(
@@ -298,10 +283,8 @@ fn unasked_wakes(sleeps: &[(&Record, &Sleep)]) -> Vec<Finding> {
     let mut by_wake = indexmap::IndexMap::<_, Vec<_>>::new();
     for &(record, sleep) in sleeps {
         if let (Some(wake), Some(story)) = (&sleep.wake, &sleep.wake_story) {
-            by_wake
-                .entry(wake)
-                .or_default()
-                .push((record, sleep, story));
+            let cases = by_wake.entry(wake).or_default();
+            cases.push((record, sleep, story));
         }
     }
     let tell = |(wake, cases): (&String, Vec<(&Record, &Sleep, &String)>)| {
@@ -343,15 +326,9 @@ fn finding<'a>(
         known_bug: None,
     };
     for (record, words) in cited {
-        let (file, text) = (
-            format!("records/{:06}.json", record.id),
-            format!("sleep {}: {words}", record.id),
-        );
-        finding.recur(
-            1,
-            [record.id as usize],
-            &[Citation::of_line(&file, 1, &text)],
-        );
+        let file = format!("records/{:06}.json", record.id);
+        let citation = Citation::of_line(&file, 1, &format!("sleep {}: {words}", record.id));
+        finding.recur(1, [record.id as usize], &[citation]);
     }
     finding
 }

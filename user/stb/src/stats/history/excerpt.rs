@@ -60,16 +60,16 @@ pub fn trace(
             _ => [Some(code), ticks],
         }
     });
-    let mut ring: Vec<_> = words.flatten().flat_map(u32::to_le_bytes).collect();
+    let ring: Vec<_> = words.flatten().flat_map(u32::to_le_bytes).collect();
 
     let snapshots = capture.parts_of(Kind::Snapshot).zip(timeline.header);
     if let (Some((part, header)), false) = (snapshots.last(), anchors.is_empty()) {
         // A passive driver's entries are in the dump.
-        let own = ring.split_off(if origin.kind == Kind::Snapshot {
-            0
+        let own = if origin.kind == Kind::Snapshot {
+            &ring[..]
         } else {
-            ring.len()
-        });
+            &[]
+        };
         excerpt.add_as(&part.name, Kind::Snapshot, snapshot(header, anchors, own));
     }
     if origin.kind == Kind::Dump && !ring.is_empty() {
@@ -81,11 +81,8 @@ pub fn trace(
 /// From the first sleep's begin up to the next one's. The reads between them give the tick rate.
 fn anchors_within(anchors: &[Anchor], boottime_ns: &RangeInclusive<u64>) -> Range<usize> {
     let begins = |anchor: &Anchor| {
-        use Moment::{HibernateBegin, SuspendBegin};
-        matches!(
-            anchor_parts(anchor.code),
-            Some((SuspendBegin | HibernateBegin, _))
-        )
+        let moment = anchor_parts(anchor.code).map(|(moment, _)| moment);
+        matches!(moment, Some(Moment::SuspendBegin | Moment::HibernateBegin))
     };
     let is_ours = |anchor: &Anchor| boottime_ns.contains(&anchor.boottime_ns);
     let Some(first) = anchors.iter().position(|it| begins(it) && is_ours(it)) else {
@@ -122,7 +119,7 @@ fn newest_sleeps(codes: &[u32], count: usize) -> Range<usize> {
 }
 
 /// A snapshot whose ring has not wrapped.
-fn snapshot(whole: Header, anchors: &[Anchor], ring: Vec<u8>) -> Vec<u8> {
+fn snapshot(whole: Header, anchors: &[Anchor], ring: &[u8]) -> Vec<u8> {
     let header = Header {
         header_len: Header::LEN as u16,
         anchor_len: Anchor::LEN as u16,
@@ -132,11 +129,6 @@ fn snapshot(whole: Header, anchors: &[Anchor], ring: Vec<u8>) -> Vec<u8> {
         lost: 0,
         ..whole
     };
-    let anchors = anchors.iter().flat_map(|anchor| anchor.to_bytes());
-    header
-        .to_bytes()
-        .into_iter()
-        .chain(anchors)
-        .chain(ring)
-        .collect()
+    let anchors: Vec<_> = anchors.iter().flat_map(|it| it.to_bytes()).collect();
+    [&header.to_bytes()[..], &anchors, ring].concat()
 }

@@ -84,10 +84,8 @@ const DIED_EMPTY: &str = "The boot ended without a shutdown, and the battery is 
 impl Record {
     /// Whether it is about a boot that ended awake, because the battery had run out.
     pub fn ran_empty(&self) -> bool {
-        let says_so = self
-            .summary
-            .as_ref()
-            .is_some_and(|it| it.starts_with(DIED_EMPTY));
+        let summary = self.summary.as_deref().unwrap_or_default();
+        let says_so = summary.starts_with(DIED_EMPTY);
         self.event == Event::RanEmpty || (self.event == Event::NoShutdown && says_so)
     }
 

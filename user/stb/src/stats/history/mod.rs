@@ -30,7 +30,7 @@ mod trend;
 
 pub use crate::model::{Counts, Observation};
 pub use changes::{changes, changes_before_each, Change};
-pub use drain::{findings, findings_since, NORMAL_DRAIN};
+pub use drain::{findings_since, NORMAL_DRAIN};
 pub use power::{Battery, Drain, NoDrain, Power};
 pub use prune::{prune, Limits, Removal, Stored};
 pub use record::{Event, Operation, Record, Round, Sleep};

@@ -127,10 +127,8 @@ impl Power {
         let (mut used, mut full) = (0.0, Some(0.0));
         for (before, after) in pairs() {
             // One voltage for both ends: its sag under load is no energy spent.
-            let volts = before
-                .volts()
-                .zip(after.volts())
-                .map(|(a, b)| (a + b) / 2.0);
+            let both = before.volts().zip(after.volts());
+            let volts = both.map(|(a, b)| (a + b) / 2.0);
             let ends = before.watt_hours(volts).zip(after.watt_hours(volts));
             let ((from, capacity), (to, _)) = ends.ok_or(NoDrain::Unread)?;
             used += from - to;

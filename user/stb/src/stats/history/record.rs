@@ -159,12 +159,10 @@ impl Sleep {
 
     /// What it took from the batteries.
     pub fn drain(&self) -> Result<Drain, NoDrain> {
-        let (before, after) = self
-            .before
-            .as_ref()
-            .zip(self.after.as_ref())
-            .ok_or(NoDrain::Unread)?;
-        before.drain_until(after)
+        match (&self.before, &self.after) {
+            (Some(before), Some(after)) => before.drain_until(after),
+            _ => Err(NoDrain::Unread),
+        }
     }
 
     /// Whether it is known to have come back, and nothing shows a failure.

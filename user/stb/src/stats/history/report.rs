@@ -20,14 +20,9 @@ impl Record {
 
     /// All that it knows: one cycle if it is about a sleep, and no findings.
     pub fn report(&self) -> Report {
-        let id = Some(self.report_id());
-        let cycle = |sleep| Cycle {
-            sleep: id,
-            ..self.cycle(sleep)
-        };
         Report {
-            id,
-            cycles: self.sleep().map(cycle).into_iter().collect(),
+            id: Some(self.report_id()),
+            cycles: Vec::from_iter(self.sleep().map(|it| self.cycle(it))),
             identity: Some(self.identity.clone()),
             lacks_evidence: true,
             ..Report::default()
@@ -37,6 +32,7 @@ impl Record {
     fn cycle(&self, sleep: &Sleep) -> Cycle {
         let mut cycle = Cycle {
             id: 1,
+            sleep: Some(self.report_id()),
             kind: sleep.kind.unwrap_or(CycleKind::Suspend),
             outcome: sleep.outcome,
             complete: sleep.outcome.has_ended(),
@@ -48,16 +44,7 @@ impl Record {
             }),
             ..Cycle::default()
         };
-        for (measure, us, is_at_least) in [
-            (
-                Measure::Suspend,
-                sleep.suspend_us,
-                sleep.suspend_is_at_least,
-            ),
-            (Measure::Asleep, sleep.asleep_us, false),
-            (Measure::HwSleep, sleep.hw_sleep_us, false),
-            (Measure::Resume, sleep.resume_us, sleep.resume_is_at_least),
-        ] {
+        let mut set = |measure, us: Option<u64>, is_at_least| {
             let basis = if is_at_least {
                 Basis::LogNearest
             } else {
@@ -67,7 +54,15 @@ impl Record {
                 let length = Duration::from_us(us as f64, basis);
                 cycle.durations.set(measure, length, None);
             }
-        }
+        };
+        set(
+            Measure::Suspend,
+            sleep.suspend_us,
+            sleep.suspend_is_at_least,
+        );
+        set(Measure::Asleep, sleep.asleep_us, false);
+        set(Measure::HwSleep, sleep.hw_sleep_us, false);
+        set(Measure::Resume, sleep.resume_us, sleep.resume_is_at_least);
         cycle
     }
 }

@@ -6,8 +6,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::{changes::advance, Change, Drain, Operation, Record};
-use crate::model::identity::Identity;
+use super::{changes::Known, Change, Drain, Operation, Record};
 
 /// How many sleeps failed, out of those whose outcome is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -81,10 +80,8 @@ impl Trend {
         let unbroken = (0..=newest).rev().take_while(|id| ids.contains(id));
         let whole_since = unbroken.last().unwrap_or(newest);
 
-        let sleeps: Vec<_> = records
-            .iter()
-            .filter(|it| it.id >= whole_since && (it.is_good() || it.is_failed_sleep()))
-            .collect();
+        let counts = |it: &&Record| it.id >= whole_since && (it.is_good() || it.is_failed_sleep());
+        let sleeps: Vec<_> = records.iter().filter(counts).collect();
         let mut tally = Tally::default();
         sleeps.iter().for_each(|record| tally.count(record));
         Self {
@@ -115,9 +112,9 @@ impl Trend {
 }
 
 fn periods(sleeps: &[&Record]) -> Vec<Period> {
-    let (mut periods, mut known) = (Vec::<Period>::new(), Identity::default());
+    let (mut periods, mut known) = (Vec::<Period>::new(), Known::default());
     for record in sleeps {
-        let changes = advance(&mut known, &record.identity);
+        let changes = known.update_versions(&record.identity);
         if periods.is_empty() || !changes.is_empty() {
             periods.push(Period {
                 first: record.id,
@@ -147,20 +144,19 @@ fn onset(sleeps: &[&Record]) -> Option<Onset> {
     let has_failure = |period: &&Period| period.tally.failed > 0;
     let newest_first = periods.iter().rev().skip_while(|it| !has_failure(it));
     let since = newest_first.take_while(has_failure).last()?.first;
-    let steps: Vec<_> = sleeps
-        .windows(2)
-        .filter(|pair| pair[0].is_good() && pair[1].is_failed_sleep() && pair[1].id >= since)
-        .map(|pair| {
-            let begun = periods.iter().find(|period| period.first == pair[1].id);
-            Onset {
-                last_good: pair[0].id,
-                first_bad: pair[1].id,
-                changes: begun.map_or(Vec::new(), |period| period.changes.clone()),
-            }
-        })
-        .collect();
-    let telling = steps.iter().rfind(|step| !step.changes.is_empty());
-    telling.or(steps.last()).cloned()
+    let is_step =
+        |pair: &&[&Record]| pair[0].is_good() && pair[1].is_failed_sleep() && pair[1].id >= since;
+    let onset = |pair: &[&Record]| {
+        let begun = periods.iter().find(|period| period.first == pair[1].id);
+        Onset {
+            last_good: pair[0].id,
+            first_bad: pair[1].id,
+            changes: begun.map_or(Vec::new(), |period| period.changes.clone()),
+        }
+    };
+    let steps = sleeps.windows(2).filter(is_step).map(onset);
+    // Of equals, this takes the last.
+    steps.max_by_key(|step| !step.changes.is_empty())
 }
 
 fn usual(records: &[Record], figure: fn(Drain) -> Option<f64>) -> Option<f64> {

@@ -2,7 +2,7 @@
 
 //! What changed between two sets of cycles.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -73,15 +73,16 @@ impl Change {
 impl<'a> Comparison<'a> {
     /// Compares `b` with the earlier `a`.
     pub fn new(a: &Summary<'a>, b: &Summary<'a>) -> Self {
-        let names: BTreeSet<_> = a.durations.keys().chain(b.durations.keys()).collect();
-        let duration = |name| {
+        let mut durations = BTreeMap::new();
+        for &name in a.durations.keys().chain(b.durations.keys()) {
             let [before, after] = [a, b].map(|side| side.durations.get(name).copied());
             let bases = a.bases.get(name).zip(b.bases.get(name));
-            DurationChange {
+            let change = DurationChange {
                 change: Change::new(before, after),
                 bases_differ: bases.is_some_and(|(a, b)| a != b),
-            }
-        };
+            };
+            durations.insert(name, change);
+        }
 
         let mut sides: BTreeMap<Device, [Option<Spread>; 2]> = BTreeMap::new();
         if !a.devices.is_empty() && !b.devices.is_empty() {
@@ -91,20 +92,12 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
-        let mut devices: Vec<_> = sides
-            .into_iter()
-            .map(|(device, [a, b])| DeviceChange {
-                device,
-                change: Change::new(a, b),
-            })
-            .collect();
-        devices.sort_by(|a, b| b.change.size().total_cmp(&a.change.size()));
-        Self {
-            durations: names
-                .into_iter()
-                .map(|&name| (name, duration(name)))
-                .collect(),
-            devices,
+        let mut devices = Vec::new();
+        for (device, [a, b]) in sides {
+            let change = Change::new(a, b);
+            devices.push(DeviceChange { device, change });
         }
+        devices.sort_by(|a, b| b.change.size().total_cmp(&a.change.size()));
+        Self { durations, devices }
     }
 }

@@ -67,46 +67,38 @@ pub fn summarise<'a>(cycles: impl IntoIterator<Item = &'a Cycle>) -> Vec<Summary
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (place, cycle) in cycles.into_iter().enumerate() {
         let key = (cycle.kind, cycle.turned_back());
-        groups
-            .entry(key)
-            .or_default()
-            .push(((place, cycle.id), cycle));
+        let group = groups.entry(key).or_default();
+        group.push(((place, cycle.id), cycle));
     }
-    let mut all: Vec<_> = groups
-        .into_iter()
-        .map(|((kind, aborted), cycles)| {
-            let (durations, bases) = durations(&cycles);
-            Summary {
-                kind,
-                aborted,
-                cycles: cycles.len(),
-                durations,
-                bases,
-                devices: devices(&cycles),
-            }
-        })
-        .collect();
+    let mut all = Vec::new();
+    for ((kind, aborted), cycles) in groups {
+        let mut summary = Summary {
+            kind,
+            aborted,
+            cycles: cycles.len(),
+            durations: BTreeMap::new(),
+            bases: BTreeMap::new(),
+            devices: devices(&cycles),
+        };
+        add_durations(&mut summary, &cycles);
+        all.push(summary);
+    }
     all.sort_by_key(|s| (s.durations.is_empty(), s.aborted, Reverse(s.cycles)));
     all
 }
 
 /// A cycle's place and id.
 type Which = (usize, usize);
-type ByName<'a, T> = BTreeMap<&'a str, T>;
 
-fn durations<'a>(
-    cycles: &[(Which, &'a Cycle)],
-) -> (ByName<'a, Spread>, ByName<'a, BTreeSet<Basis>>) {
-    let mut samples: ByName<Vec<(Duration, Which)>> = BTreeMap::new();
+fn add_durations(summary: &mut Summary, cycles: &[(Which, &Cycle)]) {
+    let mut samples: BTreeMap<_, Vec<(Duration, Which)>> = BTreeMap::new();
     for &(which, cycle) in cycles {
         for (measure, duration) in cycle.durations.iter().filter(|it| it.0.is_latency()) {
-            samples
-                .entry(measure.name())
-                .or_default()
-                .push((duration, which));
+            let own = samples.entry(measure.name()).or_default();
+            own.push((duration, which));
         }
     }
-    let (mut spreads, mut bases) = (BTreeMap::new(), BTreeMap::new());
+    let (spreads, bases) = (&mut summary.durations, &mut summary.bases);
     for (name, samples) in samples {
         let unit = if samples.iter().any(|(duration, _)| duration.us.is_some()) {
             Unit::Us
@@ -131,7 +123,6 @@ fn durations<'a>(
         let spread = Spread::of(rests.collect(), Unit::Us);
         spreads.extend(spread.map(|spread| (unaccounted_name(side), spread)));
     }
-    (spreads, bases)
 }
 
 fn devices<'a>(cycles: &[(Which, &'a Cycle)]) -> Vec<DeviceSpread<'a>> {
@@ -147,17 +138,13 @@ fn devices<'a>(cycles: &[(Which, &'a Cycle)]) -> Vec<DeviceSpread<'a>> {
             }
         }
     }
-    let mut all: Vec<_> = samples
-        .into_iter()
-        .filter_map(|(device, times)| {
-            Spread::of(times, Unit::Us).map(|spread| DeviceSpread { device, spread })
-        })
-        .collect();
+    let mut all = Vec::new();
+    for (device, times) in samples {
+        all.extend(Spread::of(times, Unit::Us).map(|spread| DeviceSpread { device, spread }));
+    }
     all.sort_unstable_by(|a, b| {
-        b.spread
-            .median
-            .total_cmp(&a.spread.median)
-            .then_with(|| a.device.cmp(&b.device))
+        let by_median = b.spread.median.total_cmp(&a.spread.median);
+        by_median.then_with(|| a.device.cmp(&b.device))
     });
     all
 }
