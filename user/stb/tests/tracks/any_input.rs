@@ -143,8 +143,8 @@ fn a_wild_rate_leaves_room_on_the_axis() {
 
 #[test]
 fn ticks_are_drawn_narrower_when_the_axis_is_full() {
-    // Even at 10 kHz, each run of six stamps would take days: 380 years in all.
-    let stamps = (0..180_000).map(|count| 1 + count % 6 * (3 << 28));
+    // Even at 10 kHz, each run of six stamps would take days: 319 years in all.
+    let stamps = (0..300_000).map(|count| 1 + count % 6 * (3 << 27));
     let words = stamps.flat_map(|stamp: u32| [0x5A00_0001, stamp]);
     let dump: Vec<_> = words.flat_map(u32::to_le_bytes).collect();
     let mut options = Options {
@@ -153,7 +153,7 @@ fn ticks_are_drawn_narrower_when_the_axis_is_full() {
     };
     options.layout.word_order = Some(stb::WordOrder::CodeFirst);
     let built = Built::new(capture(&[&dump]).unwrap(), &options).unwrap();
-    assert_eq!(built.tracks.axis.sections.len(), 30_000);
+    assert_eq!(built.tracks.axis.sections.len(), 50_000);
 }
 
 #[test]
