@@ -1,36 +1,18 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! All that is known of one event, for someone who has picked it.
+//! What the tracks' columns do not show of one event, for someone who has picked it.
 
 use serde::{Serialize, Serializer};
 
-use super::{Event, EventId, Position, Sources, Tone, Value};
+use super::{Event, Sources, Value};
 
-/// One event in full. What is unknown is `None`, and all text is untrusted.
+/// The rest of one event. What is unknown is `None`, and all text is untrusted.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Details {
-    /// Its id.
-    pub id: EventId,
-    /// Its track's id.
-    pub track: usize,
-    /// What it is called.
-    pub name: String,
-    /// How it should stand out.
-    pub tone: Tone,
-    /// Where it starts.
-    pub start: Position,
-    /// Where a span ends.
-    pub end: Option<Position>,
-    /// See [`Event::time_ns`].
-    pub time_us: Option<f64>,
     /// The date on its line, for people.
     pub date: Option<String>,
-    /// See [`Event::duration_ns`].
-    pub duration_us: Option<f64>,
     /// See [`Event::uncertainty_ns`].
     pub uncertainty_us: Option<f64>,
-    /// What the axis shows there: its section's label.
-    pub axis: Option<String>,
     /// The cycle that it belongs to.
     pub cycle: Option<usize>,
     /// The capture's part that tells of it.
@@ -68,22 +50,11 @@ pub struct EntryDetails {
 }
 
 impl Event<'_> {
-    /// Everything at once. `sources` must be those that the tracks were built from.
+    /// Its details. `sources` must be those that the tracks were built from.
     pub fn details(self, sources: Sources) -> Details {
-        let us = |ns: u64| ns as f64 / 1e3;
-        let section = self.tracks.axis.section(self.start());
         Details {
-            id: self.id(),
-            track: self.track.id,
-            name: self.label().name.to_string(),
-            tone: self.label().tone,
-            start: self.start(),
-            end: self.end(),
-            time_us: self.time_ns().map(|ns| ns as f64 / 1e3),
             date: self.date().map(|date| date.to_string()),
-            duration_us: self.duration_ns().map(us),
-            uncertainty_us: self.uncertainty_ns().map(us),
-            axis: section.map(|section| section.label.clone()),
+            uncertainty_us: self.uncertainty_ns().map(|ns| ns as f64 / 1e3),
             cycle: self.cycle(),
             part: self.part().map(String::from),
             line: self.line(),

@@ -76,14 +76,14 @@ impl Built {
         let mut free = vec![0; len];
         for event in tracks.events(track) {
             assert_eq!(tracks.event(event.id()).map(|it| it.row), Some(event.row));
-            let details = event.details(self.sources());
+            let (name, details) = (&*event.label().name, event.details(self.sources()));
             let section = tracks.axis.section(event.start());
             assert!(
-                section.is_some() || details.name == "gap of unknown length",
-                "{details:?}"
+                section.is_some() || name == "gap of unknown length",
+                "{name}: {details:?}"
             );
             let is_timed = section.is_some_and(|it| it.unit == Unit::Time);
-            assert!(is_timed || details.time_us.is_none());
+            assert!(is_timed || event.time_ns().is_none());
             if let Some(end) = event.end() {
                 let free = &mut free[track.lane[event.row] as usize];
                 assert!(*free <= event.start() && event.start() <= end);
@@ -91,7 +91,7 @@ impl Built {
             }
             let fold = tracks.asleep.partition_point(|it| it.end <= event.start());
             let is_folded = (tracks.asleep.get(fold)).is_some_and(|it| it.start < event.start());
-            assert!(!is_folded || track.name == "Axis", "{details:?}");
+            assert!(!is_folded || track.name == "Axis", "{name}: {details:?}");
         }
     }
 
