@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{ensure, Context, Result};
-use stb::{Capture, Kind};
+use stb::{Capture, Kind, Report};
 
 use super::{
     ensure_parts, lock,
@@ -19,8 +19,8 @@ use super::{
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grouping {
     /// Files that are named together are one machine's, unless they are bundles, or logs of
-    /// different versions. A folder, at any
-    /// depth, is many reports if it holds more than one machine would give.
+    /// different versions. A folder, at any depth, is many reports if it holds more than one
+    /// machine would give.
     AsItSeems,
     /// As if the inputs lay in one folder.
     AsAFolder,
@@ -30,76 +30,128 @@ pub enum Grouping {
     Together,
 }
 
+/// What the inputs turn out to be.
+pub enum Grouped {
+    /// One machine's capture, and where to read it again.
+    One(Capture, Node),
+    /// Where many reports lie, and what lay among them and could not be read.
+    Many(Vec<Node>, Capture),
+}
+
+/// What most commands keep of a report.
+pub fn without_evidence(report: Report) -> (Report, ()) {
+    (report.without_evidence(), ())
+}
+
 impl Loader<'_> {
     /// The reports on `inputs`, without their evidence. It prints their warnings.
     pub fn reports(self, inputs: &[PathBuf], grouping: Grouping) -> Result<Reports> {
-        self.reports_with(inputs, grouping, &|it| (it.without_evidence(), ()))
+        self.reports_with(inputs, grouping, &without_evidence)
     }
 
-    /// As [`Self::reports`], with what `keep` leaves of each. Without inputs, it is this machine.
+    /// As [`Self::reports`], with what `keep` leaves of each.
     pub fn reports_with<T: Send>(
         self,
         inputs: &[PathBuf],
         grouping: Grouping,
         keep: Keep<T>,
     ) -> Result<Reports<T>> {
-        self.reading.check_inputs(inputs)?;
+        self.reports_on(self.group(inputs, grouping)?, inputs, keep)
+    }
+
+    /// As [`Self::reports_with`], for `inputs` that have been `grouped`.
+    pub fn reports_on<T: Send>(
+        self,
+        grouped: Grouped,
+        inputs: &[PathBuf],
+        keep: Keep<T>,
+    ) -> Result<Reports<T>> {
         let walk = Walk::new(self, keep);
-        let mut reports = match inputs {
-            [] => walk.of_one_input(self.this_machine()?, inputs, grouping)?,
-            // The files of a lone folder or archive are named without it.
-            [input] if input.is_dir() => {
-                let nodes = vec![Node::of_input(input, "")];
-                walk.of_nodes(nodes, Capture::default(), inputs, grouping)?
-            }
-            [input] => {
-                let capture = walk.loader.input(input, &input.display().to_string(), "")?;
-                walk.of_one_input(capture, inputs, grouping)?
-            }
-            _ => {
-                let nodes = inputs.iter().map(|it| walk.loader.node(it));
-                let nodes = nodes.collect::<Result<_>>()?;
-                walk.of_nodes(nodes, Capture::default(), inputs, grouping)?
-            }
+        let mut reports = match grouped {
+            Grouped::One(capture, origin) => Reports::one(walk.member(capture, origin, inputs)?),
+            Grouped::Many(nodes, refused) => walk.many(&nodes, refused, inputs)?,
         };
         reports.name_members(|member| self.redacted_name(member));
         reports.warn();
         Ok(reports)
     }
 
-    /// The capture of `inputs`, unless [`Grouping::AsItSeems`] makes many reports of them. A stream
-    /// cannot be read again, and so is always taken for one.
-    pub fn capture_if_one(self, inputs: &[PathBuf]) -> Result<Option<Capture>> {
-        if inputs.is_empty() || inputs.iter().any(|it| is_stream(it) || !it.exists()) {
-            return self.capture(inputs).map(Some);
-        }
+    /// Reads no more of `inputs` than it takes to see that they are many. Without any, it is this
+    /// machine.
+    pub fn group(self, inputs: &[PathBuf], grouping: Grouping) -> Result<Grouped> {
         self.reading.check_inputs(inputs)?;
         let loader = Self {
             takes_many: true,
             ..self
         };
-        let (nodes, rest) = match inputs {
-            [input] if input.is_dir() => (vec![Node::of_input(input, "")], Capture::default()),
+        let nodes = match inputs {
+            [] => return loader.group_file(self.this_machine()?, inputs, grouping),
+            // The files of a lone folder or archive are named without it.
+            [input] if input.is_dir() => vec![Node::of_input(input, "")],
             [input] => {
-                let mut capture = loader.input(input, &input.display().to_string(), "")?;
-                if capture.members.is_empty() {
-                    let is_digest = capture.parts_of(Kind::Digest).next().is_some();
-                    return Ok((!is_digest).then_some(capture));
-                }
-                (
-                    Node::of_members(std::mem::take(&mut capture.members), "", 0),
-                    capture,
-                )
+                let capture = loader.input(input, &input.display().to_string(), "")?;
+                return loader.group_file(capture, inputs, grouping);
             }
-            _ => {
-                let nodes = inputs.iter().map(|it| loader.node(it));
-                (nodes.collect::<Result<_>>()?, Capture::default())
-            }
+            _ => Result::from_iter(inputs.iter().map(|it| loader.node(it)))?,
         };
-        Ok(loader.gather_inputs(&nodes, inputs).map(|mut capture| {
-            capture.extend(rest);
-            capture
-        }))
+        Ok(loader.group_nodes(nodes, Capture::default(), inputs, grouping))
+    }
+
+    /// `capture` is what the one file among `inputs` holds, or this machine.
+    fn group_file(
+        self,
+        mut capture: Capture,
+        inputs: &[PathBuf],
+        grouping: Grouping,
+    ) -> Result<Grouped> {
+        let members = std::mem::take(&mut capture.members);
+        if !members.is_empty() {
+            let archive = Node::folder(&title(inputs), Node::of_members(members, "", 0));
+            return Ok(self.group_nodes(vec![archive], capture, inputs, grouping));
+        }
+        if !inputs.is_empty() {
+            ensure_parts(&capture)?;
+        }
+        let is_one = grouping != Grouping::Each && capture.parts_of(Kind::Digest).next().is_none();
+        let origin = match inputs {
+            [file] if is_one && !is_stream(file) => Node::of_input(file, ""),
+            [input] => Node::held(&input.display().to_string(), capture.clone()),
+            _ => Node::held(&title(inputs), capture.clone()),
+        };
+        Ok(if is_one {
+            Grouped::One(capture, origin)
+        } else {
+            Grouped::Many(vec![origin], Capture::default())
+        })
+    }
+
+    /// `refused` tells of what lay among the nodes and could not be read.
+    fn group_nodes(
+        self,
+        nodes: Vec<Node>,
+        refused: Capture,
+        inputs: &[PathBuf],
+        grouping: Grouping,
+    ) -> Grouped {
+        let gathered = match grouping {
+            Grouping::AsItSeems => self.gather_inputs(&nodes, inputs),
+            Grouping::AsAFolder => self.gather(&nodes, true),
+            Grouping::Together => self.gather(&nodes, false),
+            Grouping::Each => None,
+        };
+        let Some(mut capture) = gathered else {
+            if nodes.len() > 1 && grouping != Grouping::Each {
+                return Grouped::Many(nodes, refused);
+            }
+            let entries = nodes.iter().flat_map(Node::entries);
+            return Grouped::Many(entries.cloned().collect(), refused);
+        };
+        capture.extend(refused);
+        let origin = match &nodes[..] {
+            [only] => only.clone(),
+            _ => Node::folder(&title(inputs), nodes),
+        };
+        Grouped::One(capture, origin)
     }
 
     /// Reads a member again, with every cycle that it holds, for what `keep` leaves of it.
@@ -146,63 +198,6 @@ fn is_stream(path: &Path) -> bool {
 }
 
 impl<T: Send> Walk<'_, T> {
-    /// `capture` is what the one file among `inputs` holds, or this machine.
-    fn of_one_input(
-        self,
-        mut capture: Capture,
-        inputs: &[PathBuf],
-        grouping: Grouping,
-    ) -> Result<Reports<T>> {
-        let members = std::mem::take(&mut capture.members);
-        if !members.is_empty() {
-            let archive = Node::folder(&title(inputs), Node::of_members(members, "", 0));
-            return self.of_nodes(vec![archive], capture, inputs, grouping);
-        }
-        if !inputs.is_empty() {
-            ensure_parts(&capture)?;
-        }
-        let is_one = grouping != Grouping::Each && capture.parts_of(Kind::Digest).next().is_none();
-        let origin = match inputs {
-            [file] if is_one && !is_stream(file) => Node::of_input(file, ""),
-            [input] => Node::held(&input.display().to_string(), capture.clone()),
-            _ => Node::held(&title(inputs), capture.clone()),
-        };
-        if is_one {
-            return Ok(Reports::one(self.member(capture, origin, inputs)?));
-        }
-        self.many(&[origin], Capture::default(), inputs)
-    }
-
-    /// `refused` tells of what lay among the nodes and could not be read.
-    fn of_nodes(
-        self,
-        nodes: Vec<Node>,
-        refused: Capture,
-        inputs: &[PathBuf],
-        grouping: Grouping,
-    ) -> Result<Reports<T>> {
-        if grouping == Grouping::Each {
-            let entries = Vec::from_iter(nodes.iter().flat_map(Node::entries).cloned());
-            return self.many(&entries, refused, inputs);
-        }
-        let gathered = match grouping {
-            Grouping::AsItSeems => self.loader.gather_inputs(&nodes, inputs),
-            _ => self.loader.gather(&nodes, grouping == Grouping::AsAFolder),
-        };
-        if let Some(mut capture) = gathered {
-            capture.extend(refused);
-            let origin = match &nodes[..] {
-                [only] => only.clone(),
-                _ => Node::folder(&title(inputs), nodes),
-            };
-            return Ok(Reports::one(self.member(capture, origin, inputs)?));
-        }
-        match &nodes[..] {
-            [only] => self.many(only.entries(), refused, inputs),
-            _ => self.many(&nodes, refused, inputs),
-        }
-    }
-
     fn many(self, nodes: &[Node], mut refused: Capture, inputs: &[PathBuf]) -> Result<Reports<T>> {
         let (loader, mut members, mut repeated) = (self.loader, Vec::new(), 0);
         for found in self.all(nodes) {

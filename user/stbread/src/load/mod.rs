@@ -26,7 +26,7 @@ use stb::{redact::Redactor, Capture, Error, Intake, Kind, Knowledge, Options, Re
 
 use crate::{machine, render::terminal, store::baseline::Past};
 pub use files::NOTES_ENDING;
-pub use grouping::Grouping;
+pub use grouping::{without_evidence, Grouped, Grouping};
 pub use reading::Reading;
 pub use reports::{Member, Reports};
 

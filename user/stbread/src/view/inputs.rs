@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     commands::history,
-    load::{self, Grouping, Loader, Member, Need, Reading},
+    load::{self, Grouped, Grouping, Loader, Member, Need, Reading},
     model::{tracks_of, Model},
     render::terminal,
     store::Store,
@@ -67,11 +67,13 @@ impl Inputs {
         if let Some(store) = self.store()? {
             return self.read_store(store);
         }
-        if let Some(capture) = self.loader(Need::EveryLine).capture_if_one(&self.paths)? {
-            return Ok(Found::One(capture));
-        }
+        let loader = self.loader(Need::EveryLine);
+        let many = match loader.group(&self.paths, Grouping::AsItSeems)? {
+            Grouped::One(capture, _) => return Ok(Found::One(capture)),
+            many => many,
+        };
         let loader = self.loader(Need::Results).keeping_records();
-        let reports = loader.reports(&self.paths, Grouping::AsItSeems)?;
+        let reports = loader.reports_on(many, &self.paths, &load::without_evidence)?;
         reports.ensure_read(false)?;
         let overview = Overview::of_lab(self.title(), &reports);
         let members = reports.into_parts().0.map(|it| (page_key(&it), it));
