@@ -99,7 +99,20 @@ impl<'a> Image<'a> {
             0 if self.ring.len() == len * ENTRY_LEN => 0..2 * len,
             _ => counted.min(len)..len,
         };
-        [(counted.saturating_sub(len)..counted, true), (stale, false)]
-            .map(|(slots, is_counted)| Area { slots, is_counted })
+        [(counted.saturating_sub(len)..counted, true), (stale, false)].map(|(slots, is_counted)| {
+            Area {
+                slots: self.up_to_first_unstored(slots),
+                is_counted,
+            }
+        })
+    }
+
+    /// Of the slots at the end that the file leaves out, the first tells all that the others would.
+    fn up_to_first_unstored(&self, slots: Range<usize>) -> Range<usize> {
+        let Some(last) = slots.clone().next_back() else {
+            return slots;
+        };
+        let needless = (last % self.len()).saturating_sub(self.ring.len() / ENTRY_LEN);
+        slots.start..(slots.end - needless).max(slots.start)
     }
 }
