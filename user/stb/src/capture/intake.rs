@@ -397,6 +397,7 @@ impl Capture {
                 Some(None) => {
                     new.warnings
                         .push(format!("{name} needs a newer stbread, and is not read"));
+                    new.unread.push(name.clone());
                     new.add_as(name, Kind::Attachment, member.bytes);
                 }
                 None => {
