@@ -22,7 +22,7 @@ pub fn write(out: &mut impl Write, listing: &Listing) -> io::Result<()> {
     let mut line = Vec::new();
     for index in listing.indices() {
         let row = Row::of(listing.timeline, index);
-        if let Some(label) = labels.get(row.code) {
+        if let Some(label) = labels.get(row.code).map(|it| it.bytes()) {
             line.clear();
             push_entry(&mut line, row, label);
             out.write_all(&line)?;

@@ -76,7 +76,7 @@ pub fn write(out: &mut impl Write, listing: &Listing) -> io::Result<()> {
     let (mut line, mut separator) = (Vec::new(), &b"\n"[..]);
     for index in listing.indices() {
         let row = Row::of(timeline, index);
-        if let Some(label) = labels.get(row.code) {
+        if let Some(label) = labels.get(row.code).map(|it| it.bytes()) {
             line.clear();
             line.extend_from_slice(std::mem::replace(&mut separator, b",\n"));
             push_entry(&mut line, row, label);

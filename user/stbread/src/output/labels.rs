@@ -12,6 +12,33 @@ use super::Listing;
 /// More than a machine has codes. Payload words could be any number.
 const MAX_CODES: usize = 1 << 14;
 
+/// Few labels are longer.
+const USUAL_LEN: usize = 64;
+
+/// The first `len` bytes of `text`.
+pub struct Label<'a> {
+    text: &'a [u8],
+    len: usize,
+}
+
+impl<'a> Label<'a> {
+    pub fn bytes(&self) -> &'a [u8] {
+        &self.text[..self.len]
+    }
+
+    /// To copy a fixed length is quicker, even if some of it is too much.
+    #[inline]
+    pub fn append_to(&self, out: &mut Vec<u8>) {
+        match self.text.first_chunk::<USUAL_LEN>() {
+            Some(text) if self.len <= USUAL_LEN => {
+                out.extend_from_slice(text);
+                out.truncate(out.len() - USUAL_LEN + self.len);
+            }
+            _ => out.extend_from_slice(self.bytes()),
+        }
+    }
+}
+
 pub struct Labels<'a, R> {
     listing: &'a Listing<'a>,
     render: R,
@@ -32,10 +59,11 @@ impl<'a, R: Fn(&mut Vec<u8>, &Meaning)> Labels<'a, R> {
 
     /// `None` if the filter hides `code`.
     #[inline]
-    pub fn get(&mut self, code: u32) -> Option<&[u8]> {
+    pub fn get(&mut self, code: u32) -> Option<Label<'_>> {
         let known = self.places.get(&code).cloned();
         let place = known.unwrap_or_else(|| self.add(code));
-        (!place.is_empty()).then(|| &self.text[place])
+        let (text, len) = (&self.text[place.start..], place.len());
+        (len > 0).then_some(Label { text, len })
     }
 
     #[cold]

@@ -72,7 +72,7 @@ impl Stream {
         );
         let mut lines = Vec::new();
         for (index, row) in listing.indices().zip(rows) {
-            let Some(label) = labels.get(row.code) else {
+            let Some(label) = labels.get(row.code).map(|it| it.bytes()) else {
                 continue;
             };
             match format {

@@ -136,7 +136,7 @@ fn write_entries(
                         if let Some(label) = labels.get(timeline.codes[index]) {
                             rules.before(text, index)?;
                             columns.push(text, line);
-                            text.extend_from_slice(label);
+                            label.append_to(text);
                             rules.after(text, index)?;
                         }
                     }
@@ -158,7 +158,7 @@ fn write_entries(
             Gap::before(timeline, index),
         );
         out.write_all(&numbers)?;
-        out.write_all(label.unwrap_or_default().trim_ascii_end())?;
+        out.write_all(label.map_or(&[][..], |it| it.bytes().trim_ascii_end()))?;
         match run.count {
             1 => writeln!(out)?,
             count => writeln!(out, "  {faint}x{count}{faint:#}")?,

@@ -60,7 +60,10 @@ struct Mark {
 /// numbered like an anchor near it.
 fn marks(codes: &[u32], vouched: impl Fn(usize) -> bool) -> Vec<Mark> {
     const NEIGHBOURS: usize = 3;
-    let all = codes.iter().enumerate().filter_map(|(index, &code)| {
+    // Linux and the driver share a top byte, which few codes have.
+    let is_kernels = |&(_, code): &(_, &u32)| code >> 24 == LINUX_PREPARE >> 24;
+    let all = codes.iter().enumerate().filter(is_kernels);
+    let all = all.filter_map(|(index, &code)| {
         let (moment, number) = match linux_moment(code) {
             Some(moment) => (moment, None),
             None => anchor_parts(code).map(|(moment, number)| (moment, Some(number)))?,

@@ -160,9 +160,6 @@ impl Placer<'_> {
     /// Times the entries before `end` within their segments, taking each gap as less than one
     /// wrap. With `start_known`, the first segment is the start of the timeline.
     pub(super) fn place_by_rate(&mut self, end: usize, sleeps: &[Range<usize>], start_known: bool) {
-        if end == 0 {
-            return;
-        }
         // Before a load may lie a reboot, and before a suspend any amount of idleness.
         let is_fresh = |pair: &&[Step]| match pair[1].moment {
             Moment::Load => pair[0].moment != Moment::Load,
@@ -175,10 +172,7 @@ impl Placer<'_> {
         let ns_per_tick = self.ns(1);
         // No sleep and no segment begins or ends before the entry at `quiet_until`.
         let (mut is_asleep, mut quiet_until) = (false, 0);
-        let entries = [(0, 0, 0)]
-            .into_iter()
-            .chain(self.stamps.pairs(0..=end - 1));
-        entries.for_each(|(index, from, to)| {
+        for (index, from, to) in self.stamps.after(0, 0..end) {
             if index >= quiet_until {
                 while sleeps.next_if(|sleep| sleep.end <= index).is_some() {
                     count = None;
@@ -197,7 +191,7 @@ impl Placer<'_> {
                     .unwrap_or(end);
             }
             if is_asleep {
-                return;
+                continue;
             }
             let ticks: i64 = match count.zip(advance(from, to)) {
                 Some((count, step)) => count + i64::from(step),
@@ -213,6 +207,6 @@ impl Placer<'_> {
             } else {
                 Time::Local(ns).pack()
             };
-        });
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 //! What the stamps show by themselves: steps forward, wraps and falls.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::read::trace::steps::{anchor_parts, linux_moment};
 
@@ -29,12 +29,11 @@ pub(super) fn strays(codes: &[u32], ticks: &[u32]) -> Vec<usize> {
     let is_marker = |&code: &u32| linux_moment(code).is_some() || anchor_parts(code).is_some();
     let mut strays = Vec::new();
     let mut at = 1;
-    while at < ticks.len() {
+    let is_jump = |pair: &[u32]| pair[1].wrapping_sub(pair[0]) >= NEAR;
+    let to_next_jump = |at: usize| ticks.get(at - 1..)?.windows(2).position(is_jump);
+    while let Some(distance) = to_next_jump(at) {
+        at += distance;
         let is_near = |index: &usize| ticks[*index].wrapping_sub(ticks[at - 1]) < NEAR;
-        if is_near(&at) {
-            at += 1;
-            continue;
-        }
         let back = (at..ticks.len()).take(LONGEST_RUN + 1).find(is_near);
         // A young clock that restarts is soon back where it was.
         let restarts = ticks[at] < ticks[at - 1] && ticks[at - 1] < NEAR;
@@ -62,14 +61,23 @@ impl Stamps<'_> {
         range: RangeInclusive<usize>,
     ) -> impl Iterator<Item = (usize, u32, u32)> {
         let (first, last) = range.into_inner();
-        let mut strays = &self.strays[self.strays.partition_point(|&at| at <= first)..];
-        let mut before = self.ticks[first];
-        (first + 1..last + 1).filter_map(move |index| {
+        self.after(self.ticks[first], first + 1..last + 1)
+    }
+
+    /// Each entry in `range`, with the stamp before it and its own. The first has `before`.
+    #[inline]
+    pub(super) fn after(
+        self,
+        mut before: u32,
+        range: Range<usize>,
+    ) -> impl Iterator<Item = (usize, u32, u32)> {
+        let mut strays = &self.strays[self.strays.partition_point(|&at| at < range.start)..];
+        let stamps = self.ticks.get(range.clone()).unwrap_or_default();
+        range.zip(stamps).filter_map(move |(index, &stamp)| {
             if strays.first() == Some(&index) {
                 strays = &strays[1..];
                 return None;
             }
-            let stamp = self.ticks[index];
             Some((index, std::mem::replace(&mut before, stamp), stamp))
         })
     }

@@ -72,11 +72,11 @@ impl Columns {
             .next()
             .map_or([0; 2], |it| [it.code, it.ticks]);
         let [mut first, mut second] = start.map(Column::starting_at);
-        for slot in entries {
+        entries.for_each(|slot| {
             first.add(slot.code);
             second.add(slot.ticks);
             slots += 1;
-        }
+        });
         Self {
             first,
             second,
