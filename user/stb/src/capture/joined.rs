@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{lines::loggers_date, paste::Layer};
+use crate::read::ftrace;
 
 /// A longer text is no paste.
 const MAX_PASTE: usize = 1 << 20;
@@ -42,12 +43,10 @@ fn reflowed(text: &str) -> Option<String> {
         (may_have_starts(line) && !is_json())
             .then(|| STARTS.iter().map(places).find(|it| it.len() >= MIN_STARTS))?
     };
-    // An ftrace whose heading is on a line of its own has kept its lines.
-    let is_ftrace = text
-        .lines()
-        .take(8)
-        .any(|it| it.starts_with("# tracer: ") && it.len() < 32);
-    if text.len() > MAX_PASTE || is_ftrace || text.lines().all(|line| starts(line).is_none()) {
+    if text.len() > MAX_PASTE
+        || ftrace::is_only_ftrace(text)
+        || text.lines().all(|line| starts(line).is_none())
+    {
         return None;
     }
     let mut split = String::with_capacity(text.len());

@@ -41,14 +41,19 @@ fn replacement(c: char) -> Option<char> {
 /// `bytes` as text, if all are printable ASCII. Most lines are, and so need no decoding.
 #[inline]
 pub(crate) fn as_plain_ascii(bytes: &[u8]) -> Option<&str> {
-    // No early exit within a piece, so that the compiler checks it all at once.
-    let is_plain = |piece: &[u8]| piece.iter().fold(true, |all, it| all & is_printable(*it));
-    let is_plain = match bytes.last_chunk::<16>() {
-        Some(last) => is_plain(last) && bytes.chunks_exact(16).all(is_plain),
-        None => is_plain(bytes),
-    };
     // SAFETY: Each byte is ASCII, and so UTF-8.
-    is_plain.then(|| unsafe { std::str::from_utf8_unchecked(bytes) })
+    all_bytes(bytes, is_printable).then(|| unsafe { std::str::from_utf8_unchecked(bytes) })
+}
+
+/// Whether each byte passes `test`. There is no early exit within a piece, so that the compiler
+/// checks it all at once.
+#[inline(always)]
+pub(crate) fn all_bytes(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let passes = |piece: &[u8]| piece.iter().fold(true, |all, &it| all & test(it));
+    match bytes.last_chunk::<16>() {
+        Some(last) => passes(last) && bytes.chunks_exact(16).all(passes),
+        None => passes(bytes),
+    }
 }
 
 fn is_printable(byte: u8) -> bool {

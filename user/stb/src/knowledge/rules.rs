@@ -4,6 +4,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -62,45 +63,68 @@ type Candidates<'r> = (Vec<&'static Pattern>, Vec<(usize, &'r Arc<Rule>)>);
 /// Rules in the order in which they are tried.
 #[derive(Clone, Debug)]
 pub struct Rules {
+    /// Empty for the built-in rules until one is needed.
+    set: Arc<OnceLock<Set>>,
+    /// What the reader of logs looks for under these rules. It fills this in.
+    pub(crate) log_needles: Arc<OnceLock<Arc<Needles>>>,
+}
+
+#[derive(Debug)]
+struct Set {
     /// The searches of the bugs come last.
     list: Vec<Arc<Rule>>,
     bugs: Vec<Arc<Bug>>,
     /// The user's own. They go before the built-in ones.
     checks: Vec<Arc<Check>>,
-    search: Arc<OnceLock<Search>>,
-    /// What the reader of logs looks for under these rules. It fills this in.
-    pub(crate) log_needles: Arc<OnceLock<Arc<Needles>>>,
+    search: OnceLock<Search>,
+    by_id: OnceLock<FxHashMap<String, usize>>,
 }
 
-impl Rules {
-    fn new(mut list: Vec<Arc<Rule>>, bugs: Vec<Arc<Bug>>) -> Self {
+impl Set {
+    fn new(mut list: Vec<Arc<Rule>>, bugs: Vec<Arc<Bug>>, checks: Vec<Arc<Check>>) -> Self {
         list.extend(bugs.iter().flat_map(|bug| bug.searches()));
         Self {
             list,
             bugs,
-            checks: Vec::new(),
-            search: Arc::default(),
+            checks,
+            search: OnceLock::new(),
+            by_id: OnceLock::new(),
+        }
+    }
+
+    fn builtin() -> Self {
+        let (mut rules, mut bugs) = (Vec::new(), Vec::new());
+        for text in BUILTIN {
+            let file: File<Arc<Rule>, Arc<Bug>> =
+                serde_json::from_str(text).expect("the built-in rules are tested");
+            rules.extend(file.rule);
+            bugs.extend(file.bug);
+        }
+        Self::new(rules, bugs, Vec::new())
+    }
+}
+
+impl Rules {
+    fn new(set: OnceLock<Set>) -> Self {
+        Self {
+            set: set.into(),
             log_needles: Arc::default(),
         }
     }
 
+    fn set(&self) -> &Set {
+        self.set.get_or_init(Set::builtin)
+    }
+
     pub(crate) fn none() -> &'static Self {
-        static NONE: LazyLock<Rules> = LazyLock::new(|| Rules::new(Vec::new(), Vec::new()));
+        static NONE: LazyLock<Rules> =
+            LazyLock::new(|| Rules::new(Set::new(Vec::new(), Vec::new(), Vec::new()).into()));
         &NONE
     }
 
     /// The rules that come with the program.
     pub fn builtin() -> &'static Self {
-        static RULES: LazyLock<Rules> = LazyLock::new(|| {
-            let (mut rules, mut bugs) = (Vec::new(), Vec::new());
-            for text in BUILTIN {
-                let file: File<Arc<Rule>, Arc<Bug>> =
-                    serde_json::from_str(text).expect("the built-in rules are tested");
-                rules.extend(file.rule);
-                bugs.extend(file.bug);
-            }
-            Rules::new(rules, bugs)
-        });
+        static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::new(OnceLock::new()));
         &RULES
     }
 
@@ -145,21 +169,17 @@ impl Rules {
         let new_rules = rules.iter().map(|(_, rule)| rule).filter(|it| !it.off);
         let kept_rules = self.iter().filter(|old| !rule_ids.contains(&&*old.id));
         let new_bugs = bugs.iter().map(|(_, bug)| bug).filter(|it| !it.off);
-        let kept_bugs = self.bugs.iter().filter(|old| !bug_ids.contains(&&*old.id));
-        let mut all = Self::new(
+        let kept_bugs = self.set().bugs.iter();
+        let kept_bugs = kept_bugs.filter(|old| !bug_ids.contains(&&*old.id));
+        let new_checks = checks.iter().map(|(_, check)| check);
+        let kept_checks = self.set().checks.iter();
+        let kept_checks = kept_checks.filter(|old| !check_ids.contains(&&*old.id));
+        let all = Set::new(
             new_rules.chain(kept_rules).cloned().collect(),
             new_bugs.chain(kept_bugs).cloned().collect(),
+            new_checks.chain(kept_checks).cloned().collect(),
         );
-        let kept_checks = self
-            .checks
-            .iter()
-            .filter(|old| !check_ids.contains(&&*old.id));
-        all.checks = checks
-            .iter()
-            .map(|(_, it)| it)
-            .chain(kept_checks)
-            .cloned()
-            .collect();
+        let all = Self::new(all.into());
         for (at, rule) in &rules {
             test_rule(&all, rule).map_err(|cause| blame("rule", &rule.id, *at, cause))?;
         }
@@ -171,34 +191,39 @@ impl Rules {
 
     /// The rules that are in force.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Rule>> {
-        self.list.iter().filter(|rule| !rule.is_search)
+        self.set().list.iter().filter(|rule| !rule.is_search)
     }
 
     pub(crate) fn bugs(&self) -> impl Iterator<Item = &Bug> {
-        self.bugs.iter().map(Arc::as_ref)
+        self.set().bugs.iter().map(Arc::as_ref)
     }
 
     pub(crate) fn checks(&self) -> impl Iterator<Item = &Check> {
-        let own = self.checks.iter().map(Arc::as_ref);
+        let own = self.set().checks.iter().map(Arc::as_ref);
         let builtin = checks::BUILTIN.checks.iter();
-        let kept = builtin.filter(|it| self.checks.iter().all(|own| own.id != it.id));
+        let kept = builtin.filter(|it| self.set().checks.iter().all(|own| own.id != it.id));
         own.chain(kept).filter(|it| !it.off)
     }
 
     pub(crate) fn needles(&self) -> impl Iterator<Item = &str> {
-        self.list.iter().flat_map(|rule| rule.needles())
+        self.set().list.iter().flat_map(|rule| rule.needles())
     }
 
     /// The patterns of a sleep that `message` may match, and the rules, each with its place.
     pub(crate) fn candidates(&self, message: &str) -> Candidates<'_> {
-        let search = self.search.get_or_init(|| Search::new(&self.list));
+        let Set { list, search, .. } = self.set();
+        let search = search.get_or_init(|| Search::new(list));
         let (patterns, rules) = search.candidates(message);
-        let rules = rules.into_iter().map(|at| (at, &self.list[at]));
+        let rules = rules.into_iter().map(|at| (at, &list[at]));
         (patterns, rules.collect())
     }
 
     pub(crate) fn get(&self, id: &str) -> Option<&Rule> {
-        self.list.iter().find(|rule| rule.id == id).map(Arc::as_ref)
+        let Set { list, by_id, .. } = self.set();
+        // The first with an id counts.
+        let places = || list.iter().enumerate().rev();
+        let by_id = by_id.get_or_init(|| places().map(|(at, it)| (it.id.clone(), at)).collect());
+        Some(&list[*by_id.get(id)?])
     }
 }
 

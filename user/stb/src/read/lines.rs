@@ -4,7 +4,7 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memrchr};
 
 use super::needles::{Needles, Search};
 use crate::capture::text;
@@ -24,6 +24,8 @@ pub(crate) struct RawLine<'a> {
     pub is_wanted: bool,
     /// Whether it holds a marked needle, or was not searched.
     pub may_be_marked: bool,
+    /// What follows its ending, as far as that has come.
+    pub following: &'a [u8],
 }
 
 /// Takes a line, and returns the number of the last line that it asks for, wanted or not.
@@ -103,7 +105,7 @@ impl Lines {
         }
         while !text.is_empty() && (self.count < self.first_lines || self.search().is_none()) {
             let end = line_end(text, 0);
-            self.pass(&text[..end], true, true, sink);
+            self.pass(text, end, true, true, sink);
             text = &text[end + 1..];
         }
         // A text that ends within its first lines need not pay for building a search.
@@ -118,7 +120,7 @@ impl Lines {
             while let Some(other) = hits.next_if(|other| other.at <= end) {
                 is_marked |= other.is_marked;
             }
-            self.pass(&text[start..end], true, is_marked, sink);
+            self.pass(&text[start..], end - start, true, is_marked, sink);
             at = end + 1;
         }
         self.skip(&text[at..], sink);
@@ -129,25 +131,36 @@ impl Lines {
     }
 
     /// Counts lines that hold no needle, and passes on those that have been asked for.
+    #[inline]
     fn skip(&mut self, mut text: &[u8], sink: &mut impl Sink) {
         while !text.is_empty() {
             if self.count >= self.asked_until {
-                self.count += memchr_iter(b'\n', text).count() as u64;
+                self.count += bytecount::count(text, b'\n') as u64;
                 return;
             }
             let end = line_end(text, 0);
-            self.pass(&text[..end], false, false, sink);
+            self.pass(text, end, false, false, sink);
             text = &text[end + 1..];
         }
     }
 
-    fn pass(&mut self, line: &[u8], is_wanted: bool, may_be_marked: bool, sink: &mut impl Sink) {
+    /// Passes on the line of `len` bytes that `text` starts with.
+    #[inline]
+    fn pass(
+        &mut self,
+        text: &[u8],
+        len: usize,
+        is_wanted: bool,
+        may_be_marked: bool,
+        sink: &mut impl Sink,
+    ) {
         self.count += 1;
         let until = sink(RawLine {
             number: self.count,
-            bytes: line[..line.len().min(MAX_LINE)].trim_ascii_end(),
+            bytes: text[..len.min(MAX_LINE)].trim_ascii_end(),
             is_wanted,
             may_be_marked,
+            following: &text[len + 1..],
         });
         self.ask_until(until);
     }
@@ -158,20 +171,29 @@ fn line_end(text: &[u8], from: usize) -> usize {
 }
 
 /// A line as text that is safe on a terminal. Tabs become spaces.
+#[inline]
 pub(crate) fn printable(bytes: &[u8]) -> Cow<'_, str> {
-    if let Some(line) = text::as_plain_ascii(bytes) {
-        return line.into();
-    }
+    text::as_plain_ascii(bytes).map_or_else(|| cleaned(bytes).into(), Cow::from)
+}
+
+#[cold]
+fn cleaned(bytes: &[u8]) -> String {
     let (line, _) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
-    text::clean_line(&line).replace('\t', " ").into()
+    text::clean_line(&line).replace('\t', " ")
 }
 
 /// `/dev/kmsg` writes a backslash, and each byte that is not ASCII, as `\xNN`. This undoes that.
 /// The escapes of control characters stay as they are.
+#[inline]
 pub(crate) fn unescaped(message: &str) -> Cow<'_, str> {
-    if memchr(b'\\', message.as_bytes()).is_none() {
+    if text::all_bytes(message.as_bytes(), |byte| byte != b'\\') {
         return message.into();
     }
+    undo_escapes(message).into()
+}
+
+#[cold]
+fn undo_escapes(message: &str) -> String {
     let mut pieces = message.split("\\x");
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
     for piece in pieces {
@@ -184,7 +206,7 @@ pub(crate) fn unescaped(message: &str) -> Cow<'_, str> {
         }
     }
     match String::from_utf8(bytes) {
-        Ok(plain) if text::clean_line(&plain) == plain => plain.into(),
-        _ => message.replace("\\x5c", "\\").into(),
+        Ok(plain) if text::clean_line(&plain) == plain => plain,
+        _ => message.replace("\\x5c", "\\"),
     }
 }

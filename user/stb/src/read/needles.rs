@@ -6,15 +6,17 @@
 //! byte. A needle of seven bytes or more covers a whole word at some multiple of four, so only
 //! those words are looked up.
 
-use std::sync::OnceLock;
+use std::{array, sync::OnceLock};
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 const WORD: usize = 4;
 const MIN_LEN: usize = 2 * WORD - 1;
 const HASHES: usize = 1 << 16;
-/// Probes are listed by groups of so many hashes.
-const GROUP: usize = 16;
+/// The probes of so many hashes are one group.
+const GROUP: usize = 4;
+/// How many of a context's 16 bytes come before its word.
+const BEFORE: usize = 6;
 /// Words are tested this many at a time, with no branch between them.
 const BATCH: usize = 32 * WORD;
 
@@ -44,30 +46,59 @@ pub(super) struct Search {
     short: Option<(AhoCorasick, usize)>,
     /// 1 for each hash that a probe has, and else 0.
     has_probe: Box<[u8; HASHES]>,
-    /// For each group of hashes, the index of its first probe.
-    first_probe: Vec<u32>,
-    /// In the order of their hashes, and then the marked ones first.
-    probes: Vec<Probe>,
+    /// For each group of hashes that has a probe, its place in `groups`.
+    group_places: Box<[u16; HASHES / GROUP]>,
+    groups: Vec<Group>,
 }
 
 #[derive(Debug)]
+struct Group {
+    /// What all its probes have in common. This one test turns most words away.
+    context: Context,
+    /// The marked ones come first.
+    probes: Vec<Probe>,
+}
+
+/// One word of a needle.
+#[derive(Debug)]
 struct Probe {
-    word: u32,
-    /// Where the word lies in the needle.
+    /// Where it lies in the needle.
     offset: usize,
-    /// The needle's first and last word.
-    ends: [u32; 2],
+    context: Context,
     needle: Needle,
+}
+
+/// The 16 bytes around a word, as far as they are `known`.
+#[derive(Clone, Copy, Debug)]
+struct Context {
+    bits: u128,
+    known: u128,
+}
+
+impl Context {
+    #[cold]
+    fn of(text: &[u8], word_at: usize) -> Self {
+        let bytes: [_; 16] = array::from_fn(|at| text.get((word_at + at).checked_sub(BEFORE)?));
+        Self {
+            bits: u128::from_le_bytes(bytes.map(|it| it.copied().unwrap_or(0))),
+            known: u128::from_le_bytes(bytes.map(|it| it.map_or(0, |_| u8::MAX))),
+        }
+    }
+
+    fn shared_with(self, other: Self) -> Self {
+        let known = self.known & other.known & !(self.bits ^ other.bits);
+        Self { known, ..self }
+    }
+
+    fn fits(self, bits: u128) -> bool {
+        (self.bits ^ bits) & self.known == 0
+    }
 }
 
 fn word(bytes: &[u8]) -> u32 {
     bytes
         .first_chunk()
         .map_or(0, |word| u32::from_le_bytes(*word))
-}
-
-fn ends(bytes: &[u8]) -> [u32; 2] {
-    [word(bytes), word(&bytes[bytes.len() - WORD..])]
 }
 
 fn hash(word: u32) -> usize {
@@ -129,26 +160,30 @@ impl Search {
         let (long, short): (Vec<&Needle>, Vec<&Needle>) =
             needles.iter().partition(|it| it.text.len() >= MIN_LEN);
 
-        let (mut probes, mut has_probe) = (Vec::new(), Box::new([0; HASHES]));
+        let (mut has_probe, mut groups) = (Box::new([0; HASHES]), Vec::<Group>::new());
+        let mut group_places = Box::new([u16::MAX; HASHES / GROUP]);
         for needle in long {
             let word_at = |offset: usize| word(&needle.text[offset..]);
             // One word for each way in which the needle can lie against the multiples.
             for lie in 0..WORD {
                 let offsets = (lie..=needle.text.len() - WORD).step_by(WORD);
                 let offset = offsets.min_by_key(|&at| commonness(word_at(at)))?;
-                has_probe[hash(word_at(offset))] = 1;
-                probes.push(Probe {
-                    word: word_at(offset),
+                let (hash, context) = (hash(word_at(offset)), Context::of(&needle.text, offset));
+                has_probe[hash] = 1;
+                let place = &mut group_places[hash / GROUP];
+                if *place == u16::MAX {
+                    *place = groups.len() as u16;
+                    let probes = Vec::new();
+                    groups.push(Group { context, probes });
+                }
+                let group = &mut groups[usize::from(*place)];
+                group.context = group.context.shared_with(context);
+                group.probes.push(Probe {
                     offset,
-                    ends: ends(&needle.text),
+                    context,
                     needle: needle.clone(),
                 });
             }
-        }
-        probes.sort_by_key(|probe| hash(probe.word));
-        let mut first_probe = vec![0; HASHES / GROUP];
-        for (index, probe) in probes.iter().enumerate().rev() {
-            first_probe[hash(probe.word) / GROUP] = index as u32;
         }
         let short = if short.is_empty() {
             None
@@ -162,8 +197,8 @@ impl Search {
         Some(Self {
             short,
             has_probe,
-            first_probe,
-            probes,
+            group_places,
+            groups,
         })
     }
 
@@ -196,7 +231,7 @@ impl Search {
                 bits &= bits - 1;
             }
         }
-        let last = (rest..text.len()).step_by(WORD);
+        let last = (rest..text.len().saturating_sub(WORD - 1)).step_by(WORD);
         let last = last.filter(|&at| self.has_probe[hash(word(&text[at..]))] != 0);
         found.extend(last.filter_map(|at| self.confirm(text, at)));
         found.sort_by_key(|it| it.at);
@@ -205,18 +240,21 @@ impl Search {
 
     #[inline(always)]
     fn confirm(&self, text: &[u8], at: usize) -> Option<Found> {
-        let word = word(&text[at..]);
-        let first = self.first_probe[hash(word) / GROUP] as usize;
-        let probes = self.probes[first..].iter();
-        let probes = probes.take_while(|it| hash(it.word) <= hash(word));
-        probes.filter(|it| it.word == word).find_map(|probe| {
-            let (start, needle) = (at.checked_sub(probe.offset)?, &probe.needle);
-            let there = text.get(start..start + needle.text.len())?;
-            // Most differ at an end, which spares the call that compares the rest.
-            (ends(there) == probe.ends && *there == *needle.text).then_some(Found {
-                at,
-                is_marked: needle.is_marked,
-            })
+        let group = self.group_places[hash(word(&text[at..])) / GROUP];
+        let group = &self.groups[usize::from(group)];
+        let around = text.get(at.wrapping_sub(BEFORE)..);
+        let bits = match around.and_then(<[u8]>::first_chunk) {
+            Some(bytes) => u128::from_le_bytes(*bytes),
+            None => Context::of(text, at).bits,
+        };
+        if !group.context.fits(bits) {
+            return None;
+        }
+        let mut probes = group.probes.iter().filter(|it| it.context.fits(bits));
+        probes.find_map(|Probe { offset, needle, .. }| {
+            let is_there = text[at.checked_sub(*offset)?..].starts_with(&needle.text);
+            let is_marked = needle.is_marked;
+            is_there.then_some(Found { at, is_marked })
         })
     }
 }

@@ -3,7 +3,10 @@
 //! Decides whether a text is a dump with prose around it, or a log that happens to hold one.
 
 use super::{base64::Blocks, candidate::Candidate, hex, likeness, Error, Inner, Options, Warning};
-use crate::capture::lines::{lines, Extent};
+use crate::{
+    capture::lines::{lines, Extent},
+    read::ftrace,
+};
 
 /// More lines than this around a dump are a log, not a covering note.
 const MAX_PROSE_LINES: usize = 100;
@@ -17,6 +20,9 @@ pub fn decode(
     options: &Options,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Inner>, Error> {
+    if ftrace::is_only_ftrace(text) {
+        return Ok(None);
+    }
     let (mut shapes, mut blocks, mut lengths) = <(hex::Shapes, Blocks, hex::Lengths)>::default();
     let mut whole = Extent::default();
     for line in lines(text) {

@@ -64,6 +64,15 @@ pub(crate) struct EventText {
     pub fields: Box<str>,
 }
 
+/// Whether `text` is a trace from its heading to its last line, and so needs no search for anything
+/// else. A heading that shares its line has been pasted without line breaks.
+pub(crate) fn is_only_ftrace(text: &str) -> bool {
+    let is_heading = |line: &str| line.starts_with("# tracer: ") && line.len() < 32;
+    let is_its = |line: &str| line.starts_with("# ") || Row::parse(line).is_some();
+    let last = || text.trim_ascii_end().lines().next_back();
+    text.lines().take(8).any(is_heading) && last().is_some_and(is_its)
+}
+
 /// Whether `text` has a trace's header or one of its power events.
 pub(crate) fn is_ftrace(text: &[u8]) -> bool {
     let has_event = |name: &str| {

@@ -40,7 +40,7 @@ impl Facts {
     }
 
     pub(super) fn sort(&mut self, order: &Order) {
-        self.0.sort_by_key(|(line, _)| order.place(*line));
+        order.sort(&mut self.0, |(line, _)| *line);
     }
 
     /// The stable release of Linux that a distribution's `kernel` was built from.

@@ -6,7 +6,7 @@
 use serde_json::{Map, Value};
 
 use super::prefix::Line;
-use crate::read::lines::printable;
+use crate::{capture::lines::split_run, read::lines::printable};
 
 /// The keys of the message, in the journal and in `dmesg`.
 pub const MESSAGES: [&str; 2] = ["MESSAGE", "msg"];
@@ -32,6 +32,7 @@ pub fn text_of(value: &Value) -> Option<String> {
 }
 
 /// The JSON object in a line that holds nothing else.
+#[inline]
 pub fn json_object(line: &str) -> Option<&str> {
     // `json-seq` starts each record with a control character, by now a space.
     let line = line.trim_ascii_start();
@@ -84,6 +85,7 @@ impl BinaryMessage {
 
 impl FieldRecord {
     /// The record that begins with this line, if any does.
+    #[inline]
     pub fn begin(text: &str) -> Option<Self> {
         let is_known = |key: &str| {
             let is_journals = key.starts_with('_') || key.starts_with("SYSLOG_");
@@ -176,12 +178,17 @@ impl FieldRecord {
     }
 }
 
+fn is_in_key(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
 fn is_key(key: &str) -> bool {
-    !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+    !key.is_empty() && key.as_bytes().iter().all(is_in_key)
 }
 
 fn plain_field(line: &str) -> Option<(&str, &str)> {
-    line.split_once('=').filter(|(key, _)| is_key(key))
+    let (key, rest) = split_run(line, is_in_key);
+    Some((key, rest.strip_prefix('=').filter(|_| !key.is_empty())?))
 }
 
 pub fn json_field(line: &str) -> Option<(&str, &str)> {

@@ -83,8 +83,10 @@ impl Matches {
                 std::mem::swap(first, last);
             }
         }
-        let key = |it: &Match| (order.place(it.first.line), it.first.hit.rank);
-        self.list.sort_unstable_by_key(key);
+        if *order != Order::default() {
+            let key = |it: &Match| (order.place(it.first.line), it.first.hit.rank);
+            self.list.sort_unstable_by_key(key);
+        }
         self.list
     }
 }

@@ -113,7 +113,7 @@ impl Log {
             let is_turn = match record {
                 Record::Line(line) | Record::Unwanted(line) => {
                     if every_line {
-                        log.messages.push(&line);
+                        log.messages.push(line);
                     }
                     if matches!(record, Record::Unwanted(_)) {
                         return;
@@ -122,17 +122,17 @@ impl Log {
                     if line.from_kernel {
                         log.note(number, &content);
                     }
-                    panics.extend(tags::panic(&log.name, &line));
+                    panics.extend(tags::panic(&log.name, line));
                     let meaning = &content.meaning;
-                    dates.push(&line, meaning.as_deref());
-                    if !reports.push(&line) && cycles.push_line(&line, meaning.as_ref()) {
+                    dates.push(line, meaning.as_deref());
+                    if !reports.push(line) && cycles.push_line(line, meaning.as_ref()) {
                         matches.turn();
                     }
                     if let Some(meaning) = meaning {
                         let cue = meaning.statement.as_ref().and_then(|it| it.pattern.cue);
                         let is_undocking = matches!(cue, Some(Cue::Unplugged));
                         log.undockings.extend(is_undocking.then_some(number));
-                        matches.push(&line, &meaning.hits);
+                        matches.push(line, &meaning.hits);
                     }
                     false
                 }
@@ -175,9 +175,9 @@ impl Log {
         }
         let order = &log.order;
         log.matches = matches.finish(order);
-        log.boots.sort_by_key(|boot| order.place(boot.line));
-        log.tag_lines.sort_by_key(|it| order.place(it.line));
-        log.watch_lines.sort_by_key(|it| order.place(it.line));
+        order.sort(&mut log.boots, |it| it.line);
+        order.sort(&mut log.tag_lines, |it| it.line);
+        order.sort(&mut log.watch_lines, |it| it.line);
         log.panic = panics.into_iter().max_by_key(|it| order.place(it.line));
         log.facts.sort(order);
         log.setup.sort(order);
@@ -259,7 +259,7 @@ pub(crate) fn tells_of_sleep(text: &[u8], rules: &Rules) -> bool {
     any_record(matcher.reader(), text, |record| match record {
         Record::Line(line) => matcher
             .meaning(line.message)
-            .is_some_and(|it| it.is_event(&line)),
+            .is_some_and(|it| it.is_event(line)),
         _ => false,
     })
 }
@@ -270,7 +270,7 @@ pub(crate) fn has_known_line(text: &[u8], rules: &Rules) -> bool {
     any_record(matcher.reader(), text, |record| match record {
         Record::Line(line) => matcher
             .meaning(line.message)
-            .is_some_and(|it| it.is_event(&line) || it.has_hit(&line)),
+            .is_some_and(|it| it.is_event(line) || it.has_hit(line)),
         _ => false,
     })
 }
@@ -287,7 +287,7 @@ pub(crate) fn looks_like_log(text: &[u8], rules: &Rules) -> bool {
         }
         Record::Line(line) => {
             let meaning = matcher.meaning(line.message);
-            meaning.is_some_and(|it| it.has_hit(&line))
+            meaning.is_some_and(|it| it.has_hit(line))
         }
         Record::Boot { .. } | Record::PstorePart { .. } => true,
         Record::Unwanted(_) => false,

@@ -27,10 +27,18 @@ pub struct Order {
 
 impl Order {
     /// Where the line with this number lies.
+    #[inline]
     pub fn place(&self, line: u64) -> Place {
         let begun = &self.pieces[..self.pieces.partition_point(|&(head, _)| head <= line)];
         let piece = begun.last().map_or(NO_PIECE, |&(_, piece)| piece);
         Place(piece, if self.newest_first { !line } else { line })
+    }
+
+    /// Puts a `list` that is in the order of the file in that of time.
+    pub(super) fn sort<T>(&self, list: &mut [T], line: impl Fn(&T) -> u64) {
+        if *self != Self::default() {
+            list.sort_by_key(|it| self.place(line(it)));
+        }
     }
 }
 

@@ -43,6 +43,7 @@ pub(crate) struct Sender<'a> {
 
 impl<'a> Sender<'a> {
     /// Reads `host kernel: ` or `host name[pid]: `, where the host is optional.
+    #[inline]
     pub fn parse(text: &'a str) -> Option<Self> {
         let with_tag = |host, (tag, text): (&'a str, &'a str)| {
             let program = match tag {
@@ -71,6 +72,7 @@ fn bracketed(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Reads `   12.345678]`. Most lines have exactly this, which one pass can read.
+#[inline]
 fn uptime(text: &str) -> Option<(Stamp, &str)> {
     let (seconds, rest) = split_run(text.trim_ascii_start(), u8::is_ascii_digit);
     let [b'.', _, _, _, _, _, _, b']', ..] = rest.as_bytes() else {
@@ -90,13 +92,51 @@ fn program_name(tag: &str) -> Option<&str> {
     (number(pid)? > 0).then_some(name)
 }
 
+/// Parses lines in turn. A logger puts the same prefix before all that it reads in one second, so
+/// the last such prefix is kept.
+#[derive(Default)]
+pub(super) struct LineParser {
+    prefix: String,
+    /// What that says.
+    line: Option<Line<'static>>,
+}
+
+impl LineParser {
+    /// As [`Line::parse`].
+    #[inline]
+    pub fn parse<'a>(&mut self, number: u64, text: &'a str) -> Line<'a> {
+        // A stamp or a caller in brackets would be more of the prefix.
+        let message = text.strip_prefix(&self.prefix);
+        let message = message.filter(|it| !matches!(it.as_bytes(), [] | [b' ' | b'[', ..]));
+        if let Some((line, message)) = self.line.as_ref().zip(message) {
+            return Line {
+                number,
+                message,
+                ..*line
+            };
+        }
+        let line = Line::parse(number, text);
+        let prefix = &text[..text.len() - line.message.len()];
+        if line.logged.is_some() && prefix.ends_with(" kernel: ") {
+            prefix.clone_into(&mut self.prefix);
+            self.line = Some(Line {
+                message: "",
+                ..line
+            });
+        }
+        line
+    }
+}
+
 impl<'a> Line<'a> {
     /// Each form is tried on each line, so a paste may mix them.
+    #[inline]
     pub(crate) fn parse(number: u64, text: &'a str) -> Self {
         Self::with_sender(number, text).0
     }
 
     /// As [`Self::parse`], and who wrote the line if it says so.
+    #[inline]
     pub(crate) fn with_sender(number: u64, text: &'a str) -> (Self, Option<Sender<'a>>) {
         let mut line = Self {
             number,
@@ -105,13 +145,15 @@ impl<'a> Line<'a> {
             utc_offset_s: None,
             level: None,
             from_kernel: true,
-            message: text.trim_start_matches([' ', '>']),
+            message: split_run(text, |it| matches!(it, b' ' | b'>')).1,
         };
-        if line.take_kmsg().is_some() {
-            return (line, None);
+        if line.take_bracketed().is_none() {
+            if line.take_kmsg().is_some() {
+                return (line, None);
+            }
+            line.take_priority().or_else(|| line.take_level_names());
+            line.take_bracketed().or_else(|| line.take_date());
         }
-        line.take_priority().or_else(|| line.take_level_names());
-        line.take_bracketed().or_else(|| line.take_date());
         line.logged = line.stamp.filter(|stamp| stamp.is_loggers_date());
         let sender = Sender::parse(line.message);
         // A program's `host name[pid]: ` stays in the message.
@@ -178,11 +220,16 @@ impl<'a> Line<'a> {
     }
 
     /// `[   12.345678]` or `[Tue Dec 24 08:55:56 2024]`, either with the `<delta>` of `dmesg -d`.
+    #[inline(always)]
     fn take_bracketed(&mut self) -> Option<()> {
-        if let Some((stamp, rest)) = uptime(self.message.strip_prefix('[')?) {
-            (self.stamp, self.message) = (Some(stamp), rest.trim_ascii_start());
-            return Some(());
-        }
+        let Some((stamp, rest)) = uptime(self.message.strip_prefix('[')?) else {
+            return self.take_rarer_bracketed();
+        };
+        (self.stamp, self.message) = (Some(stamp), rest.trim_ascii_start());
+        Some(())
+    }
+
+    fn take_rarer_bracketed(&mut self) -> Option<()> {
         let (inside, rest) = bracketed(self.message)?;
         let inside = inside.trim_ascii_start();
         let first = word(inside).0;

@@ -10,7 +10,7 @@ use super::date::{word, NO_SECONDS_US};
 use super::entry::Entry;
 use super::excerpt::{self, Excerpt};
 use super::fields::{is_structure, FieldRecord, Fields, MESSAGES};
-use super::prefix::{Line, BANNER};
+use super::prefix::{Line, LineParser, BANNER};
 use crate::model::stamp::{decimal, Stamp, SECOND};
 use crate::read::lines::{printable, unescaped, Lines, RawLine, MAX_LINE};
 use crate::read::needles::Needles;
@@ -38,9 +38,9 @@ const MAX_WRAPPED: usize = WRAP_COLUMN + 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Record<'a> {
     /// A message.
-    Line(Line<'a>),
+    Line(&'a Line<'a>),
     /// A message that holds no needle. Only [`LogReader::yielding_all`] gives these.
-    Unwanted(Line<'a>),
+    Unwanted(&'a Line<'a>),
     /// A boundary between boots. One boundary can show more than once.
     Boot { line: u64, is_banner: bool },
     /// The start of a piece of a pstore dump. Part 1 is the newest.
@@ -115,12 +115,13 @@ impl LogReader {
     }
 }
 
-/// Holds each wanted line until the next shows whether it was wrapped, and the lines of a record
-/// until its last.
+/// Holds a wanted line that may be wrapped until the next shows whether it is, and the lines of a
+/// record until its last.
 #[derive(Default)]
 struct Decoder {
     yields_all: bool,
     excerpt: Option<Excerpt>,
+    parser: LineParser,
     held: String,
     held_number: u64,
     /// The width of the last piece of `held`.
@@ -151,7 +152,7 @@ impl Decoder {
         }
         let text = printable(raw.bytes);
         if !self.push_field(&raw, &text, sink) {
-            self.push_text(raw.number, &text, raw.is_wanted, sink);
+            self.push_text(raw.number, &text, raw.is_wanted, raw.following, sink);
         }
         let is_waiting = self.width > 0 || self.record.is_some();
         if is_waiting || self.has_records || self.minute.is_some() {
@@ -161,6 +162,7 @@ impl Decoder {
     }
 
     /// Takes a line if it belongs to a record of several.
+    #[inline]
     fn push_field(&mut self, raw: &RawLine, text: &str, sink: &mut impl FnMut(Record)) -> bool {
         if let Some((record, _, wanted)) = &mut self.record {
             if record.take(text) {
@@ -178,11 +180,13 @@ impl Decoder {
         true
     }
 
+    #[inline]
     fn push_text(
         &mut self,
         number: u64,
         text: &str,
         is_wanted: bool,
+        following: &[u8],
         sink: &mut impl FnMut(Record),
     ) {
         if is_wrapped(&self.held, self.width, text) {
@@ -195,6 +199,9 @@ impl Decoder {
                 }
                 return;
             }
+            if text.len() > MAX_WRAPPED || begins_a_line(following, text) {
+                return self.give_text(number, text.trim_ascii_end(), true, sink);
+            }
             self.held_number = number;
         }
         self.held.push_str(text);
@@ -204,16 +211,13 @@ impl Decoder {
         }
     }
 
+    #[inline]
     fn release(&mut self, sink: &mut impl FnMut(Record)) {
         if self.held.is_empty() {
             return;
         }
         let mut held = std::mem::take(&mut self.held);
-        let (number, text) = (self.held_number, held.trim_ascii_end());
-        match marker(number, text) {
-            Some(marker) => sink(marker),
-            None => self.give_text(number, text, true, sink),
-        }
+        self.give_text(self.held_number, held.trim_ascii_end(), true, sink);
         held.clear();
         (self.held, self.width) = (held, 0);
     }
@@ -232,7 +236,7 @@ impl Decoder {
         let Some(entry) = Entry::of(&fields) else {
             // It only began like a record.
             for ((number, text), is_wanted) in (first..).zip(&record.lines).zip(wanted) {
-                self.push_text(number, text, is_wanted, sink);
+                self.push_text(number, text, is_wanted, &[], sink);
             }
             return;
         };
@@ -244,10 +248,10 @@ impl Decoder {
             .logged
             .or_else(|| Line::parse(0, &record.lines[0]).logged);
         line.stamp = line.stamp.or(line.logged);
-        self.give(line, entry.boot_id, wanted.contains(&true), sink);
+        self.give(&line, entry.boot_id, wanted.contains(&true), sink);
     }
 
-    /// Gives `sink` the line in `text`, if there is one.
+    /// Gives `sink` the line or the marker in `text`, if there is one.
     fn give_text(
         &mut self,
         number: u64,
@@ -257,19 +261,31 @@ impl Decoder {
     ) {
         if let Some(entry) = Entry::parse(text) {
             let message = entry.message();
-            self.give(entry.line(number, &message), entry.boot_id, is_wanted, sink);
-        } else if !is_structure(text) {
-            let mut line = Line::parse(number, text);
-            line.stamp = self.count_on(line.stamp, &text[..text.len() - line.message.len()]);
-            let message = unescaped(line.message);
-            line.message = &message;
-            self.give(line, None, is_wanted, sink);
+            return self.give(
+                &entry.line(number, &message),
+                entry.boot_id,
+                is_wanted,
+                sink,
+            );
         }
+        let mut line = self.parser.parse(number, text);
+        if line.stamp.is_none() {
+            if let Some(marker) = marker(number, text).filter(|_| is_wanted) {
+                return sink(marker);
+            } else if is_structure(text) {
+                return;
+            }
+        }
+        self.count_on(&mut line.stamp, &text[..text.len() - line.message.len()]);
+        let message = unescaped(line.message);
+        line.message = &message;
+        self.give(&line, None, is_wanted, sink);
     }
 
+    #[inline]
     fn give(
         &mut self,
-        line: Line,
+        line: &Line,
         boot_id: Option<&str>,
         is_wanted: bool,
         sink: &mut impl FnMut(Record),
@@ -294,12 +310,17 @@ impl Decoder {
         sink(Record::Line(line));
     }
 
-    /// The line's `own` stamp, or else the one that `dmesg -H`'s `[  +0.020000]` counts up to.
-    fn count_on(&mut self, own: Option<Stamp>, prefix: &str) -> Option<Stamp> {
-        if let Some(own) = own {
-            self.minute = (own.resolution_us == NO_SECONDS_US).then_some((own, 0));
-            return Some(own);
+    /// Gives a line without a stamp the one that `dmesg -H`'s `[  +0.020000]` counts up to.
+    #[inline]
+    fn count_on(&mut self, stamp: &mut Option<Stamp>, prefix: &str) {
+        match stamp {
+            Some(own) if own.resolution_us == NO_SECONDS_US => self.minute = Some((*own, 0)),
+            Some(_) => self.minute = None,
+            None => *stamp = self.counted(prefix),
         }
+    }
+
+    fn counted(&mut self, prefix: &str) -> Option<Stamp> {
         let (minute, passed_us) = self.minute.as_mut()?;
         let (step, _) = prefix.split_once('+')?.1.split_once(']')?;
         *passed_us = passed_us.saturating_add(decimal(step, SECOND as u32)?.0);
@@ -312,13 +333,12 @@ impl Decoder {
 }
 
 /// Whether `text` goes on with the message `start`, whose last line is `width` bytes long.
+#[inline]
 pub(crate) fn is_wrapped(start: &str, width: usize, text: &str) -> bool {
     // amd-s2idle's lines begin with a symbol.
-    let may_go_on =
-        |first: u8| first.is_ascii() && !matches!(first, b'[' | b'<' | b'{' | b'>' | b' ' | b'|');
     if !(1..=MAX_WRAPPED).contains(&width)
-        || !text.bytes().next().is_some_and(may_go_on)
-        || has_same_date(start, text)
+        || !text.starts_with(|it: char| it.is_ascii())
+        || begins_a_line(text.as_bytes(), start)
     {
         return false;
     }
@@ -336,12 +356,14 @@ pub(crate) fn is_wrapped(start: &str, width: usize, text: &str) -> bool {
         }
 }
 
-/// Whether two lines start alike, as far as a date would reach. Then the second is not the end of
-/// the first, which spares reading its date twice.
-fn has_same_date(first: &str, second: &str) -> bool {
-    let start = first.as_bytes().first_chunk::<12>();
-    start.is_some_and(|it| it[7].is_ascii_digit() || it[8].is_ascii_digit())
-        && start == second.as_bytes().first_chunk()
+/// Whether the first bytes of `text` show that it is not the end of the line `before`: they are a
+/// prefix's, or are the same as that line's as far as a date would reach.
+#[inline]
+fn begins_a_line(text: &[u8], before: &str) -> bool {
+    let date = before.as_bytes().first_chunk::<12>();
+    let date = date.filter(|it| it[7].is_ascii_digit() || it[8].is_ascii_digit());
+    matches!(text, [b'[' | b'<' | b'{' | b'>' | b' ' | b'|', ..])
+        || (date.is_some() && date == text.first_chunk())
 }
 
 /// Whether `text` reads like the end of a message. Most begin with a capital or a `name: `.

@@ -105,7 +105,7 @@ impl SetupLines {
 
     pub fn sort(&mut self, order: &Order) {
         for lines in [&mut self.kernels, &mut self.reported] {
-            lines.sort_by_key(|(number, _)| order.place(*number));
+            order.sort(lines, |(number, _)| *number);
         }
     }
 
