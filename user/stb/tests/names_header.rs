@@ -34,6 +34,7 @@ fn expressions_have_their_value_in_c() {
         ("SUM * 3", 7),
         ("((uint32_t) BASE + (UINT8)0x1FF)", 0x5A00_00FF),
         ("(unsigned int)-1 & ~0xFF", 0xFFFF_FF00),
+        ("(unsigned short)(BASE + 2) + (unsigned char)-1", 0x101),
         ("(BASE) - 1", 0x59FF_FFFF),
         ("CODE(2, CODE(0, 3) & 7)", 0x5A00_0203),
         ("BIT(31) | \\\n GENMASK(3, 2)", 0x8000_000C),
@@ -87,6 +88,17 @@ fn what_is_no_code_is_passed_over() {
         #endif
         #endif"#;
     assert_eq!(codes(text), "LIVE=3 EXTRA=4");
+}
+
+#[test]
+fn quotes_hide_comments_and_end_with_their_line() {
+    let text = r#"#define QUOTE '"' /* a comment
+        #define HIDDEN 1 */
+        #define ESCAPED "\" /*"
+        #define A 2
+        #define OPEN "/*
+        #define B/**/(3)"#;
+    assert_eq!(codes(text), "A=2 B=3");
 }
 
 #[test]

@@ -143,6 +143,10 @@ fn a_heading_settles_the_radix() {
         summary(&table("a.csv", "code (dec),name\n16,a")),
         ["0x00000010 a"]
     );
+    assert_eq!(
+        summary(&table("a.csv", "code (dec),name\n16 - 31,a")),
+        ["0x00000010..0x0000001f a"]
+    );
 }
 
 #[test]

@@ -3,9 +3,7 @@
 //! Tables in CSV, as spreadsheets save them and as people type them.
 
 use super::{
-    lines::Lines,
-    rule::{Draft, Key},
-    Cause, Pattern, Rule, TableError,
+    lines::Lines, pattern::split_range, rule::Draft, words::Key, Cause, Pattern, Rule, TableError,
 };
 use crate::capture::text::clean_words;
 
@@ -17,11 +15,10 @@ struct Row {
 }
 
 struct Layout {
-    /// `None` for a column that means nothing here.
+    /// `None` for a column that means nothing here. Exactly one is the code.
     columns: Vec<Option<Key>>,
-    code_column: usize,
     heading: Option<Vec<String>>,
-    /// The index of the first row of data.
+    /// The index of the heading, or else of the first row of data.
     start: usize,
 }
 
@@ -34,8 +31,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Rule>, TableError> {
     let (layout, rows, delimiter) = readings
         .min_by_key(|(layout, rows, _)| {
             let known = layout.columns.iter().flatten().count();
-            let line = rows[layout.start - usize::from(layout.heading.is_some())].line;
-            (line, std::cmp::Reverse(known))
+            (rows[layout.start].line, std::cmp::Reverse(known))
         })
         .ok_or_else(|| {
             Cause::new("found no columns; start with a row such as `code,name,description`").at(1)
@@ -49,12 +45,11 @@ pub(super) fn parse(text: &str) -> Result<Vec<Rule>, TableError> {
         .filter(|row| layout.is_data(row))
         .collect();
     let decimal = layout.is_decimal(&rows)?;
-    let mut rules = Vec::new();
-    for row in rows {
+    let rule = |row: &Row| {
         let rule = layout.rule(row, decimal, delimiter);
-        rules.push(rule.map_err(|cause| cause.at(row.line))?);
-    }
-    Ok(rules)
+        rule.map_err(|cause| cause.at(row.line))
+    };
+    rows.into_iter().map(rule).collect()
 }
 
 fn rows(text: &str, delimiter: u8, lines: &Lines) -> Vec<Row> {
@@ -67,10 +62,8 @@ fn rows(text: &str, delimiter: u8, lines: &Lines) -> Vec<Row> {
     // Valid UTF-8 in memory, with rows of any length, leaves the reader no way to fail.
     while let Ok(true) = reader.read_record(&mut record) {
         let end = reader.position().byte() as usize;
-        let raw = text
-            .get(start..end)
-            .unwrap_or_default()
-            .trim_start_matches('\n');
+        let raw = text.get(start..end).unwrap_or_default();
+        let raw = raw.trim_start_matches('\n');
         let mut cells: Vec<_> = record.iter().map(unwrapped).collect();
         while cells.last().is_some_and(String::is_empty) {
             cells.pop();
@@ -113,33 +106,30 @@ fn is_code(cell: &str) -> bool {
 /// Finds the heading, under any title rows, or else takes the columns as code, name, description.
 fn layout(rows: &[Row]) -> Option<Layout> {
     let mut headless = None;
-    for (at, row) in rows.iter().enumerate() {
+    for (start, row) in rows.iter().enumerate() {
         if row.cells.len() < 2 {
             continue;
         }
-        let prefixed = row
-            .cells
-            .iter()
-            .position(|cell| cell.starts_with("0x") && is_code(cell));
-        let columns = heading(&row.cells).filter(|_| !row.cells.iter().any(|cell| is_code(cell)));
-        if let Some((code_column, columns)) = columns {
-            let heading = Some(row.cells.clone());
-            return Some(Layout {
-                columns,
-                code_column,
-                heading,
-                start: at + 1,
-            });
-        }
-        let code_column = prefixed.or(row.cells.iter().position(|cell| is_code(cell)));
-        if let Some(code_column) = code_column.filter(|&column| column < 2 && !is_comment(row)) {
+        let Some(first_code) = row.cells.iter().position(|cell| is_code(cell)) else {
+            if let Some(columns) = heading(&row.cells) {
+                return Some(Layout {
+                    columns,
+                    heading: Some(row.cells.clone()),
+                    start,
+                });
+            }
+            continue;
+        };
+        let is_prefixed = |cell: &String| cell.starts_with("0x") && is_code(cell);
+        let prefixed = row.cells.iter().position(is_prefixed);
+        let code_column = prefixed.unwrap_or(first_code);
+        if code_column < 2 && !is_comment(row) {
             let mut columns = vec![Some(Key::Name), Some(Key::Description)];
             columns.insert(code_column, Some(Key::Code));
             headless.get_or_insert(Layout {
                 columns,
-                code_column,
                 heading: None,
-                start: at,
+                start,
             });
             // A bare number may still be part of a title, such as a revision.
             if prefixed.is_some() || row.cells[code_column].len() >= 8 {
@@ -150,7 +140,8 @@ fn layout(rows: &[Row]) -> Option<Layout> {
     headless
 }
 
-fn heading(cells: &[String]) -> Option<(usize, Vec<Option<Key>>)> {
+/// The key of each column, if `cells` name the code and at least one other.
+fn heading(cells: &[String]) -> Option<Vec<Option<Key>>> {
     let words: Vec<String> = cells
         .iter()
         .map(|cell| cell.split('(').next().unwrap_or(cell).to_lowercase())
@@ -164,10 +155,8 @@ fn heading(cells: &[String]) -> Option<(usize, Vec<Option<Key>>)> {
     let code_column = (0..columns.len())
         .filter(|&at| columns[at] == Some(Key::Code))
         .min_by_key(|&at| {
-            (
-                !words[at].contains("code") && !words[at].contains("hex"),
-                words[at].ends_with("id"),
-            )
+            let says_code = words[at].contains("code") || words[at].contains("hex");
+            (!says_code, words[at].ends_with("id"))
         })?;
     for at in 0..columns.len() {
         let repeats = match columns[at] {
@@ -178,12 +167,13 @@ fn heading(cells: &[String]) -> Option<(usize, Vec<Option<Key>>)> {
             columns[at] = None;
         }
     }
-    (columns.iter().flatten().count() >= 2).then_some((code_column, columns))
+    (columns.iter().flatten().count() >= 2).then_some(columns)
 }
 
 impl Layout {
-    fn code<'a>(&self, row: &'a Row) -> &'a str {
-        row.cells.get(self.code_column).map_or("", String::as_str)
+    fn code<'a>(&self, cells: &'a [String]) -> &'a str {
+        let column = self.columns.iter().position(|&key| key == Some(Key::Code));
+        column.and_then(|at| cells.get(at)).map_or("", |cell| cell)
     }
 
     /// A lone cell is a section's title, a note, or a code that is only reserved.
@@ -196,24 +186,19 @@ impl Layout {
         says_something && !is_comment(row) && self.heading.as_ref() != Some(&row.cells)
     }
 
-    /// Whether codes that hold digits alone are decimal. Stops where nothing tells.
+    /// Whether codes that hold digits alone are decimal. It is an error if nothing shows which.
     fn is_decimal(&self, rows: &[&Row]) -> Result<bool, TableError> {
-        let title = self
-            .heading
-            .as_ref()
-            .map(|cells| cells[self.code_column].to_lowercase());
-        let says = |word| title.as_ref().is_some_and(|title| title.contains(word));
-        if says("dec") || says("hex") {
-            return Ok(says("dec"));
+        let heading = self.heading.as_deref().unwrap_or_default();
+        let title = self.code(heading).to_lowercase();
+        if title.contains("dec") || title.contains("hex") {
+            return Ok(title.contains("dec"));
         }
-        let codes = || rows.iter().map(|row| (row.line, self.code(row)));
+        let codes = || rows.iter().map(|row| (row.line, self.code(&row.cells)));
         let bare = || codes().filter(|(_, code)| is_digits(code));
         let unprefixed_hex = |code: &str| {
-            let padded = is_digits(code) && code.len() > 1 && code.starts_with('0');
-            padded
-                || (code.chars().all(|c| c.is_ascii_hexdigit())
-                    && !is_digits(code)
-                    && !code.is_empty())
+            let is_padded = code.len() > 1 && code.starts_with('0');
+            let has_letter = code.contains(|c: char| c.is_ascii_alphabetic());
+            code.chars().all(|c| c.is_ascii_hexdigit()) && (is_padded || has_letter)
         };
         if codes().any(|(_, code)| unprefixed_hex(code)) {
             return Ok(false);
@@ -234,10 +219,9 @@ impl Layout {
     fn rule(&self, row: &Row, decimal: bool, delimiter: char) -> Result<Rule, Cause> {
         let mut cells = row.cells.clone();
         if cells.len() > self.columns.len() {
-            if !matches!(
-                self.columns.last(),
-                Some(Some(Key::Name | Key::Description) | None)
-            ) {
+            // Only free text may hold a delimiter without quotes.
+            let last = self.columns.last().copied().flatten();
+            if !matches!(last, Some(Key::Name | Key::Description) | None) {
                 return Err(Cause::new(format!(
                     "more cells than columns; quote text that holds `{delimiter}`"
                 )));
@@ -245,20 +229,32 @@ impl Layout {
             let text = cells.split_off(self.columns.len() - 1);
             cells.push(text.join(&format!("{delimiter} ")));
         }
-        let mut draft = Draft::new();
+        let mut draft = Draft::default();
         for (key, cell) in self.columns.iter().zip(&cells) {
             match *key {
-                Some(key @ (Key::Code | Key::Mask | Key::Base)) if decimal && is_digits(cell) => {
-                    let number: u32 = cell
-                        .parse()
-                        .map_err(|_| Cause::new(format!("{cell} does not fit in 32 bits")))?;
-                    draft.set(key, &format!("{number:#x}"))?;
+                Some(key @ (Key::Code | Key::Mask | Key::Base)) if decimal => {
+                    draft.set(key, &decimal_to_hex(cell)?)?;
                 }
                 Some(key) => draft.set(key, cell)?,
                 None => {}
             }
         }
         draft.finish(row.line)
+    }
+}
+
+/// Respells a decimal number, or a range of them. Any other cell stays as it is.
+fn decimal_to_hex(cell: &str) -> Result<String, Cause> {
+    let hex = |digits: &str| match digits.parse::<u32>() {
+        Ok(number) => Ok(format!("{number:#x}")),
+        Err(_) => Err(Cause::new(format!("{digits} does not fit in 32 bits"))),
+    };
+    match split_range(cell) {
+        Some((first, last)) if is_digits(first) && is_digits(last) => {
+            Ok(format!("{}..{}", hex(first)?, hex(last)?))
+        }
+        _ if is_digits(cell) => hex(cell),
+        _ => Ok(cell.to_owned()),
     }
 }
 

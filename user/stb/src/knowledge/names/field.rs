@@ -37,20 +37,14 @@ impl Field {
 
     /// Reads a list such as `channel[7:4] dimm[3:0]` or `channel=0xF0; dimm=3:0`.
     pub(super) fn parse_list(text: &str) -> Result<Vec<Self>, Cause> {
-        let mut fields = Vec::new();
-        for item in text
-            .split([',', ';', ']'])
-            .filter(|item| !item.trim().is_empty())
-        {
+        let parse = |item: &str| {
             let (name, bits) = item.split_once(['[', '=', ':']).ok_or_else(|| {
-                Cause::new(format!(
-                    "`{}` is not a field such as `lane[7:4]`",
-                    item.trim()
-                ))
+                Cause::new(format!("`{item}` is not a field such as `lane[7:4]`"))
             })?;
-            fields.push(Self::new(name, parse_bits(bits)?)?);
-        }
-        Ok(fields)
+            Self::new(name, parse_bits(bits)?)
+        };
+        let items = text.split([',', ';', ']']).map(str::trim);
+        items.filter(|item| !item.is_empty()).map(parse).collect()
     }
 
     /// The bits that the field takes up.

@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{rule::Draft, Confidence, Names, Pattern, Rule};
+use super::{Confidence, Names, Pattern, Rule};
 use crate::read::acpi::{Acpi, Call};
 
-/// A name tells of no more calls than this, and a description of no more than `MAX_DESCRIBED`.
+/// The most calls that a code's name lists, and the most that its description does.
 const MAX_NAMED: usize = 2;
 const MAX_DESCRIBED: usize = 8;
 
@@ -20,15 +20,11 @@ impl Names {
         for call in calls {
             // One byte is too little to tell who wrote it.
             for write in call.postcodes.iter().filter(|it| it.code.0 > 0xFF) {
-                writers
-                    .entry(write.code.0)
-                    .or_default()
-                    .push((call, &write.method));
+                let of_code = writers.entry(write.code.0).or_default();
+                of_code.push((call, &write.method));
             }
         }
-        let own = writers
-            .into_iter()
-            .map(|(code, writers)| rule(code, &writers));
+        let own = writers.iter().map(|(&code, writers)| rule(code, writers));
         Self::with_tables([own.collect()].into_iter().chain(self.own_tables.clone()))
     }
 }
@@ -47,27 +43,23 @@ fn rule(code: u32, writers: &[(&Call, &str)]) -> Rule {
         names.truncate(MAX_NAMED);
         names.push("others".into());
     }
-    let calls = writers.iter().take(MAX_DESCRIBED).map(|(call, _)| {
-        let is_skipped = call.in_s2idle == Some(false) && call.method.ends_with("_DSM");
-        let remark = if is_skipped {
-            ", which Linux does not ask for"
-        } else {
-            ""
-        };
-        format!("{} for {}{remark}", call.method, call.trigger)
-    });
-    let mut calls: Vec<_> = calls.collect();
+    let describe = |&(call, _): &(&Call, &str)| {
+        let mut text = format!("{} for {}", call.method, call.trigger);
+        if !is_in_sleep(call) && call.method.ends_with("_DSM") {
+            text.push_str(", which Linux does not ask for");
+        }
+        text
+    };
+    let mut calls: Vec<_> = writers.iter().take(MAX_DESCRIBED).map(describe).collect();
     calls.dedup();
+    let calls = calls.join("; ");
     Rule {
         pattern: Pattern::exact(code),
         source: Some("acpi".into()),
         name: Some(names.join(", or ")),
-        description: Some(format!(
-            "It may be written in a call of {}",
-            calls.join("; ")
-        )),
+        description: Some(format!("It may be written in a call of {calls}")),
         confidence: Confidence::Inferred,
         origin: Some("the machine's own ACPI tables".into()),
-        ..Draft::new().rule
+        ..Rule::default()
     }
 }

@@ -53,19 +53,18 @@ struct Indexed {
     /// In order of precedence: later tables first, and in each the narrowest rule first.
     rules: Vec<Rule>,
     index: Index,
-    /// What may stand above a 16-bit code.
+    /// The upper halves of the known codes, for completing a 16-bit one.
     upper_halves: BTreeSet<u32>,
 }
 
 impl Indexed {
     fn new(own_tables: &[Vec<Rule>]) -> Self {
         let mut rules = Vec::new();
-        for mut table in std::iter::once(builtin::rules()).chain(own_tables.iter().cloned()) {
-            // Built backwards, so that the first of two equal rules ends up first.
+        for mut table in own_tables.iter().rev().cloned().chain([builtin::rules()]) {
+            // The sort is stable, so the first of two equal rules stays first.
             table.sort_by_key(|rule| (rule.pattern.count(), rule.generations.is_empty()));
-            rules.extend(table.into_iter().rev());
+            rules.extend(table);
         }
-        rules.reverse();
         let index = Index::new(rules.iter().map(|rule| rule.pattern));
         let upper_halves = rules
             .iter()
@@ -123,15 +122,11 @@ impl Names {
         Meaning::new(code, rule(named), rule(sourced), rule(staged))
     }
 
-    /// What `code` means where `rule` prevails. Wider rules fill in its source and stage.
+    /// What `code` means according to `rule`. Wider rules fill in its source and stage.
     pub fn reading<'a>(&'a self, code: u32, rule: &'a Rule) -> Meaning<'a> {
         let around = self.lookup(code, rule.generations.first().copied());
-        let own = Meaning::new(
-            code,
-            rule.name.is_some().then_some(rule),
-            Some(rule),
-            Some(rule),
-        );
+        let named = rule.name.is_some().then_some(rule);
+        let own = Meaning::new(code, named, Some(rule), Some(rule));
         Meaning {
             source: own.source.or(around.source),
             stage: own.stage.or(around.stage),

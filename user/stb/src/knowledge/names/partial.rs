@@ -45,10 +45,7 @@ impl Names {
                 confidence: Some(Confidence::Inferred),
                 ..only
             },
-            _ => Meaning {
-                code,
-                ..Meaning::default()
-            },
+            _ => Meaning::new(code, None, None, None),
         }
     }
 
@@ -58,6 +55,7 @@ impl Names {
         self.ending_in(low).flat_map(with_rules).collect()
     }
 
+    /// `low` under the upper half of each known code.
     fn ending_in(&self, low: u32) -> impl Iterator<Item = u32> + '_ {
         let halves = (0x100..=0xFFFF)
             .contains(&low)
@@ -65,6 +63,7 @@ impl Names {
         halves.into_iter().flatten().map(move |upper| upper | low)
     }
 
+    /// The rules for `code` that are narrow enough to base a guess on.
     fn recognized(&self, code: u32) -> impl Iterator<Item = &Rule> {
         let Indexed { rules, index, .. } = self.indexed();
         let rules = index.matches(code).map(|id| &rules[id]);

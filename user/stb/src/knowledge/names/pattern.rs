@@ -14,6 +14,13 @@ pub fn parse_code(text: &str) -> Result<u32, Cause> {
     }
 }
 
+/// The two ends of `text`, if it is spelled as a range.
+pub(super) fn split_range(text: &str) -> Option<(&str, &str)> {
+    let dashes = ["..=", "..", "-", "\u{2013}"];
+    let (first, last) = dashes.iter().find_map(|dash| text.split_once(dash))?;
+    Some((first.trim(), last.trim()))
+}
+
 fn not_hex(text: &str) -> Cause {
     Cause::new(format!("`{}` is not a hexadecimal code", text.trim()))
 }
@@ -48,7 +55,8 @@ fn hex_with_wildcards(text: &str) -> Result<(u32, u32), Cause> {
 /// The codes whose bits under a mask lie in a range.
 ///
 /// Spelled `0xEA00E316`, `0xEA00E3xx`, `0xEA00E300..0xEA00E37F` or `0xEA00E300/0xFF00FF00`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The default is every code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pattern {
     // Invariant: `first <= last`, both lie within `mask`, and they are equal unless `mask` is full.
     pub(super) first: u32,
@@ -112,12 +120,9 @@ impl FromStr for Pattern {
     type Err = Cause;
 
     fn from_str(text: &str) -> Result<Self, Cause> {
-        let range = ["..=", "..", "-", "\u{2013}"]
-            .iter()
-            .find_map(|dash| text.split_once(dash));
-        if let Some((first, last)) = range {
-            let (first, last) = (parse_code(first), parse_code(last));
-            let (first, last) = first.ok().zip(last.ok()).ok_or_else(|| not_hex(text))?;
+        if let Some((first, last)) = split_range(text) {
+            let end = |code| parse_code(code).map_err(|_| not_hex(text));
+            let (first, last) = (end(first)?, end(last)?);
             if first > last {
                 return Err(Cause::new(format!("the range `{text}` runs backwards")));
             }

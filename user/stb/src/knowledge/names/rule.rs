@@ -3,12 +3,14 @@
 //! One line of a table, whatever its format.
 
 use super::{
-    parse_code, words::same_word, Cause, Confidence, Field, Generation, Pattern, Severity,
+    parse_code,
+    words::{same_word, Key},
+    Cause, Confidence, Field, Generation, Pattern, Severity,
 };
 use crate::capture::text::clean_words;
 
 /// What a table says about a set of codes. Its text holds no control characters.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rule {
     /// The codes.
     pub pattern: Pattern,
@@ -41,81 +43,16 @@ impl Rule {
     }
 }
 
-/// A TOML key or a CSV column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Key {
-    Code,
-    Base,
-    Mask,
-    Name,
-    Description,
-    Source,
-    Stage,
-    Severity,
-    Confidence,
-    Origin,
-    Socs,
-    Fields,
-}
-
-impl Key {
-    const SPELLINGS: [(Self, &str); 12] = [
-        (Self::Code, "code postcode value hex codehex postcodehex id"),
-        (Self::Name, "name symbol label mnemonic title"),
-        (
-            Self::Description,
-            "description desc meaning message comment",
-        ),
-        (Self::Severity, "severity level"),
-        (Self::Stage, "stage phase"),
-        (Self::Source, "source writer firmware component"),
-        (Self::Base, "base"),
-        (Self::Mask, "mask"),
-        (Self::Confidence, "confidence"),
-        (Self::Origin, "origin"),
-        (Self::Socs, "socs soc generations generation"),
-        (Self::Fields, "fields field payload"),
-    ];
-
-    pub(super) fn from_word(word: &str) -> Option<Self> {
-        let spelled = |words: &str| words.split(' ').any(|known| same_word(known, word));
-        let (key, _) = Self::SPELLINGS.iter().find(|(_, words)| spelled(words))?;
-        Some(*key)
-    }
-}
-
 /// A rule that is being read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Draft {
     pub(super) rule: Rule,
     pub(super) code: Option<Pattern>,
     base: u32,
-    mask: Option<u32>,
+    pub(super) mask: Option<u32>,
 }
 
 impl Draft {
-    pub(super) fn new() -> Self {
-        let rule = Rule {
-            pattern: Pattern::exact(0),
-            source: None,
-            name: None,
-            description: None,
-            stage: None,
-            severity: Severity::Info,
-            confidence: Confidence::Documented,
-            origin: None,
-            generations: Vec::new(),
-            fields: Vec::new(),
-            line: 0,
-        };
-        Self {
-            rule,
-            code: None,
-            base: 0,
-            mask: None,
-        }
-    }
-
     /// Sets `key` from its text. Blank text sets nothing.
     pub(super) fn set(&mut self, key: Key, text: &str) -> Result<(), Cause> {
         let text = clean_words(text);
@@ -136,12 +73,9 @@ impl Draft {
             Key::Origin => rule.origin = Some(text),
             Key::Socs if same_word(&text, "all") => rule.generations.clear(),
             Key::Socs => {
-                let words = text
-                    .split([',', ';', '|'])
-                    .filter(|word| !word.trim().is_empty());
-                rule.generations = words
-                    .map(|word| word.trim().parse())
-                    .collect::<Result<_, _>>()?;
+                let words = text.split([',', ';', '|']).map(str::trim);
+                let socs = words.filter(|word| !word.is_empty()).map(str::parse);
+                rule.generations = socs.collect::<Result<_, _>>()?;
             }
             Key::Fields => rule.fields = Field::parse_list(&text)?,
         }
@@ -152,10 +86,7 @@ impl Draft {
         let mut rule = self.rule;
         let code = self.code.ok_or_else(|| Cause::new("the code is missing"))?;
         let code = code.offset(self.base)?;
-        let payload = rule
-            .fields
-            .iter()
-            .fold(0, |bits, field| bits | field.mask());
+        let payload = rule.fields.iter().fold(0, |bits, it| bits | it.mask());
         rule.pattern = match self.mask {
             Some(mask) => code.masked(mask)?,
             None if code.count() == 1 => code.masked(!payload)?,

@@ -31,11 +31,8 @@ impl Format {
 
     fn of_text(text: &str) -> Self {
         let lines = || text.lines().map(str::trim);
-        let is_c = |line: &str| {
-            ["#define", "enum ", "typedef "]
-                .iter()
-                .any(|c| line.starts_with(c))
-        };
+        let c_starts = ["#define", "enum ", "typedef "];
+        let is_c = |line: &str| c_starts.iter().any(|start| line.starts_with(start));
         let is_toml = |line: &str| {
             let key = line.split_once('=').map(|(key, _)| key.trim());
             line.starts_with('[')

@@ -5,11 +5,8 @@
 use toml::de::{DeTable, DeValue};
 
 use super::{
-    field::parse_bits,
-    lines::Lines,
-    parse_code,
-    rule::{Draft, Key},
-    Cause, Field, Rule, TableError,
+    field::parse_bits, lines::Lines, parse_code, rule::Draft, words::Key, Cause, Field, Rule,
+    TableError,
 };
 use crate::capture::text::clean_words;
 
@@ -23,7 +20,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Rule>, TableError> {
         let offset = error.span().map_or(0, |span| span.start);
         Cause::new(error.message()).at(reader.lines.at(offset))
     })?;
-    reader.table(root.get_ref(), Draft::new(), None, 1)?;
+    reader.table(root.get_ref(), Draft::default(), None, 1)?;
     reader.rules.sort_by_key(|rule| rule.line);
     Ok(reader.rules)
 }
@@ -95,6 +92,7 @@ impl Reader {
         Ok(children)
     }
 
+    /// Adds the rule that `draft` makes, if it is one, and then those of `children`.
     fn contents(
         &mut self,
         children: &[Child<'_, '_>],
@@ -155,8 +153,8 @@ impl Reader {
     }
 
     fn push(&mut self, draft: Draft, line: usize) -> Result<(), TableError> {
-        self.rules
-            .push(draft.finish(line).map_err(|cause| cause.at(line))?);
+        let rule = draft.finish(line).map_err(|cause| cause.at(line))?;
+        self.rules.push(rule);
         Ok(())
     }
 }
@@ -203,11 +201,9 @@ fn scalar(value: &DeValue<'_>) -> Result<String, Cause> {
 fn fields(value: &DeValue<'_>) -> Result<Vec<Field>, Cause> {
     let mut items = Vec::new();
     if let Some(table) = value.as_table() {
-        items.extend(
-            table
-                .iter()
-                .map(|(name, item)| (name.get_ref().as_ref(), item)),
-        );
+        for (name, item) in table {
+            items.push((name.get_ref().as_ref(), item));
+        }
         items.sort_by_key(|(_, item)| item.span().start);
     } else if let Some(array) = value.as_array() {
         items.extend(array.iter().map(|item| ("", item)));
@@ -242,9 +238,8 @@ fn field(name: &str, value: &DeValue<'_>) -> Result<Field, Cause> {
     for (number, label) in labels.into_iter().flatten() {
         let number = number.get_ref();
         let number = number.parse().or_else(|_| parse_code(number))?;
-        field
-            .labels
-            .insert(number, clean_words(&scalar(label.get_ref())?));
+        let label = clean_words(&scalar(label.get_ref())?);
+        field.labels.insert(number, label);
     }
     Ok(field)
 }

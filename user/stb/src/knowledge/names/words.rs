@@ -28,6 +28,13 @@ macro_rules! vocabulary {
                     $(Self::$variant => $key,)*
                 }
             }
+
+            pub(super) fn from_word(word: &str) -> Option<Self> {
+                $(if [$key $(, $alias)*].iter().any(|known| same_word(known, word)) {
+                    return Some(Self::$variant);
+                })*
+                None
+            }
         }
 
         impl fmt::Display for $name {
@@ -40,11 +47,10 @@ macro_rules! vocabulary {
             type Err = Cause;
 
             fn from_str(word: &str) -> Result<Self, Cause> {
-                $(if [$key $(, $alias)*].iter().any(|known| same_word(known, word)) {
-                    return Ok(Self::$variant);
-                })*
-                let known = [$($key),*].join(", ");
-                Err(Cause::new(format!("unknown {} `{word}`; use one of {known}", $what)))
+                Self::from_word(word).ok_or_else(|| {
+                    let known = Self::KEYS.join(", ");
+                    Cause::new(format!("unknown {} `{word}`; use one of {known}", $what))
+                })
             }
         }
     };
@@ -61,9 +67,29 @@ pub(super) fn same_word(a: &str, b: &str) -> bool {
 }
 
 vocabulary! {
+    /// A TOML key, a CSV column, or a tag in a header's comment.
+    Key "key" {
+        Code "code" "postcode" "value" "hex" "code-hex" "postcode-hex" "id",
+        Name "name" "symbol" "label" "mnemonic" "title",
+        Description "description" "desc" "meaning" "message" "comment",
+        Severity "severity" "level",
+        Stage "stage" "phase",
+        Source "source" "writer" "firmware" "component",
+        Base "base",
+        Mask "mask",
+        Confidence "confidence",
+        Origin "origin",
+        Socs "socs" "soc" "generations" "generation",
+        Fields "fields" "field" "payload",
+    }
+}
+
+vocabulary! {
     /// How bad it is to see a code.
+    #[derive(Default)]
     Severity "severity" {
         /// A step of normal work.
+        #[default]
         Info "info" "ok" "progress" "debug",
         /// Something failed that the firmware may survive.
         Warning "warning" "warn",
@@ -74,12 +100,14 @@ vocabulary! {
 
 vocabulary! {
     /// How far a meaning can be trusted, least first.
+    #[derive(Default)]
     Confidence "confidence" {
         /// Deduced from where or when the code is written.
         Inferred "inferred" "low",
         /// From a table that someone other than the writer publishes.
         Reported "reported" "medium",
         /// From the source or the manual of the code's writer.
+        #[default]
         Documented "documented" "high",
     }
 }

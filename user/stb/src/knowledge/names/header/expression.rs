@@ -97,12 +97,8 @@ impl Parser<'_> {
     }
 
     fn after_names(&self) -> (&[&str], &[&str]) {
-        self.tokens.split_at(
-            self.tokens
-                .iter()
-                .take_while(|token| is_name(token))
-                .count(),
-        )
+        let names = self.tokens.iter().take_while(|token| is_name(token));
+        self.tokens.split_at(names.count())
     }
 
     fn is_pointer_type(&self) -> bool {
@@ -115,22 +111,21 @@ impl Parser<'_> {
         let (words @ [.., last], [")", next, ..]) = self.after_names() else {
             return None;
         };
-        let is_type = last.ends_with("_t") || matches!(*last, "int" | "long" | "unsigned");
+        let is_type =
+            last.ends_with("_t") || matches!(*last, "char" | "short" | "int" | "long" | "unsigned");
         let is_operand = next.starts_with(|c: char| c.is_alphanumeric() || "_(~".contains(c));
-        let bits = match last
-            .trim_end_matches("_t")
-            .trim_start_matches(char::is_alphabetic)
-        {
-            "8" => 0xFF,
-            "16" => 0xFFFF,
-            "32" => 0xFFFF_FFFF,
+        if !is_type && !is_operand {
+            return None;
+        }
+        let name = last.trim_end_matches("_t");
+        let bits = match (name, name.trim_start_matches(char::is_alphabetic)) {
+            ("char", _) | (_, "8") => 0xFF,
+            ("short", _) | (_, "16") => 0xFFFF,
+            (_, "32") => 0xFFFF_FFFF,
             _ => -1,
         };
-        let len = words.len() + 1;
-        (is_type || is_operand).then(|| {
-            self.tokens = &self.tokens[len..];
-            bits
-        })
+        self.tokens = &self.tokens[words.len() + 1..];
+        Some(bits)
     }
 }
 

@@ -2,9 +2,23 @@
 
 //! Splits C into tokens, and keeps the comments beside them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use regex::Regex;
 
 use crate::knowledge::names::{lines::Lines, Cause, TableError};
+
+/// One piece of C. What lies between two matches is space.
+const PIECE: &str = r#"(?x)
+      /\* (?s:.*?) \*/ | //.*                # a comment
+    | /\*                                    # one that is never closed
+    | \n | \\ [\x20\t]* \n                   # the end of a line, or its continuation
+    | [0-9] [\w.']*                          # a number
+    | \w+                                    # a name
+    | " (?: \\. | [^"\\\n] )* ["\\]?         # a string, which ends with its line at the latest
+    | ' (?: \\. | [^'\\\n] )* ['\\]?         # a character, likewise
+    | << | >> | \#\# | [^\s\x{FEFF}]         # punctuation
+"#;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
@@ -18,6 +32,13 @@ pub(super) struct Token<'a> {
 
 pub(super) fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
+/// Whether `#` and `name` follow each other anywhere in `tokens`.
+pub(super) fn has_directive(tokens: &[Token<'_>], name: &str) -> bool {
+    tokens
+        .windows(2)
+        .any(|pair| pair[0].text == "#" && pair[1].text == name)
 }
 
 #[derive(Default)]
@@ -36,101 +57,61 @@ struct OpenComment {
 }
 
 pub(super) fn lex(text: &str) -> Result<(Vec<Token<'_>>, Comments), TableError> {
+    static PIECES: LazyLock<Regex> = LazyLock::new(|| Regex::new(PIECE).expect("it is tested"));
     let lines = Lines::new(text);
-    let (mut tokens, mut comments) = (Vec::<Token<'_>>::new(), Comments::default());
-    let (mut at, mut starts_line, mut glued) = (0, true, false);
+    let (mut tokens, mut comments) = (Vec::new(), Comments::default());
+    let (mut starts_line, mut token_end) = (true, None);
     let (mut line_start, mut code_indent, mut open) = (0, 0, None::<OpenComment>);
-    while let Some(first) = text[at..].chars().next() {
-        let (rest, line) = (&text[at..], lines.at(at));
-        let mut is_token = false;
-        let len = if first == '\n' {
-            (starts_line, line_start) = (true, at + 1);
-            1
-        } else if first.is_whitespace() || first == '\u{FEFF}' {
-            first.len_utf8()
-        } else if let Some(after) = continuation(rest) {
-            rest.len() - after.len()
-        } else if let Some(body) = rest.strip_prefix("/*") {
-            let len = body
-                .find("*/")
-                .ok_or_else(|| Cause::new("a comment is never closed").at(line))?;
-            let (kind, line) = if starts_line {
-                (&mut comments.alone, lines.at(at + len + 2))
-            } else {
-                (&mut comments.trailing, line)
-            };
-            append(kind.entry(line).or_default(), &body[..len]);
-            len + 4
-        } else if rest.starts_with("//") {
-            let len = rest.find('\n').unwrap_or(rest.len());
-            let above = open.take().filter(|open| open.last_line + 1 == line);
-            // Only indentation tells the second line of a trailing comment from the next code's own.
-            let after_code = match (starts_line, above) {
-                (false, _) => Some(line),
-                (true, Some(above)) => above.after_code.filter(|_| at - line_start > code_indent),
-                (true, None) => None,
-            };
-            let comment = match after_code {
-                Some(line) => comments.trailing.entry(line).or_default(),
-                None => {
-                    let above = comments.alone.remove(&(line - 1)).unwrap_or_default();
-                    comments.alone.entry(line).or_insert(above)
-                }
-            };
-            append(comment, &rest[..len]);
-            open = Some(OpenComment {
-                last_line: line,
-                after_code,
-            });
-            len
-        } else {
-            is_token = true;
-            token_len(rest, first)
-        };
-        if is_token {
-            if starts_line {
-                code_indent = at - line_start;
+    for piece in PIECES.find_iter(text) {
+        let (line, indent) = (lines.at(piece.start()), piece.start() - line_start);
+        match piece.as_str() {
+            "\n" => (starts_line, line_start) = (true, piece.end()),
+            continuation if continuation.ends_with('\n') => {}
+            "/*" => return Err(Cause::new("a comment is never closed").at(line)),
+            text if text.starts_with("/*") => {
+                let comment = if starts_line {
+                    comments.alone.entry(lines.at(piece.end()))
+                } else {
+                    comments.trailing.entry(line)
+                };
+                append(comment.or_default(), &text[2..text.len() - 2]);
             }
-            tokens.push(Token {
-                text: &rest[..len],
-                line,
-                starts_line,
-                glued,
-            });
-            starts_line = false;
+            text if text.starts_with("//") => {
+                let above = open.take().filter(|open| open.last_line + 1 == line);
+                // Only indentation tells a trailing comment's second line from a new comment.
+                let after_code = if starts_line {
+                    above.and_then(|above| above.after_code.filter(|_| indent > code_indent))
+                } else {
+                    Some(line)
+                };
+                let comment = match after_code {
+                    Some(line) => comments.trailing.entry(line).or_default(),
+                    None => {
+                        let above = comments.alone.remove(&(line - 1)).unwrap_or_default();
+                        comments.alone.entry(line).or_insert(above)
+                    }
+                };
+                append(comment, text);
+                open = Some(OpenComment {
+                    last_line: line,
+                    after_code,
+                });
+            }
+            text => {
+                if starts_line {
+                    code_indent = indent;
+                }
+                tokens.push(Token {
+                    text,
+                    line,
+                    starts_line,
+                    glued: token_end == Some(piece.start()),
+                });
+                (starts_line, token_end) = (false, Some(piece.end()));
+            }
         }
-        (at, glued) = (at + len, is_token);
     }
     Ok((tokens, comments))
-}
-
-fn continuation(text: &str) -> Option<&str> {
-    text.strip_prefix('\\')?
-        .trim_start_matches([' ', '\t'])
-        .strip_prefix('\n')
-}
-
-fn token_len(text: &str, first: char) -> usize {
-    let until = |end: &dyn Fn(char) -> bool| text.find(end).unwrap_or(text.len());
-    match first {
-        '0'..='9' => until(&|c| !c.is_alphanumeric() && !"_.'".contains(c)),
-        '"' | '\'' => {
-            let mut escaped = true;
-            for (at, c) in text.char_indices() {
-                match c {
-                    '\n' => return at,
-                    _ if escaped => escaped = false,
-                    '\\' => escaped = true,
-                    _ if c == first => return at + 1,
-                    _ => {}
-                }
-            }
-            text.len()
-        }
-        _ if is_name(text) => until(&|c| !c.is_alphanumeric() && c != '_'),
-        _ if ["<<", ">>", "##"].iter().any(|pair| text.starts_with(pair)) => 2,
-        _ => first.len_utf8(),
-    }
 }
 
 /// Adds the words of `comment`, without the rulers and Doxygen's marks.

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 //! Tables in C headers: each integer macro and enumerator is a code.
+//!
+//! The `cexpr` crate is not used because it only evaluates tokens that something else, usually
+//! libclang, has split, and knows neither casts, enums nor calls of macros.
 
 mod expression;
 mod lexer;
@@ -9,10 +12,7 @@ mod scope;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{
-    rule::{Draft, Key},
-    Cause, Field, Rule, TableError,
-};
+use super::{rule::Draft, words::Key, Cause, Field, Pattern, Rule, TableError};
 use expression::Fault;
 use lexer::Comments;
 use scan::{Definition, Kind};
@@ -33,12 +33,9 @@ pub(super) fn parse(text: &str, skipped: &mut Vec<TableError>) -> Result<Vec<Rul
     let (tokens, mut comments) = lexer::lex(text)?;
     let definitions = scan::scan(&tokens)?;
     let prelude = scan::scan(&lexer::lex(PRELUDE)?.0)?;
-    let values = values(&definitions, &prelude, skipped)?;
-    let has_include = tokens
-        .windows(2)
-        .any(|pair| [pair[0].text, pair[1].text] == ["#", "include"]);
-    if let Some(fault) = skipped.first().filter(|_| !has_include) {
-        return Err(fault.clone());
+    let values = values(&definitions, Scope::new(&definitions, &prelude), skipped)?;
+    if !skipped.is_empty() && !lexer::has_directive(&tokens, "include") {
+        return Err(skipped.remove(0));
     }
     let by_name: HashMap<_, _> = values
         .iter()
@@ -51,7 +48,7 @@ pub(super) fn parse(text: &str, skipped: &mut Vec<TableError>) -> Result<Vec<Rul
         .collect();
 
     let mut settings = settings(&mut comments).into_iter().peekable();
-    let (mut defaults, mut rules) = (Draft::new(), Vec::new());
+    let (mut defaults, mut rules) = (Draft::default(), Vec::new());
     for (at, &(item, value)) in values.iter().enumerate() {
         while let Some((line, tags)) = settings.next_if(|&(line, _)| line <= item.line) {
             annotate(&mut defaults, &tags).map_err(|cause| cause.at(line))?;
@@ -62,25 +59,18 @@ pub(super) fn parse(text: &str, skipped: &mut Vec<TableError>) -> Result<Vec<Rul
         let ends_line = values
             .get(at + 1)
             .is_none_or(|(next, _)| next.line > item.last_line);
-        let trailing = comments
-            .trailing
-            .range(item.line..=item.last_line)
-            .next_back();
-        let comment = trailing
-            .filter(|_| ends_line)
-            .map(|(_, text)| text.clone())
-            .or_else(|| comments.alone.remove(&(item.line - 1)))
-            .unwrap_or_default();
+        let mut trailing = comments.trailing.range(item.line..=item.last_line);
+        let comment = match trailing.next_back() {
+            Some((_, text)) if ends_line => text.clone(),
+            _ => comments.alone.remove(&(item.line - 1)).unwrap_or_default(),
+        };
         let mask = by_name.get(format!("{}_MASK", item.name).as_str()).copied();
         let rule = rule(defaults.clone(), item, value, mask, &comment);
         rules.push((item.name, rule.map_err(|cause| cause.at(item.line))?));
     }
     // The first of two equal rules wins, and `BASE + 0` says more than `BASE`.
-    let is_base = |name: &str| {
-        ["_BASE", "_START", "_FIRST", "_LAST", "_MAX"]
-            .iter()
-            .any(|end| name.ends_with(end))
-    };
+    let endings = ["_BASE", "_START", "_FIRST", "_LAST", "_MAX"];
+    let is_base = |name: &str| endings.iter().any(|end| name.ends_with(end));
     rules.sort_by_key(|(name, _)| (is_base(name), operands.contains(name)));
     Ok(rules.into_iter().map(|(_, rule)| rule).collect())
 }
@@ -88,24 +78,14 @@ pub(super) fn parse(text: &str, skipped: &mut Vec<TableError>) -> Result<Vec<Rul
 /// The definitions that are unsigned 32-bit integers.
 fn values<'a>(
     definitions: &'a [Definition<'a>],
-    prelude: &'a [Definition<'a>],
+    mut scope: Scope<'a>,
     undefined: &mut Vec<TableError>,
 ) -> Result<Vec<(&'a Definition<'a>, u32)>, TableError> {
-    let is_enumerator = |item: &&Definition<'_>| matches!(item.kind, Kind::Enumerator { .. });
-    let mut scope = Scope::default();
-    for item in definitions.iter().filter(|item| !is_enumerator(item)) {
-        scope.add_macro(item);
-    }
-    for item in prelude {
-        if !scope.has_macro(item.name) {
-            scope.add_macro(item);
-        }
-    }
-
     // Enumerators come first, since a macro may use one that follows it.
+    let enumerators = definitions.iter().filter(|item| item.is_enumerator());
     let macros = definitions.iter().filter(|item| item.kind == Kind::Macro);
     let (mut values, mut next) = (Vec::new(), Ok(0i64));
-    for item in definitions.iter().filter(is_enumerator).chain(macros) {
+    for item in enumerators.chain(macros) {
         let fail =
             |why: &str| Cause::new(format!("cannot work out `{}`: {why}", item.name)).at(item.line);
         let value = match (&item.kind, item.body.as_slice()) {
@@ -113,14 +93,15 @@ fn values<'a>(
             (Kind::Enumerator { first: false }, []) => next.clone(),
             (_, body) => scope.evaluate(body),
         };
-        let may_be_other = item.kind == Kind::Macro;
-        if !may_be_other {
+        // Unlike an enumerator, a macro need not be a number.
+        let is_macro = !item.is_enumerator();
+        if !is_macro {
             next = value.clone().map(|value| value.saturating_add(1));
         }
         let value = match value {
             Ok(value) => value,
-            Err(Fault::NotAnInteger) if may_be_other => continue,
-            Err(_) if may_be_other && !is_arithmetic(&item.body, &scope) => continue,
+            Err(Fault::NotAnInteger) if is_macro => continue,
+            Err(_) if is_macro && !is_arithmetic(&item.body, &scope) => continue,
             Err(Fault::NotAnInteger) => return Err(fail("it is not an integer")),
             Err(Fault::Undefined(name)) => {
                 undefined.push(fail(&format!("`{name}` is not defined in this file")));
@@ -128,17 +109,13 @@ fn values<'a>(
             }
             Err(Fault::Invalid(why)) => return Err(fail(&why)),
         };
-        if is_enumerator(&item) {
+        if !is_macro {
             scope.add_constant(item.name, value);
         }
-        let is_long = || {
-            item.body
-                .iter()
-                .any(|token| token.ends_with(['l', 'L']) && !lexer::is_name(token))
-        };
+        let is_long = |token: &&str| token.ends_with(['l', 'L']) && !lexer::is_name(token);
         match u32::try_from(value) {
             Ok(value) => values.push((item, value)),
-            Err(_) if value < 0 || is_long() => {}
+            Err(_) if value < 0 || item.body.iter().any(is_long) => {}
             Err(_) => return Err(fail(&format!("{value:#x} does not fit in 32 bits"))),
         }
     }
@@ -204,11 +181,11 @@ fn rule(
     mask: Option<u32>,
     comment: &str,
 ) -> Result<Rule, Cause> {
-    draft.set(Key::Code, &format!("{code:#x}"))?;
+    draft.code = Some(Pattern::exact(code));
     draft.set(Key::Name, item.name)?;
     // `NAME_MASK` covers either the bits that identify the code, or those of its payload.
     match mask.filter(|_| code != 0) {
-        Some(mask) if code & !mask == 0 => draft.set(Key::Mask, &format!("{mask:#x}"))?,
+        Some(mask) if code & !mask == 0 => draft.mask = Some(mask),
         Some(mask) if code & mask == 0 => draft.rule.fields.extend(Field::new("value", mask)),
         _ => {}
     }

@@ -2,7 +2,7 @@
 
 //! Finds the macros and enumerators among C's tokens.
 
-use super::lexer::{is_name, Token};
+use super::lexer::{has_directive, is_name, Token};
 use crate::knowledge::names::{Cause, TableError};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,11 +34,17 @@ impl<'a> Definition<'a> {
             last_line: body.last().unwrap_or(name).line,
         }
     }
+
+    pub(super) fn is_enumerator(&self) -> bool {
+        matches!(self.kind, Kind::Enumerator { .. })
+    }
 }
 
 /// One `#if`. The build's settings are unknown, so only `0` and `1` rule a branch out.
 struct Conditional {
+    /// The present branch is read.
     live: bool,
+    /// No later branch is.
     settled: bool,
 }
 
@@ -50,11 +56,7 @@ pub(super) fn scan<'a>(tokens: &[Token<'a>]) -> Result<Vec<Definition<'a>>, Tabl
         let live = conditionals.last().is_none_or(|innermost| innermost.live);
         let [Token { text: "#", .. }, directive, rest @ ..] = line else {
             // A pasted patch or mail would otherwise lose its codes in silence.
-            if live
-                && line
-                    .windows(2)
-                    .any(|pair| [pair[0].text, pair[1].text] == ["#", "define"])
-            {
+            if live && has_directive(line, "define") {
                 let cause = format!("unexpected `{}` before `#define`", line[0].text);
                 return Err(Cause::new(cause).at(line[0].line));
             }
@@ -89,10 +91,8 @@ fn define<'a>(tokens: &[Token<'a>]) -> Result<Definition<'a>, Cause> {
     let Some((name, body)) = tokens.split_first().filter(|(name, _)| is_name(name.text)) else {
         return Err(Cause::new("`#define` lacks a name"));
     };
-    if !body
-        .first()
-        .is_some_and(|next| next.text == "(" && next.glued)
-    {
+    let has_parameters = matches!(body, [next, ..] if next.text == "(" && next.glued);
+    if !has_parameters {
         return Ok(Definition::new(name, Kind::Macro, body));
     }
     let Some(close) = body.iter().position(|token| token.text == ")") else {
@@ -112,10 +112,8 @@ fn enumerators<'a>(
         code = &code[at + 1..];
         // A tag, a base type or an attribute may stand before the brace. So may a function's
         // parameters, where `enum` is only its type.
-        let head = code
-            .iter()
-            .position(|token| matches!(token.text, "{" | ";" | "=" | ","));
-        let (head, rest) = code.split_at(head.unwrap_or(code.len()));
+        let ends_head = |token: &Token<'_>| matches!(token.text, "{" | ";" | "=" | ",");
+        let (head, rest) = code.split_at(code.iter().position(ends_head).unwrap_or(code.len()));
         code = rest;
         let is_call = |pair: &[Token<'_>]| {
             pair[1].text == "(" && is_name(pair[0].text) && !pair[0].text.starts_with("__")
@@ -145,11 +143,8 @@ fn enumerators<'a>(
                     return Err(Cause::new(cause).at(item[0].line));
                 }
             };
-            found.push(Definition::new(
-                &item[0],
-                Kind::Enumerator { first: index == 0 },
-                body,
-            ));
+            let kind = Kind::Enumerator { first: index == 0 };
+            found.push(Definition::new(&item[0], kind, body));
         }
         code = &code[close..];
     }

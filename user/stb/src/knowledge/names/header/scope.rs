@@ -13,28 +13,32 @@ use super::{
 const MAX_DEPTH: usize = 400;
 const MAX_STEPS: usize = 10_000;
 
+/// A name has `None` once two of its definitions disagree, as those in conditional branches may.
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    /// Every definition of each macro: conditional branches may hold several.
-    macros: HashMap<&'a str, Vec<&'a Definition<'a>>>,
-    /// Enumerators; `None` once two disagree.
+    macros: HashMap<&'a str, Option<&'a Definition<'a>>>,
+    /// Enumerators.
     constants: HashMap<&'a str, Option<i64>>,
 }
 
+#[derive(Default)]
 struct Expansion<'a> {
     tokens: Vec<&'a str>,
     steps: usize,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn add_macro(&mut self, new: &'a Definition<'a>) {
-        let known = self.macros.entry(new.name).or_default();
-        if known
-            .first()
-            .is_none_or(|old| (&old.kind, &old.body) != (&new.kind, &new.body))
-        {
-            known.push(new);
+    /// The macros among `definitions`, and those of `prelude` that they do not replace.
+    pub(super) fn new(definitions: &'a [Definition<'a>], prelude: &'a [Definition<'a>]) -> Self {
+        let mut scope = Self::default();
+        for new in definitions.iter().filter(|item| !item.is_enumerator()) {
+            let known = scope.macros.entry(new.name).or_insert(Some(new));
+            *known = known.filter(|old| old.kind == new.kind && old.body == new.body);
         }
+        for item in prelude {
+            scope.macros.entry(item.name).or_insert(Some(item));
+        }
+        scope
     }
 
     pub(super) fn add_constant(&mut self, name: &'a str, value: i64) {
@@ -47,10 +51,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn evaluate(&self, body: &[&'a str]) -> Result<i64, Fault> {
-        let mut expansion = Expansion {
-            tokens: Vec::new(),
-            steps: 0,
-        };
+        let mut expansion = Expansion::default();
         self.expand(body, 0, &mut expansion)?;
         expression::evaluate(&expansion.tokens, &|name| match self.constants.get(name) {
             Some(value) => value.ok_or_else(|| ambiguous(name)),
@@ -72,10 +73,10 @@ impl<'a> Scope<'a> {
         }
         while let [token, rest @ ..] = body {
             body = rest;
-            let definition = match self.macros.get(token).map(Vec::as_slice) {
+            let definition = match self.macros.get(token) {
                 // `#define X X` only tells `#ifdef` about an enumerator.
-                Some([only]) if only.body != [*token] => only,
-                Some([_, _, ..]) => return Err(ambiguous(token)),
+                Some(Some(only)) if only.body != [*token] => only,
+                Some(None) => return Err(ambiguous(token)),
                 _ => {
                     out.tokens.push(token);
                     continue;
