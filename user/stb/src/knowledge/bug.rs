@@ -52,7 +52,7 @@ impl Bug {
         self.model.is_none() && self.subject.is_none() && self.driver.is_none()
     }
 
-    /// Those rules, which make no findings of their own.
+    /// The rules that find its symptom and its hardware. They make no findings of their own.
     pub fn searches(&self) -> impl Iterator<Item = Arc<Rule>> {
         let symptom = (!self.symptoms.is_empty()).then(|| (self.symptom_id(), &self.symptoms));
         let presence = self.presence_id().map(|id| (id, &self.present));
@@ -85,10 +85,13 @@ impl Bug {
         }
     }
 
+    fn fixes(&self) -> impl Iterator<Item = Version> {
+        self.fixed_in.iter().filter_map(|it| Version::parse(it))
+    }
+
     /// Whether `kernel` is known to have the fix.
     pub fn is_fixed_in(&self, kernel: Version) -> bool {
-        let mut fixes = self.fixed_in.iter().filter_map(|it| Version::parse(it));
-        fixes.any(|fix| {
+        self.fixes().any(|fix| {
             let is_backported = kernel.series == fix.series && kernel.patch >= fix.patch;
             is_backported || (fix.is_mainline() && kernel.series >= fix.series)
         })
@@ -97,17 +100,12 @@ impl Bug {
     /// Whether `kernel` has the bug. `None` if its name hides its stable release, and that matters.
     pub fn is_in(&self, kernel: Version) -> Option<bool> {
         let since = self.since.as_deref().and_then(Version::parse);
-        let fixes: Vec<_> = self
-            .fixed_in
-            .iter()
-            .filter_map(|it| Version::parse(it))
-            .collect();
-        let mainline = fixes.iter().find(|fix| fix.is_mainline());
-        let stable = fixes.iter().find(|fix| fix.series == kernel.series);
+        let mainline = self.fixes().find(|fix| fix.is_mainline());
+        let stable = self.fixes().find(|fix| fix.series == kernel.series);
         let is_too_old = since.is_some_and(|since| kernel.series < since.series);
         let is_fixed = mainline.is_some_and(|fix| kernel.series >= fix.series);
         // A bug that a backport brought is only in that stable series.
-        let is_elsewhere = mainline.is_none() && !fixes.is_empty() && stable.is_none();
+        let is_elsewhere = mainline.is_none() && !self.fixed_in.is_empty() && stable.is_none();
         if is_too_old || is_fixed || is_elsewhere {
             return Some(false);
         }

@@ -58,7 +58,7 @@ const OPERATORS: [(&str, Operator); 10] = [
     ("any_bit", Operator::AnyBit),
 ];
 
-/// What a condition is held against.
+/// The facts that a condition is evaluated on.
 #[derive(Clone, Copy)]
 pub(crate) struct Scope<'a> {
     pub description: &'a Description,
@@ -111,8 +111,10 @@ impl Condition {
             Self::Surely(inner) => inner.holds(scope).or(Some(false)),
             Self::Any(list, inner) => {
                 let items = scope.description.list(list).iter();
+                let listed = items.map(|item| inner.holds(scope.with(item)));
+                // A partial list may lack the very item that it holds for.
                 let unlisted = scope.description.is_whole(list).then_some(false);
-                any((items.map(|item| inner.holds(scope.with(item)))).chain([unlisted]))
+                any(listed.chain([unlisted]))
             }
             Self::Known(name) => Some(scope.get(name).is_some()),
             Self::Term(name) => scope.terms.get(name)?.holds(scope),
@@ -145,7 +147,7 @@ impl Operator {
             Self::Is => Some(is_like(value, wanted)),
             Self::IsNot => Some(!is_like(value, wanted)),
             Self::Has => Some(value.split(' ').any(|word| is_like(word, wanted))),
-            // What is not there is neither large nor small.
+            // An empty value fails every comparison of numbers.
             _ if value.is_empty() => Some(false),
             Self::Below => Some(order(wanted)?.is_lt()),
             Self::AtMost => Some(order(wanted)?.is_le()),
@@ -153,7 +155,8 @@ impl Operator {
             Self::AtLeast => Some(order(wanted)?.is_ge()),
             Self::In => any(wanted.split('|').map(|range| {
                 let (low, high) = range.split_once("..").unwrap_or((range, range));
-                Some(order(low)?.is_ge() && order(high)?.is_le())
+                let (low, high) = (order(low)?, order(high)?);
+                Some(low.is_ge() && high.is_le())
             })),
             Self::AllBits => bits().map(|(set, mask)| set == mask),
             Self::AnyBit => bits().map(|(set, _)| set != 0),
@@ -236,21 +239,19 @@ struct Parser<'t>(Peekable<IntoIter<&'t str>>);
 
 impl<'t> Parser<'t> {
     fn or(&mut self, depth: usize) -> Result<Condition, String> {
-        let and = |parser: &mut Self| parser.series("and", |it| it.single(depth));
-        let choices = self.series("or", and)?.into_iter();
-        Ok(Condition::Or(choices.map(Condition::And).collect()))
+        let mut parts = vec![self.and(depth)?];
+        while self.0.next_if_eq(&"or").is_some() {
+            parts.push(self.and(depth)?);
+        }
+        Ok(Condition::Or(parts))
     }
 
-    fn series<T>(
-        &mut self,
-        joint: &str,
-        one: impl Fn(&mut Self) -> Result<T, String>,
-    ) -> Result<Vec<T>, String> {
-        let mut parts = vec![one(self)?];
-        while self.0.next_if_eq(&joint).is_some() {
-            parts.push(one(self)?);
+    fn and(&mut self, depth: usize) -> Result<Condition, String> {
+        let mut parts = vec![self.single(depth)?];
+        while self.0.next_if_eq(&"and").is_some() {
+            parts.push(self.single(depth)?);
         }
-        Ok(parts)
+        Ok(Condition::And(parts))
     }
 
     fn single(&mut self, depth: usize) -> Result<Condition, String> {
@@ -280,7 +281,9 @@ impl<'t> Parser<'t> {
         };
         self.0.next();
         let wanted = self.next()?.trim_matches('\'');
-        if !wanted.starts_with('$') && operator.holds("0", wanted).is_none() {
+        // A comparison with a number is unknown only if the other side is no number.
+        let is_valid = |text| operator.holds("0", text).is_some();
+        if !wanted.starts_with('$') && !(is_valid(wanted) && wanted.split('|').all(is_valid)) {
             return Err(format!("`{wanted}` is no number"));
         }
         Ok(Condition::Test(name.into(), operator, wanted.into()))

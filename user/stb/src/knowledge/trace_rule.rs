@@ -69,7 +69,8 @@ impl TryFrom<String> for Time {
 }
 
 impl Time {
-    /// With this as the limit: `time` in the same unit, if it has that, and whether it is surely longer.
+    /// `time` in the unit of this limit, and whether it surely exceeds it. `None` if `time` is not
+    /// known in that unit.
     pub fn judge(self, time: Duration) -> Option<(Self, bool)> {
         Some(match self {
             Self::Us(limit) => {

@@ -89,3 +89,18 @@ fn a_faulty_file_names_its_line_and_changes_nothing() {
         assert_eq!(knowledge.rules.iter().count(), count);
     }
 }
+
+#[test]
+fn every_bound_in_a_checks_ranges_has_to_be_a_number() {
+    let add = |ranges: &str| {
+        Knowledge::default().add_rules(&format!(
+            "[[check]]\nid = 'model'\ngood = 'Fine'\n\
+             [[check.fault]]\nif = 'cpu.model in {ranges}'\nmessage = 'Too old'"
+        ))
+    };
+    add("0|0x10..0x1f").unwrap();
+    for ranges in ["0x10..ff", "0|ff"] {
+        let error = add(ranges).unwrap_err();
+        assert!(error.cause.contains("is no number"), "{error}");
+    }
+}
