@@ -9,8 +9,8 @@ use crate::{read::log, Rules};
 /// More than apport has fields for.
 const MAX_LOGS: usize = 8;
 
-/// The whole of `text`, with one field that tells of sleep in each piece. Empty lines stand for
-/// what comes before a piece, so that its lines keep their numbers.
+/// Cuts `text` so that each piece has one field that mentions sleep. A piece begins with an empty
+/// line for each line before it, so that its lines keep their numbers.
 pub(super) fn logs(text: &Bytes, rules: &Rules) -> Vec<Bytes> {
     if !text.starts_with(b"ProblemType: ") {
         return vec![text.clone()];

@@ -112,7 +112,8 @@ fn page(html: &str) -> String {
     out.text
 }
 
-/// amd-s2idle's page shows one test's messages at a time. Its other forms have this above them.
+/// amd-s2idle's page puts a test's messages in an element with such an `id`. This gives the
+/// heading that its text reports have instead.
 fn heading_for(id: &[u8]) -> Option<String> {
     let place = std::str::from_utf8(id.strip_prefix(b"debugdata")?).ok()?;
     Some(format!(

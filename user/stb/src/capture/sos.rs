@@ -7,7 +7,7 @@ use super::rotation;
 /// The folder that only a sosreport has.
 pub const SIGN: &str = "sos_commands";
 
-/// The folders that hold such files.
+/// The folders that hold its logs.
 pub const FOLDERS: [&str; 4] = [
     "sos_commands/kernel",
     "sos_commands/logs",
@@ -15,7 +15,7 @@ pub const FOLDERS: [&str; 4] = [
     "sys/fs/pstore",
 ];
 
-/// Whether `path` leads through that folder.
+/// Whether `path` leads through the folder [`SIGN`].
 pub(super) fn is_sign_in(path: &str) -> bool {
     path.split('/').any(|it| it == SIGN)
 }
@@ -23,10 +23,10 @@ pub(super) fn is_sign_in(path: &str) -> bool {
 /// Whether the file at `path` in a sosreport is a log with the kernel's messages.
 pub fn is_log(path: &str) -> bool {
     let (folder, file) = path.rsplit_once('/').unwrap_or_default();
-    let is_named_so = file.starts_with("dmesg")
+    let has_log_name = file.starts_with("dmesg")
         || (file.starts_with("journalctl")
             && !file.contains("--disk-usage")
             && !file.contains("--list-boots"))
         || rotation::split(path).is_some();
-    is_named_so && FOLDERS.iter().any(|it| folder.ends_with(it))
+    has_log_name && FOLDERS.iter().any(|it| folder.ends_with(it))
 }

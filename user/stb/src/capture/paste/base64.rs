@@ -8,16 +8,14 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::{alphabet, Engine};
 
 use super::candidate::Candidate;
-use super::{gaps, Error, Inner, Layer, Options, Warning};
+use super::{gaps, likeness, Error, Inner, Layer, Options, Warning};
 use crate::abi::ENTRY_LEN;
 use crate::capture::lines::{is_glued_prompt, split_run, Extent, Line, MIN_GLUED};
-
-const LAYER: Layer = Layer::Base64;
 
 /// One entry, less its padding. Shorter lines are words, unless they end a block.
 const MIN_WIDTH: usize = 11;
 
-/// A cut can fall anywhere.
+/// A paste may be cut anywhere, so padding and spare bits are not checked.
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
     GeneralPurposeConfig::new()
@@ -197,24 +195,23 @@ impl Candidate for Block {
         let Ok(bytes) = LENIENT.decode(&digits[..whole]) else {
             return Ok(None);
         };
-        let mut inner = Inner::new(LAYER, bytes);
+        let layer = Layer::Base64;
+        let mut inner = Inner::new(layer, bytes);
         let len = inner.bytes.len();
         if last.glued && last.padding == 0 {
             // Whole entries that need no padding come in threes.
-            if crate::capture::paste::compression(&inner.bytes).is_none() {
+            if likeness::compression(&inner.bytes).is_none() {
                 inner.bytes.truncate(len - len % (3 * ENTRY_LEN));
             }
         } else if (digits.len() + last.padding) % 4 != 0 {
-            inner.warnings.push(Warning::Cut(LAYER));
+            inner.warnings.push(Warning::Cut(layer));
         }
-        let layer = LAYER;
-        let interrupted = interrupted.map(|line| Warning::Interrupted { layer, line });
-        let other_block = self
-            .other_block
-            .map(|line| Warning::AnotherDump { layer, line });
-        inner
-            .warnings
-            .extend(interrupted.into_iter().chain(other_block));
+        if let Some(line) = interrupted {
+            inner.warnings.push(Warning::Interrupted { layer, line });
+        }
+        if let Some(line) = self.other_block {
+            inner.warnings.push(Warning::AnotherDump { layer, line });
+        }
         gaps::realign(&mut inner);
         Ok(Some(inner))
     }

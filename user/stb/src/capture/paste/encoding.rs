@@ -12,8 +12,8 @@ const SAMPLE_LEN: usize = 4096;
 /// More zeros than this at the start are an unwritten block.
 const MAX_SHORT_RUN: usize = 64;
 
-/// Logs have stray bytes, and a run of zeros where a crash left a block unwritten. In a trace,
-/// more than one byte in each entry is odd.
+/// Whether under a tenth of the first characters are controls or invalid; a trace has more than
+/// one such in each entry. Runs of zeros, which a crash leaves in a log, hardly count.
 pub fn is_text(bytes: &[u8]) -> bool {
     let start = bytes.iter().position(|&byte| byte != 0);
     let start = start.filter(|&start| start > MAX_SHORT_RUN && bytes[start..].contains(&b'\n'));

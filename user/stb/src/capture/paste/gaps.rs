@@ -15,10 +15,7 @@ use crate::abi::ENTRY_LEN;
 pub fn realign(inner: &mut Inner) {
     let (layer, bytes) = (inner.layer, &mut inner.bytes);
     let excess = bytes.len() % ENTRY_LEN;
-    if excess == 0
-        || crate::capture::paste::compression(bytes).is_some()
-        || encoding::is_text(bytes)
-    {
+    if excess == 0 || likeness::compression(bytes).is_some() || encoding::is_text(bytes) {
         return;
     }
     let known = |from: usize| likeness::known_words(&bytes[from..bytes.len().min(from + 128)]);
@@ -52,8 +49,9 @@ pub fn realign(inner: &mut Inner) {
 /// do close timestamps, so entries that are in step keep matching.
 #[derive(Default)]
 struct Recent {
-    /// For each column and half, the count below at which it is forgotten.
+    /// For each column and half, the value of `learnt` at which it is forgotten.
     expiry: FxHashMap<(usize, u16), usize>,
+    /// How many entries have been learnt, blank ones aside.
     learnt: usize,
 }
 

@@ -63,7 +63,7 @@ pub struct Recorder {
     counted_ns: u64,
     /// The kernel's clocks, and in `code` the next anchor's number.
     kernel: Anchor,
-    /// How many there have been before this one. It serves as the boot's key.
+    /// How many boots came before this one. It serves as the boot's key.
     boots: u32,
     /// The boot tag and the anchors of the driver, while it is loaded.
     driver: Option<(u128, Vec<Anchor>)>,

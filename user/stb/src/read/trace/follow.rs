@@ -10,7 +10,7 @@ use crate::{
         calibrate,
         trace::{
             clock::Time,
-            unread::{unread, Place, Unread},
+            unread::{unread, Place},
         },
     },
     Entries, Entry, Error, Options, Snapshot, Timeline, WordOrder,
@@ -88,13 +88,8 @@ impl Follower {
     ) -> Result<News, E> {
         let header = Snapshot::header(&read(0..Header::LEN)?)?;
         let anchors = Snapshot::parse(&read(0..header.ring_offset())?)?.anchors;
-        let Unread {
-            bytes,
-            missed,
-            restarted,
-            place,
-        } = unread(self.place, header, read)?;
-        let ring = &bytes;
+        let unread = unread(self.place, header, read)?;
+        let (ring, missed, restarted) = (&unread.bytes, unread.missed, unread.restarted);
         let snapshot = Snapshot {
             header,
             anchors,
@@ -117,17 +112,17 @@ impl Follower {
         calibrate(&mut timeline, snapshot.anchors, self.options.tick_hz);
         let news = News {
             fresh: known..self.tail.len(),
-            shift_ns: self.shift_ns(&timeline),
+            shift_ns: self.shift_ns(&timeline).unwrap_or(0),
             timeline,
             earlier,
             missed,
             restarted,
         };
-        self.remember(place, &news);
+        self.remember(unread.place, &news);
         Ok(news)
     }
 
-    /// Settled by the first entries, which are the most that one poll is likely to see.
+    /// The first poll that has entries decides the order, since later ones are likely to see fewer.
     fn word_order(&mut self, snapshot: &Snapshot) -> Result<WordOrder, Error> {
         let settled = &mut self.options.layout.word_order;
         let order = settled.map_or_else(|| snapshot.word_order(), Ok)?;
@@ -138,19 +133,14 @@ impl Follower {
     }
 
     /// What to add to the timeline's times to carry on from the last poll's.
-    fn shift_ns(&self, timeline: &Timeline) -> i128 {
+    fn shift_ns(&self, timeline: &Timeline) -> Option<i128> {
+        let (base, base_ns) = self.base?;
         let pins = &timeline.clock.pins;
-        let shift = || {
-            let (base, base_ns) = self.base?;
-            let pin = pins
-                .iter()
-                .find(|pin| pin.kernel == base)
-                .or(pins.first())?;
-            let since = i128::from(pin.kernel.boottime_ns) - i128::from(base.boottime_ns);
-            let own = timeline.clock.time(pin.index).known()?;
-            Some(i128::from(base_ns) + since - i128::from(own))
-        };
-        shift().unwrap_or(0)
+        let same = pins.iter().find(|pin| pin.kernel == base);
+        let pin = same.or(pins.first())?;
+        let since = i128::from(pin.kernel.boottime_ns) - i128::from(base.boottime_ns);
+        let own = timeline.clock.time(pin.index).known()?;
+        Some(i128::from(base_ns) + since - i128::from(own))
     }
 
     fn remember(&mut self, place: Place, news: &News) {

@@ -137,31 +137,30 @@ pub(crate) fn find(codes: &[u32], vouched: impl Fn(usize) -> bool) -> Vec<Step> 
 /// unknown, and ends at the first that is surely after it. A range may be empty.
 pub(crate) fn sleeps(steps: &[Step], len: usize) -> Vec<Range<usize>> {
     use Moment::*;
-    let edges = || steps.iter().map(Some);
-    let gaps = std::iter::once(None)
-        .chain(edges())
-        .zip(edges().chain([None]));
-    // A reader runs until tasks freeze, and again as soon as they thaw.
-    let is_no_read = |step: &&Step| step.moment != Snapshot;
-    let (mut earlier, mut later) = (None, steps.iter().filter(is_no_read).peekable());
-    gaps.filter(|&(before, after)| {
-        if let Some(step) = before.filter(is_no_read) {
-            (earlier, _) = (Some(step.moment), later.next());
+    // A read of the trace can come just before tasks freeze or just after they thaw, so `earlier`
+    // and `later` are the nearest steps that are no reads.
+    let moments = steps.iter().map(|step| step.moment);
+    let (mut earlier, mut later) = (None, moments.filter(|&it| it != Snapshot).peekable());
+    let mut sleeps = Vec::new();
+    for gap in 0..=steps.len() {
+        let (before, after) = (steps[..gap].last(), steps.get(gap));
+        if before.is_some_and(|step| step.moment != Snapshot) {
+            earlier = later.next();
         }
-        match (earlier, later.peek().map(|step| step.moment)) {
-            (Some(Restore), Some(SuspendEnd)) => return false,
-            (Some(SuspendBegin), Some(SuspendEnd)) | (Some(HibernateBegin), Some(HibernateEnd)) => {
-                return true
-            }
-            _ => {}
+        let may_have_slept = match (earlier, later.peek()) {
+            (Some(Restore), Some(SuspendEnd)) => false,
+            (Some(SuspendBegin), Some(SuspendEnd)) => true,
+            (Some(HibernateBegin), Some(HibernateEnd)) => true,
+            _ => match (before.map(|s| s.moment), after.map(|s| s.moment)) {
+                (Some(Prepare), Some(Check)) => false,
+                (Some(Check | HibernateBegin), _) => true,
+                (_, Some(Check | Restore | SuspendEnd | HibernateEnd)) => true,
+                _ => false,
+            },
+        };
+        if may_have_slept {
+            sleeps.push(before.map_or(0, |s| s.last + 1)..after.map_or(len, |s| s.first));
         }
-        match (before.map(|s| s.moment), after.map(|s| s.moment)) {
-            (Some(Prepare), Some(Check)) => false,
-            (Some(Check | HibernateBegin), _) => true,
-            (_, Some(Check | Restore | SuspendEnd | HibernateEnd)) => true,
-            _ => false,
-        }
-    })
-    .map(|(before, after)| before.map_or(0, |s| s.last + 1)..after.map_or(len, |s| s.first))
-    .collect()
+    }
+    sleeps
 }

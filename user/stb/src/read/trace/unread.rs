@@ -10,7 +10,7 @@ use crate::abi::{Header, Mode, ENTRY_LEN};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     header: Header,
-    /// The entry before it.
+    /// The last entry that was read.
     newest: Option<[u8; ENTRY_LEN]>,
 }
 
@@ -24,6 +24,7 @@ pub(crate) struct Unread {
     pub place: Place,
 }
 
+/// Rounds down to whole entries.
 fn whole(bytes: u64) -> u64 {
     bytes - bytes % ENTRY_LEN as u64
 }

@@ -70,7 +70,7 @@ impl Bare {
         for line in self.extent.onwards(text) {
             let start = bytes.len();
             if line.text == "*" && row_len > 0 {
-                // Twice is the least that it can mean.
+                // A `*` stands for at least one more copy of the row.
                 bytes.extend_from_within(start - row_len..);
                 printed.run.get_or_insert((line.number, row_len));
                 row_len = 0;
@@ -114,14 +114,13 @@ struct Printed {
     cut: bool,
 }
 
-/// The size that `xxd -i` gives after its array, if `text` is one: `None` within is a cut.
-fn declared_size(text: &str) -> Option<Option<usize>> {
+/// If `text` is the array that `xxd -i` prints, the size that follows it. Without one, that is 0
+/// for a closed array, and more than it can hold for one that is cut short.
+fn declared_size(text: &str) -> Option<usize> {
     let (_, array) = text.split_once("[] = {")?;
-    let size = || {
-        let (_, rest) = array.split_once("_len = ")?;
-        rest.split(';').next()?.parse().ok()
-    };
-    Some(size().or(array.contains('}').then_some(0)))
+    let size = array.split_once("_len = ");
+    let size = size.and_then(|(_, rest)| rest.split(';').next()?.parse().ok());
+    size.or_else(|| Some(if array.contains('}') { 0 } else { usize::MAX }))
 }
 
 impl Candidate for Bare {
@@ -165,8 +164,7 @@ impl Candidate for Bare {
             }
             inner.warnings.push(Warning::UncountedRun { line });
         }
-        let short = declared.is_some_and(|size| size.is_none_or(|size| size > inner.bytes.len()));
-        if printed.cut || short {
+        if printed.cut || declared.is_some_and(|size| size > inner.bytes.len()) {
             inner.warnings.push(Warning::Cut(LAYER));
         }
         if let Some(line) = printed.interrupted {

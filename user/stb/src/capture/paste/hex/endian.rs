@@ -3,7 +3,8 @@
 //! The order of the bytes within a dump's groups.
 
 use super::group::Group;
-use crate::capture::paste::{likeness, Endian, Error};
+use crate::capture::paste::likeness::{has_magic, is_blank, is_likelier, is_trace};
+use crate::capture::paste::{Endian, Error};
 
 const SAMPLE_LEN: usize = 32 << 10;
 
@@ -21,7 +22,7 @@ pub fn restore(bytes: &mut [u8], group: Group, width: usize, hints: &Hints) -> R
     let flip = |bytes: &mut [u8]| bytes.chunks_mut(width).for_each(|row| group.flip(row));
     let endian = hints.certain.or_else(|| {
         let step = width * crate::abi::ENTRY_LEN;
-        let blank = bytes.chunks(step).take_while(|b| likeness::is_blank(b));
+        let blank = bytes.chunks(step).take_while(|b| is_blank(b));
         let start = blank.map(<[u8]>::len).sum();
         let big = &bytes[start..bytes.len().min(start + SAMPLE_LEN)];
         let mut little = big.to_vec();
@@ -34,25 +35,23 @@ pub fn restore(bytes: &mut [u8], group: Group, width: usize, hints: &Hints) -> R
     Ok(())
 }
 
-fn choose(little: &[u8], big: &[u8], expected: Option<Endian>) -> Option<Endian> {
-    let only = |little, big| match (little, big) {
+/// The order for which a test holds, if it holds for just one.
+pub fn only(little: bool, big: bool) -> Option<Endian> {
+    match (little, big) {
         (true, false) => Some(Endian::Little),
         (false, true) => Some(Endian::Big),
         _ => None,
-    };
+    }
+}
+
+fn choose(little: &[u8], big: &[u8], expected: Option<Endian>) -> Option<Endian> {
     if little == big {
         return Some(Endian::Big);
     }
-    let likelier = || {
-        only(
-            likeness::is_likelier(little, big),
-            likeness::is_likelier(big, little),
-        )
-    };
-    only(likeness::has_magic(little), likeness::has_magic(big))
-        .or_else(|| only(likeness::is_trace(little), likeness::is_trace(big)))
+    only(has_magic(little), has_magic(big))
+        .or_else(|| only(is_trace(little), is_trace(big)))
         .or(expected)
-        .or_else(likelier)
+        .or_else(|| only(is_likelier(little, big), is_likelier(big, little)))
 }
 
 /// The order in which the command on a prompt line prints.

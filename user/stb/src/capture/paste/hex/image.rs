@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::LAYER;
 use crate::abi::ENTRY_LEN;
-use crate::capture::paste::{Error, Inner, Warning};
+use crate::capture::paste::{likeness, Error, Inner, Warning};
 
 /// Bytes that no row gave.
 struct Gap {
@@ -15,6 +15,7 @@ struct Gap {
 }
 
 /// The dumped file, so far.
+#[derive(Default)]
 pub struct Image {
     /// As printed, from `base` on.
     pub bytes: Vec<u8>,
@@ -34,14 +35,10 @@ pub struct Image {
 impl Image {
     pub fn new(base: u64, width: usize, limit: usize) -> Self {
         Self {
-            bytes: Vec::new(),
             base,
             width,
             limit,
-            gaps: BTreeMap::new(),
-            last_row: 0,
-            repeating: false,
-            size: None,
+            ..Self::default()
         }
     }
 
@@ -64,7 +61,7 @@ impl Image {
         if end > self.limit {
             return Err(Error::TooLarge(self.limit));
         }
-        // Only the last row may be short. Any other has lost something, and who knows where.
+        // Only the last row may be short. Any other has lost bytes at an unknown place, so it goes.
         if self.last_row < self.width && start + self.last_row >= self.bytes.len() {
             self.bytes.truncate(self.bytes.len() - self.last_row);
             self.last_row = 0;
@@ -151,18 +148,15 @@ impl Image {
                 places: self.gaps.len(),
                 bytes: self.gaps.iter().map(|(start, gap)| gap.end - start).sum(),
             });
-            if crate::capture::paste::compression(&self.bytes).is_some() {
+            if likeness::compression(&self.bytes).is_some() {
                 self.bytes.truncate(first);
             } else {
                 for (&start, gap) in &self.gaps {
-                    // Half an entry would read as one that never was.
+                    // Half an entry would read as a false one, so all of it is blanked.
                     let from = start.saturating_sub(partial) / ENTRY_LEN * ENTRY_LEN;
                     let to = gap.end.saturating_sub(partial).next_multiple_of(ENTRY_LEN);
-                    self.bytes
-                        .iter_mut()
-                        .take(to)
-                        .skip(from)
-                        .for_each(|b| *b = 0);
+                    let len = self.bytes.len();
+                    self.bytes[from.min(len)..to.min(len)].fill(0);
                 }
             }
         }

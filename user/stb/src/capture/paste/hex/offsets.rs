@@ -109,24 +109,25 @@ impl WithOffsets {
         // With few steps to go by, an offset might be the first word of a dump that has none.
         let distinct = self.colon || self.offset_digits != self.group.digits;
         let shows = |column| data.clone().filter(|row| row.column == column).count();
-        let spelled = data
-            .clone()
-            .any(|row| matches!(row.column, Column::Ascii(_)));
+        let is_spelled = |row: &Sampled| matches!(row.column, Column::Ascii(_));
+        let spelled = data.clone().any(is_spelled);
         let sparse = base == 0 && multiples + 1 >= rows && shows(Column::Garbled) <= 1;
         if !(regular || (distinct && (spelled || sparse))) {
             return None;
         }
 
         let proofs = |endian| shows(Column::Ascii(Some(endian)));
-        let likelier = [Endian::Little, Endian::Big].into_iter();
+        let endian = match (proofs(Endian::Little), proofs(Endian::Big)) {
+            (0, 0) => None,
+            (little, big) if little > big => Some(Endian::Little),
+            _ => Some(Endian::Big),
+        };
         Some(Layout {
             width,
             radix,
             base,
             has_column: shows(Column::None) * 2 <= rows,
-            endian: likelier
-                .filter(|&e| proofs(e) > 0)
-                .max_by_key(|&e| proofs(e)),
+            endian,
         })
     }
 

@@ -2,7 +2,7 @@
 
 //! One line of a dump with offsets.
 
-use super::group::Group;
+use super::{endian, group::Group};
 use crate::capture::lines::split_hex;
 use crate::capture::paste::Endian;
 
@@ -62,14 +62,14 @@ impl<'a> Row<'a> {
     pub fn read(&self, group: Group, width: Option<usize>, out: &mut Vec<u8>) -> Column {
         let mut spelled = None;
         let rest = self.scan(group, width.unwrap_or(MAX_WIDTH), out, |bytes, rest| {
-            if let Some(endian) = spelling(group, bytes, rest) {
-                spelled = Some((bytes.len(), endian));
+            if let Some(column) = ascii_column(group, bytes, rest) {
+                spelled = Some((bytes.len(), column));
             }
         });
         match spelled {
-            Some((len, endian)) => {
+            Some((len, column)) => {
                 out.truncate(len);
-                Column::Ascii(endian)
+                column
             }
             // `hexdump -e` fills its last row with what the format has around each number.
             None if rest.split_whitespace().all(|word| word == "0x") => Column::None,
@@ -107,9 +107,9 @@ fn next_group(text: &str) -> Option<(&str, &str)> {
     (!digits.is_empty() && (after.len() < rest.len() || rest.is_empty())).then_some((digits, after))
 }
 
-/// Whether `column` is `bytes` as ASCII and, if so, the one order in which it is. Spaces are
-/// not compared: web pages and mail change them.
-fn spelling(group: Group, bytes: &[u8], column: &str) -> Option<Option<Endian>> {
+/// [`Column::Ascii`] if `column` is `bytes` as ASCII, in either order. Spaces are not compared:
+/// web pages and mail change them.
+fn ascii_column(group: Group, bytes: &[u8], column: &str) -> Option<Column> {
     let framed = |open, close| column.strip_prefix(open)?.strip_suffix(close);
     let columns = [Some(column), framed('|', '|'), framed('>', '<')];
     let spells = |endian| {
@@ -124,10 +124,6 @@ fn spelling(group: Group, bytes: &[u8], column: &str) -> Option<Option<Endian>> 
         let is_expected = |text: &&str| text.bytes().filter(|&b| b != b' ').eq(expected.clone());
         columns.iter().flatten().any(is_expected)
     };
-    match (spells(Endian::Little), spells(Endian::Big)) {
-        (false, false) => None,
-        (true, true) => Some(None),
-        (true, false) => Some(Some(Endian::Little)),
-        (false, true) => Some(Some(Endian::Big)),
-    }
+    let (little, big) = (spells(Endian::Little), spells(Endian::Big));
+    (little || big).then_some(Column::Ascii(endian::only(little, big)))
 }

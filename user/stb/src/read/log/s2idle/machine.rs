@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::model::identity::Identity;
 
-/// The first that matches has the line. Each group is named after a field.
+/// Only the first form that matches a line is used. Each group is named after a field.
 const FORMS: [&str; 7] = [
     r"^[💻✅][ |]*(?<cpu>AMD .+?) \(family [0-9a-f]+ model",
     r"^💻[ |]*(?<product>.+?) \(.*\) running BIOS \S+ \((?<bios>.+)\) released (?<date>\S+)(?: and EC (?<ec>\S+))?",

@@ -52,7 +52,7 @@ struct Test {
     /// Its messages come after a line that announces it.
     is_announced: bool,
     has_row: bool,
-    /// An earlier report in the same file has told of it.
+    /// An earlier report in the same file has the same test.
     is_repeat: bool,
     suspends: u64,
     hardware_sleeps: Option<(u64, Citation)>,
@@ -70,7 +70,7 @@ pub(super) struct Reports {
     numbered: BTreeMap<u64, usize>,
     /// The test whose lines are being read.
     open: Option<usize>,
-    /// The test that the console's table has just told of. Its heading may follow.
+    /// The test in the last row of the console's table, which has no numbers. Its heading may follow.
     unnumbered: Option<usize>,
     /// The line that closed the last test.
     closed_at: u64,
@@ -97,10 +97,8 @@ impl Reports {
         let Some(note) = Note::parse(line.message) else {
             return false;
         };
-        let (at, citation) = (
-            line.number,
-            Citation::of_line(&self.part, line.number, line.message),
-        );
+        let at = line.number;
+        let citation = Citation::of_line(&self.part, at, line.message);
         match note {
             Note::Title => {
                 self.close(at);
@@ -115,11 +113,9 @@ impl Reports {
             }
             Note::Start => {
                 // A heading and two such lines may all announce one test.
+                let open = self.open.map(|place| &self.tests[place]);
                 let is_fresh = |it: &Test| it.is_announced && it.signals.is_empty();
-                if !self
-                    .open
-                    .is_some_and(|open| self.has_tables || is_fresh(&self.tests[open]))
-                {
+                if !open.is_some_and(|it| self.has_tables || is_fresh(it)) {
                     self.close(at);
                     let place = self.add();
                     self.announce(place, at);
@@ -155,7 +151,7 @@ impl Reports {
                 test.signals.push((Signal::Irq(irq), citation));
                 return test.is_announced;
             }
-            // The table has said it, or will.
+            // The table's row has the same facts.
             _ if self.has_tables => return true,
             Note::Suspends(count) => self.current().suspends = count,
             Note::HardwareSleeps(count) => self.current().hardware_sleeps = Some((count, citation)),
@@ -187,7 +183,8 @@ impl Reports {
         self.tests.len() - 1
     }
 
-    /// The test with this number. If that `is_taken`, another report has begun.
+    /// The place of the test with this number. If that test `is_taken`, the number is being used
+    /// again, so another report has begun.
     fn place_of(&mut self, number: u64, is_taken: fn(&Test) -> bool) -> usize {
         match self.numbered.get(&number) {
             Some(&place) if !is_taken(&self.tests[place]) => return place,
@@ -205,7 +202,7 @@ impl Reports {
         self.open = Some(place);
     }
 
-    /// An excerpt may lack the start of a test.
+    /// The open test. One is opened if need be, since an excerpt may lack the start of a test.
     fn current(&mut self) -> &mut Test {
         let place = self.open.unwrap_or_else(|| self.add());
         self.open = Some(place);
@@ -224,33 +221,30 @@ impl Reports {
 
     /// Adds the results to a log's `cycles`, and returns the machine if it was named.
     pub fn finish(self, cycles: &mut Vec<Cycle>, warnings: &mut Vec<String>) -> Option<Identity> {
-        let account = |cycle: &Cycle| {
-            cycle
-                .accounts()
-                .next()
-                .map(|(_, it)| (it.first_line, it.proof.last.is_some()))
-        };
-        let first_line = |cycle: &Cycle| account(cycle).map_or(0, |(line, _)| line);
+        let first_line = |cycle: &Cycle| cycle.accounts().next().map_or(0, |(_, it)| it.first_line);
         if self.tests.iter().any(|test| test.residency.is_some()) {
-            // What the tool's lines alone have shown is told again, with its figures.
-            cycles.retain(|cycle| account(cycle).is_some_and(|(_, has_message)| has_message));
+            // A cycle that only the tool's own lines showed is made again below, with its figures.
+            cycles.retain(|cycle| {
+                let account = cycle.accounts().next();
+                account.is_some_and(|(_, it)| it.proof.last.is_some())
+            });
         }
-        let (told, mut repeats) = (cycles.len(), HashSet::new());
+        let (logged, mut repeats) = (cycles.len(), HashSet::new());
         let mut unlisted = 0;
         for test in self.tests {
             let (start, end) = test.lines.unwrap_or_default();
-            let before = |line| cycles[..told].partition_point(|it| first_line(it) < line);
+            let before = |line| cycles[..logged].partition_point(|it| first_line(it) < line);
             let own = before(start)..before(end);
             if test.is_repeat {
                 repeats.extend(cycles[own].iter().map(first_line));
             } else if !own.is_empty() {
-                // The figures of a test with several sleeps are no single one's.
+                // A test with several sleeps has only totals, which fit none of them.
                 let is_one = test.suspends == 1 || (test.suspends == 0 && own.len() == 1);
-                test.tell(&mut cycles[own.end - 1], is_one);
-            } else if told > 0 && !test.has_row && test.went_well() {
+                test.add_to(&mut cycles[own.end - 1], is_one);
+            } else if logged > 0 && !test.has_row && test.went_well() {
                 unlisted += 1;
             } else if let Some(mut cycle) = test.cycle(&self.part, cycles.last()) {
-                test.tell(&mut cycle, true);
+                test.add_to(&mut cycle, true);
                 cycles.push(cycle);
             }
         }
@@ -260,7 +254,7 @@ impl Reports {
                  and are not listed"
             ));
         }
-        if told > 0 && cycles.len() > told {
+        if logged > 0 && cycles.len() > logged {
             cycles.sort_by_key(first_line);
         }
         cycles.retain(|cycle| !repeats.contains(&first_line(cycle)));
@@ -307,14 +301,15 @@ impl Test {
         ))
     }
 
-    fn tell(self, cycle: &mut Cycle, with_figures: bool) {
+    /// Gives `cycle` the wake signals and, `with_figures`, the times and the outcome.
+    fn add_to(self, cycle: &mut Cycle, with_figures: bool) {
         let Some(account) = cycle.sources[0].account.as_mut() else {
             return;
         };
         let wake = &mut account.wake;
         for (signal, citation) in self.signals {
             let is_new = wake.signals.iter().all(|(known, _)| *known != signal);
-            // The kernel's messages tell the pin that woke from those that fired later.
+            // The tool also lists pins that fired after the wake, so the kernel's are preferred.
             if is_new && (matches!(signal, Signal::Irq(_)) || account.proof.last.is_none()) {
                 wake.signals.push((signal, citation));
             }
