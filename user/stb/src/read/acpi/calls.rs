@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{
     devices::{self, Devices},
     facts::{Call, Hex, Postcode, Trigger, Undefined},
-    namespace::{Object, ROOT},
+    namespace::ROOT,
     term::{NodeId, Segment},
     value::Value,
     walk::{Limit, Walker},
@@ -22,26 +22,23 @@ pub fn follow(walker: &mut Walker, method: NodeId, args: &[Value], trigger: Trig
         _ => Limit::High,
     };
     let effects = walker.effects(method, args, limit);
-    let postcode = |(code, id, certain)| Postcode {
+    let postcode = |((code, id), certain)| Postcode {
         code: Hex(code),
         method: namespace.path(id),
         certain,
     };
-    let undefined = |(name, id, certain)| Undefined {
+    let undefined = |((name, id), certain)| Undefined {
         name,
         method: namespace.path(id),
         certain,
     };
+    let notified = effects.notified.into_iter();
     Call {
         method: namespace.path(method),
         trigger,
         in_s2idle: Some(false),
         postcodes: effects.postcodes.into_iter().map(postcode).collect(),
-        notifies: effects
-            .notified
-            .into_iter()
-            .map(|id| namespace.path(id))
-            .collect(),
+        notifies: notified.map(|id| namespace.path(id)).collect(),
         delay: effects.delay,
         undefined: effects.undefined.into_iter().map(undefined).collect(),
         complete: !effects.is_partial,
@@ -81,12 +78,8 @@ pub fn gpio_events(walker: &mut Walker, devices: &Devices) -> BTreeMap<u16, Vec<
             let handler = handlers.find_map(|segment| namespace.child(controller, segment));
             let calls = events.entry(pin).or_default();
             if let Some(method) = handler.filter(|&method| followed.insert((pin, method))) {
-                calls.push(follow(
-                    walker,
-                    method,
-                    &[u64::from(pin).into()],
-                    Trigger::Gpio { pin },
-                ));
+                let args = [u64::from(pin).into()];
+                calls.push(follow(walker, method, &args, Trigger::Gpio { pin }));
             }
         }
     }
@@ -109,12 +102,10 @@ pub fn handlers(walker: &mut Walker) -> Vec<Call> {
             b"_PS3" | b"_OFF" => Trigger::PowerOff,
             _ => return None,
         };
-        matches!(node.object()?, Object::Method { .. }).then_some((id, trigger))
+        node.is_method().then_some((id, trigger))
     };
     let mut handlers: Vec<_> = namespace.ids().filter_map(handler).collect();
     handlers.sort_by_key(|(_, trigger)| !matches!(trigger, Trigger::Gpe { .. }));
-    handlers
-        .into_iter()
-        .map(|(id, trigger)| follow(walker, id, &[], trigger))
-        .collect()
+    let call = |(id, trigger)| follow(walker, id, &[], trigger);
+    handlers.into_iter().map(call).collect()
 }

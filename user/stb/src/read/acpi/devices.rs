@@ -9,7 +9,7 @@ use super::{
     namespace::{Object, ROOT},
     resources::{gpio_interrupts, GpioInt},
     term::NodeId,
-    value::{agreed, both, either, Value},
+    value::{both, either, Value},
     walk::{Limit, Walker},
 };
 
@@ -25,28 +25,21 @@ pub fn find(walker: &mut Walker, is_complete: bool) -> Devices {
         matches!(namespace[id].object(), Some(Object::Device)) && namespace[id].owner.is_none()
     };
     let ids: Vec<_> = namespace.ids().filter(is_device).collect();
-    let mut devices: Devices = ids
+    let described = ids
         .iter()
-        .map(|&id| (id, describe(walker, id, is_complete)))
-        .collect();
+        .map(|&id| (id, describe(walker, id, is_complete)));
+    let mut devices: Devices = described.collect();
     for id in ids {
-        // A controller that is not among the tables gets the benefit of the doubt.
-        let is_amd = |interrupt: &GpioInt| {
+        for interrupt in interrupts(walker.child(id, b"_CRS", Limit::Medium)) {
             let controller = namespace.find_text(id, &interrupt.controller);
-            controller
-                .and_then(|id| devices.get(&id))
-                .is_none_or(is_amd_gpio)
-        };
-        let listed = interrupts(walker.child(id, b"_CRS", Limit::Medium))
-            .into_iter()
-            .filter(is_amd);
-        let gpio = listed
-            .map(|it| GpioInterrupt {
-                pin: it.pin,
-                wake: it.wakes,
-            })
-            .collect();
-        devices.entry(id).or_default().gpio = gpio;
+            let controller = controller.and_then(|id| devices.get(&id));
+            // A controller that is not among the tables gets the benefit of the doubt.
+            if controller.is_none_or(is_amd_gpio) {
+                let GpioInt { pin, wake, .. } = interrupt;
+                let device = devices.entry(id).or_default();
+                device.gpio.insert(GpioInterrupt { pin, wake });
+            }
+        }
     }
     devices
 }
@@ -84,24 +77,18 @@ pub fn sole_claimants(devices: &Devices) -> BTreeMap<u16, String> {
 }
 
 fn describe(walker: &mut Walker, id: NodeId, is_complete: bool) -> Device {
-    let mut read = |segment| {
-        walker
-            .child(id, segment, Limit::Low)
-            .unwrap_or(Value::Unknown)
-    };
-    let [hid, cid, uid, adr, wake, gpe] =
-        [b"_HID", b"_CID", b"_UID", b"_ADR", b"_PRW", b"_GPE"].map(&mut read);
+    let [hid, cid, uid, adr, wake, gpe] = [b"_HID", b"_CID", b"_UID", b"_ADR", b"_PRW", b"_GPE"]
+        .map(|segment| walker.child(id, segment, Limit::Low))
+        .map(|value| value.unwrap_or(Value::Unknown));
     let listed = cid.alternatives().iter().flat_map(Value::items);
-    let ids = [&hid, &cid]
-        .into_iter()
-        .chain(listed)
-        .flat_map(Value::alternatives);
+    let ids = listed.chain([&hid, &cid]).flat_map(Value::alternatives);
     let gpes = [wake.element(Some(0)), gpe];
     let gpes = gpes.iter().flat_map(Value::alternatives);
+    let gpes = gpes.filter_map(|it| it.integer()?.try_into().ok());
     let properties = walker.child(id, b"_DSD", Limit::Medium);
     Device {
         path: walker.namespace().path(id),
-        hid: agreed(hid.alternatives().iter().map(hardware_id)),
+        hid: hid.agreed(hardware_id),
         ids: ids.filter_map(hardware_id).collect(),
         uid: match &uid {
             Value::String(text) => Some(printable(text)),
@@ -110,34 +97,20 @@ fn describe(walker: &mut Walker, id: NodeId, is_complete: bool) -> Device {
         adr: adr.integer(),
         present: presence(walker, id, is_complete),
         gpio: BTreeSet::new(),
-        gpes: gpes
-            .filter_map(|it| it.integer()?.try_into().ok())
-            .collect(),
-        storage_d3: properties.map_or(Some(false), |it| {
-            agreed(it.alternatives().iter().map(storage_d3))
-        }),
+        gpes: gpes.collect(),
+        storage_d3: properties.map_or(Some(false), |it| it.agreed(storage_d3)),
     }
 }
 
 fn presence(walker: &mut Walker, device: NodeId, is_complete: bool) -> Option<bool> {
-    let status = walker
-        .child(device, b"_STA", Limit::Low)
-        .unwrap_or(1.into());
-    let mut present = agreed(
-        status
-            .alternatives()
-            .iter()
-            .map(|it| Some(it.integer()? & 1 != 0)),
-    );
+    let status = walker.child(device, b"_STA", Limit::Low);
+    let is_present = |status: &Value| Some(status.integer()? & 1 != 0);
+    let mut present = status.map_or(Some(true), |it| it.agreed(is_present));
     // Linux skips a `Scope` whose object does not exist, and all that is in it.
     let (namespace, mut id) = (walker.namespace(), device);
     while id != ROOT {
-        present = both(
-            present,
-            namespace[id]
-                .exists()
-                .filter(|&exists| exists || is_complete),
-        );
+        let exists = namespace[id].exists();
+        present = both(present, exists.filter(|&exists| exists || is_complete));
         id = namespace[id].parent;
     }
     present
@@ -166,13 +139,9 @@ fn storage_d3(dsd: &Value) -> Option<bool> {
     let sets = dsd.items.iter().flat_map(Value::alternatives);
     let properties = sets.flat_map(Value::items).flat_map(Value::alternatives);
     let name = Value::String(b"StorageD3Enable"[..].into());
+    let is_set = |value: &Value| Some(value.integer()? == 1);
     let values = properties.filter_map(|property| match property.items() {
-        [key, value] if key.alternatives().contains(&name) => Some(agreed(
-            value
-                .alternatives()
-                .iter()
-                .map(|it| Some(it.integer()? == 1)),
-        )),
+        [key, value] if key.alternatives().contains(&name) => Some(value.agreed(is_set)),
         _ => None,
     });
     values.fold(Some(false), either)

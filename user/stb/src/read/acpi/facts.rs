@@ -280,14 +280,9 @@ impl Acpi {
 
     fn possible<'a>(&self, paths: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
         let mut seen = BTreeSet::new();
-        let is_absent = |path| {
-            self.device(path)
-                .is_some_and(|it| it.present == Some(false))
-        };
-        let paths = paths.map(String::as_str);
-        paths
-            .filter(|path| !is_absent(path) && seen.insert(*path))
-            .collect()
+        let is_absent = |path| self.device(path).and_then(|it| it.present) == Some(false);
+        let possible = paths.map(String::as_str).filter(|path| !is_absent(path));
+        possible.filter(|path| seen.insert(*path)).collect()
     }
 
     /// Each call that may write this code. Those that Linux makes in suspend-to-idle come first.

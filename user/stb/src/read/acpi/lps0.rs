@@ -4,10 +4,12 @@
 //!
 //! What Linux does is as in `drivers/acpi/x86/s2idle.c` of Linux 7.3, on an AMD processor.
 
+use std::collections::BTreeSet;
+
 use super::{
     calls::follow,
     devices::Devices,
-    facts::{plain_path, printable, Call, Constraint, Device, Lps0, Trigger, Uuid},
+    facts::{plain_path, printable, Acpi, Call, Constraint, Device, Lps0, Trigger, Uuid},
     namespace::{Namespace, ROOT},
     term::NodeId,
     value::{agreed, both, Value},
@@ -34,13 +36,6 @@ const S2IDLE: [(Uuid, u8); 11] = [
     (Uuid::Amd, 5),
 ];
 
-pub struct Found {
-    pub lps0: Lps0,
-    pub hid: Option<String>,
-    pub constraint_count: Option<usize>,
-    pub calls: Vec<Call>,
-}
-
 struct Candidate<'a> {
     device: &'a Device,
     dsm: Option<NodeId>,
@@ -49,46 +44,38 @@ struct Candidate<'a> {
     microsoft_masks: Vec<Option<u32>>,
 }
 
-pub fn find(walker: &mut Walker, devices: &Devices) -> Option<Found> {
-    let namespace = walker.namespace();
+/// Fills in all that is about the LPS0 device, if there is one.
+pub fn describe(acpi: &mut Acpi, walker: &mut Walker, devices: &Devices) {
     let with_id = devices.iter().filter(|(_, it)| it.ids.contains(LPS0_ID));
     let candidates = with_id.map(|(&id, device)| {
-        let dsm = namespace.child(id, b"_DSM");
-        let [amd_masks, microsoft_masks] =
-            [Uuid::Amd, Uuid::Microsoft].map(|uuid| masks(walker, dsm, uuid));
+        let dsm = walker.namespace().child(id, b"_DSM");
         Candidate {
             device,
             dsm,
-            amd_masks,
-            microsoft_masks,
+            amd_masks: masks(walker, dsm, Uuid::Amd),
+            microsoft_masks: masks(walker, dsm, Uuid::Microsoft),
         }
     });
     // Linux takes the first that is present and answers.
-    let chosen = candidates.min_by_key(|it| {
+    let rank = |it: &Candidate| {
         let mut masks = it.amd_masks.iter().chain(&it.microsoft_masks);
-        (
-            it.device.present == Some(false),
-            masks.all(|mask| *mask == Some(0)),
-        )
-    })?;
-    let (constraints, constraint_count) = chosen
-        .dsm
-        .map(|dsm| constraints(walker, dsm))
-        .unwrap_or_default();
-    Some(Found {
-        lps0: Lps0 {
-            path: chosen.device.path.clone(),
-            amd_mask: agreed(chosen.amd_masks.iter().copied()),
-            microsoft_mask: agreed(chosen.microsoft_masks.iter().copied()),
-            constraints,
-        },
-        hid: chosen.device.hid.clone(),
-        constraint_count,
-        calls: chosen
-            .dsm
-            .map(|dsm| chosen.calls(walker, dsm))
-            .unwrap_or_default(),
-    })
+        let is_silent = masks.all(|mask| *mask == Some(0));
+        (it.device.present == Some(false), is_silent)
+    };
+    let Some(chosen) = candidates.min_by_key(rank) else {
+        return;
+    };
+    acpi.pep_hid = chosen.device.hid.clone();
+    let lps0 = acpi.lps0.insert(Lps0 {
+        path: chosen.device.path.clone(),
+        amd_mask: agreed(chosen.amd_masks.iter().copied()),
+        microsoft_mask: agreed(chosen.microsoft_masks.iter().copied()),
+        constraints: Vec::new(),
+    });
+    if let Some(dsm) = chosen.dsm {
+        (lps0.constraints, acpi.constraints) = constraints(walker, dsm);
+        acpi.calls = chosen.calls(walker, dsm);
+    }
 }
 
 fn arguments(uuid: Uuid, revision: Value, function: u8) -> [Value; 4] {
@@ -102,12 +89,8 @@ fn arguments(uuid: Uuid, revision: Value, function: u8) -> [Value; 4] {
         bytes[group].reverse();
     }
     let uuid = Value::buffer(bytes.map(Some).into());
-    [
-        uuid,
-        revision,
-        u64::from(function).into(),
-        Value::package(Vec::new()),
-    ]
+    let function = u64::from(function).into();
+    [uuid, revision, function, Value::package(Vec::new())]
 }
 
 fn masks(walker: &mut Walker, dsm: Option<NodeId>, uuid: Uuid) -> Vec<Option<u32>> {
@@ -120,13 +103,8 @@ fn masks(walker: &mut Walker, dsm: Option<NodeId>, uuid: Uuid) -> Vec<Option<u32
         Value::Unknown => None,
         _ => Some(0),
     };
-    let unfollowed = effects.is_partial.then_some(None);
-    answer
-        .alternatives()
-        .iter()
-        .map(mask)
-        .chain(unfollowed)
-        .collect()
+    let masks = answer.alternatives().iter().map(mask);
+    masks.chain(effects.is_partial.then_some(None)).collect()
 }
 
 impl Candidate<'_> {
@@ -134,31 +112,23 @@ impl Candidate<'_> {
         if !S2IDLE.contains(&(uuid, function)) || self.device.present == Some(false) {
             return Some(false);
         }
-        let is_amd = uuid == Uuid::Amd;
-        let masks = if is_amd {
-            &self.amd_masks
-        } else {
-            &self.microsoft_masks
+        let hid = self.device.hid.as_deref().unwrap_or_default();
+        let (masks, is_off_by_one) = match uuid {
+            Uuid::Amd => (&self.amd_masks, OFF_BY_ONE.contains(&hid)),
+            _ => (&self.microsoft_masks, false),
         };
-        let hid = self.device.hid.as_deref();
-        let is_off_by_one = is_amd && hid.is_some_and(|hid| OFF_BY_ONE.contains(&hid));
-        let is_offered = |mask: u32| {
-            let mask = if is_off_by_one && mask > 3 {
-                (mask << 1) | 1
-            } else {
-                mask
-            };
-            mask & (1 << function) != 0
+        let corrected = |mask: u32| match mask {
+            4.. if is_off_by_one => (mask << 1) | 1,
+            _ => mask,
         };
+        let is_offered = |mask| corrected(mask) & (1 << function) != 0;
         agreed(masks.iter().map(|mask| mask.map(is_offered)))
     }
 
     fn calls(&self, walker: &mut Walker, dsm: NodeId) -> Vec<Call> {
         let uuids = [Uuid::Amd, Uuid::Microsoft, Uuid::Intel].into_iter();
         let all = uuids.flat_map(|uuid| (0..=LAST_FUNCTION).map(move |function| (uuid, function)));
-        let functions = S2IDLE
-            .into_iter()
-            .chain(all.filter(|it| !S2IDLE.contains(it)));
+        let others = all.filter(|it| !S2IDLE.contains(it));
         let call = |(uuid, function)| {
             let in_s2idle = self.is_called(uuid, function);
             // Another operating system may call the others, at any revision.
@@ -169,7 +139,7 @@ impl Candidate<'_> {
                 ..follow(walker, dsm, &args, Trigger::Lps0 { uuid, function })
             }
         };
-        functions.map(call).collect()
+        S2IDLE.into_iter().chain(others).map(call).collect()
     }
 }
 
@@ -179,46 +149,33 @@ fn constraints(walker: &Walker, dsm: NodeId) -> (Vec<Constraint>, Option<usize>)
     let namespace = walker.namespace();
     let args = arguments(Uuid::Amd, 0.into(), LIST_CONSTRAINTS);
     let (answer, _) = walker.with_defaults().call(dsm, &args, Limit::High);
-    let parts = answer
-        .alternatives()
-        .iter()
-        .flat_map(Value::items)
-        .flat_map(Value::alternatives);
-    let lists: Vec<_> = parts
-        .filter(|it| matches!(it, Value::Package(_)))
-        .map(Value::items)
-        .collect();
-    let mut seen = std::collections::BTreeSet::new();
-    let rows = lists
-        .iter()
-        .copied()
-        .flatten()
-        .flat_map(Value::alternatives);
-    let rows = rows.flat_map(|row| row_constraints(namespace, row));
-    let rows = rows.filter(|row| seen.insert(row.clone()));
-    (
-        rows.collect(),
-        agreed(lists.iter().map(|list| Some(list.len()))),
-    )
+    let parts = answer.alternatives().iter().flat_map(Value::items);
+    let (mut rows, mut counts) = (Vec::new(), Vec::new());
+    for part in parts.flat_map(Value::alternatives) {
+        if let Value::Package(list) = part {
+            let listed = list.items.iter().flat_map(Value::alternatives);
+            rows.extend(listed.flat_map(|row| row_constraints(namespace, row)));
+            counts.push(Some(list.items.len()));
+        }
+    }
+    let mut seen = BTreeSet::new();
+    rows.retain(|row| seen.insert(row.clone()));
+    (rows, agreed(counts))
 }
 
 fn row_constraints(namespace: &Namespace, row: &Value) -> Vec<Constraint> {
     let [enabled, device, _function_states, min_d_state, ..] = row.items() else {
         return Vec::new();
     };
-    let is_certain = device.alternatives().len() == 1;
+    let devices = device.alternatives();
     let constraint = |device: &Value| match device {
         Value::String(path) => Some(Constraint {
             device: plain_path(&printable(path)),
             defined: namespace.find_text(ROOT, path).is_some(),
-            enabled: both(enabled.truth(), is_certain.then_some(true)),
+            enabled: both(enabled.truth(), (devices.len() == 1).then_some(true)),
             min_d_state: min_d_state.integer(),
         }),
         _ => None,
     };
-    device
-        .alternatives()
-        .iter()
-        .filter_map(constraint)
-        .collect()
+    devices.iter().filter_map(constraint).collect()
 }

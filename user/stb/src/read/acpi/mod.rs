@@ -14,7 +14,7 @@ mod operators;
 mod parse;
 mod reach;
 mod resources;
-mod state;
+
 mod stores;
 mod table;
 mod term;
@@ -26,6 +26,7 @@ pub use facts::{
     IvrsDevice, Lps0, Postcode, Trigger, Undefined, Uuid,
 };
 use namespace::{Namespace, ROOT};
+use parse::Fault;
 pub(crate) use table::allowed_table;
 use table::Table;
 pub use table::{is_allowed, signature};
@@ -41,10 +42,12 @@ pub fn read<'a>(tables: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Acpi {
     for (name, bytes) in tables {
         match Table::new(name, bytes) {
             Ok(table) => {
-                warn(&mut acpi, name, table.damage());
+                if let Some(damage) = table.damage() {
+                    acpi.warn(format!("{name}: {damage}"));
+                }
                 usable.push(table);
             }
-            Err(why) => warn(&mut acpi, name, Some(why)),
+            Err(why) => acpi.warn(format!("{name}: {why}")),
         }
     }
     // The DSDT is loaded first. `SSDT2` comes before `SSDT10`.
@@ -55,23 +58,20 @@ pub fn read<'a>(tables: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Acpi {
     acpi
 }
 
-fn warn(acpi: &mut Acpi, name: &str, text: Option<String>) {
-    acpi.warnings
-        .extend(text.map(|text| format!("{name}: {text}")));
+impl Acpi {
+    fn warn(&mut self, text: impl Into<String>) {
+        self.warnings.push(text.into());
+    }
 }
 
 fn read_fixed_tables(acpi: &mut Acpi, tables: &[Table]) {
     let first = |signature| tables.iter().find(|it| it.signature == signature);
     acpi.low_power_idle = first("FACP").and_then(Table::low_power_idle);
     if let Some(table) = first("IVRS") {
-        let ivrs = table.ivrs();
-        let is_damaged = ivrs.as_ref().is_none_or(|it| !it.complete) && !table.is_cut();
-        warn(
-            acpi,
-            table.name,
-            is_damaged.then(|| "some devices could not be read".into()),
-        );
-        acpi.ivrs = ivrs;
+        acpi.ivrs = table.ivrs();
+        if acpi.ivrs.as_ref().is_none_or(|it| !it.complete) && !table.is_cut() {
+            acpi.warn(format!("{}: some devices could not be read", table.name));
+        }
     }
 }
 
@@ -79,81 +79,66 @@ fn load(acpi: &mut Acpi, tables: &[Table]) -> Namespace {
     let tables: Vec<_> = tables.iter().filter(|it| it.holds_aml()).collect();
     let dsdt = tables.first().filter(|it| it.signature == "DSDT");
     if dsdt.is_none() {
-        acpi.warnings
-            .push("the ACPI tables include no DSDT, so most devices are missing".into());
+        acpi.warn("the ACPI tables include no DSDT, so most devices are missing");
     }
     let is_narrow = dsdt.is_some_and(|it| it.revision() < 2);
-    let (namespace, faults) =
-        parse::load(&tables, if is_narrow { u32::MAX.into() } else { u64::MAX });
+    let ones = if is_narrow { u32::MAX.into() } else { u64::MAX };
+    let (namespace, faults) = parse::load(&tables, ones);
     let lacks_ssdts = dsdt.is_some() && tables.len() == 1 && namespace.has_externals;
     if lacks_ssdts {
-        acpi.warnings
-            .push("the ACPI tables include none of the SSDTs that the DSDT refers to".into());
+        acpi.warn("the ACPI tables include none of the SSDTs that the DSDT refers to");
     }
     acpi.complete = dsdt.is_some() && !lacks_ssdts;
     for (table, faults) in tables.iter().zip(faults) {
         acpi.complete &= !table.is_cut() && faults.iter().all(|it| it.is_in_method);
-        let first = faults
-            .iter()
-            .min_by_key(|it| it.offset)
-            .filter(|_| !table.is_cut());
-        let describe = |first: &parse::Fault| {
-            let (what, offset, count) = (first.what, first.offset, faults.len());
-            let others = if count > 1 {
-                format!(", the first of {count} faults")
-            } else {
-                String::new()
+        let first = faults.iter().min_by_key(|it| it.offset);
+        if let Some(Fault { what, offset, .. }) = first.filter(|_| !table.is_cut()) {
+            let others = match faults.len() {
+                1 => String::new(),
+                count => format!(", the first of {count} faults"),
             };
-            format!("some AML could not be read: {what} at offset {offset:#x}{others}")
-        };
-        warn(acpi, table.name, first.map(describe));
+            acpi.warn(format!(
+                "{}: some AML could not be read: {what} at offset {offset:#x}{others}",
+                table.name
+            ));
+        }
     }
     namespace
 }
 
 fn read_namespace(acpi: &mut Acpi, mut namespace: Namespace) {
     let stores = stores::find(&namespace);
-    let guards = Walker::new(&namespace, &stores, &[]).guards();
+    let guards = Walker::new(&namespace, Some(&stores), &[]).guards();
     namespace.settle(&guards);
     let reaches = reach::find(&namespace);
-    let mut walker = Walker::new(&namespace, &stores, &reaches);
+    let mut walker = Walker::new(&namespace, Some(&stores), &reaches);
     let is_complete = acpi.complete;
     let is_proven = |found: &bool| *found || is_complete;
 
     let s3 = namespace.child(ROOT, b"_S3_");
-    acpi.has_s3 = s3
-        .map_or(Some(false), |id| namespace[id].exists())
-        .filter(is_proven);
+    let has_s3 = s3.map_or(Some(false), |id| namespace[id].exists());
+    acpi.has_s3 = has_s3.filter(is_proven);
     for &(address, scope) in &namespace.smu_addresses {
-        acpi.smu_addresses
-            .entry(Hex(address))
-            .or_default()
-            .insert(namespace.path(scope));
+        let scopes = acpi.smu_addresses.entry(Hex(address)).or_default();
+        scopes.insert(namespace.path(scope));
     }
 
     let devices = devices::find(&mut walker, is_complete);
     acpi.gpio_devices = devices::sole_claimants(&devices);
     let storage_d3 = devices.values().map(|it| it.storage_d3);
-    acpi.storage_d3 = storage_d3
-        .fold(Some(false), value::either)
-        .filter(is_proven);
+    let storage_d3 = storage_d3.fold(Some(false), value::either);
+    acpi.storage_d3 = storage_d3.filter(is_proven);
 
-    if let Some(found) = lps0::find(&mut walker, &devices) {
-        (acpi.pep_hid, acpi.constraints) = (found.hid, found.constraint_count);
-        (acpi.lps0, acpi.calls) = (Some(found.lps0), found.calls);
-    }
+    lps0::describe(acpi, &mut walker, &devices);
     for (pin, calls) in calls::gpio_events(&mut walker, &devices) {
-        acpi.gpio_events.insert(
-            pin,
-            calls.iter().flat_map(|it| it.notifies.clone()).collect(),
-        );
+        let notified = calls.iter().flat_map(|it| it.notifies.clone());
+        acpi.gpio_events.insert(pin, notified.collect());
         acpi.calls.extend(calls);
     }
     acpi.calls.extend(calls::sleep_states(&mut walker));
     acpi.calls.extend(calls::handlers(&mut walker));
     if walker.is_exhausted() {
-        acpi.warnings
-            .push("the ACPI tables take too many steps, so some methods were not followed".into());
+        acpi.warn("the ACPI tables take too many steps, so some methods were not followed");
     }
 
     acpi.devices = devices.into_values().collect();
@@ -165,10 +150,8 @@ fn read_namespace(acpi: &mut Acpi, mut namespace: Namespace) {
 fn summarise(acpi: &mut Acpi) {
     for device in &acpi.devices {
         for &gpe in &device.gpes {
-            acpi.gpe_devices
-                .entry(gpe)
-                .or_default()
-                .insert(device.path.clone());
+            let devices = acpi.gpe_devices.entry(gpe).or_default();
+            devices.insert(device.path.clone());
         }
     }
     for call in &mut acpi.calls {
@@ -176,19 +159,16 @@ fn summarise(acpi: &mut Acpi) {
             call.undefined.clear();
         }
         match call.trigger {
-            Trigger::Gpe { gpe } => acpi
-                .gpe_devices
-                .entry(gpe)
-                .or_default()
-                .extend(call.notifies.clone()),
+            Trigger::Gpe { gpe } => {
+                let devices = acpi.gpe_devices.entry(gpe).or_default();
+                devices.extend(call.notifies.clone());
+            }
             Trigger::Lps0 { .. }
             | Trigger::PrepareToSleep { state: 3 }
             | Trigger::Wake { state: 3 } => {
                 for postcode in &call.postcodes {
-                    acpi.postcodes
-                        .entry(postcode.code)
-                        .or_default()
-                        .insert(postcode.method.clone());
+                    let methods = acpi.postcodes.entry(postcode.code).or_default();
+                    methods.insert(postcode.method.clone());
                 }
             }
             _ => {}

@@ -56,7 +56,7 @@ pub struct Guard {
     pub wanted: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Node {
     pub parent: NodeId,
     pub segment: Segment,
@@ -70,13 +70,13 @@ pub struct Node {
     depth: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Namespace {
     nodes: Vec<Node>,
     /// Each method, and its statements.
     pub bodies: Vec<(NodeId, Vec<Term>)>,
-    /// The statements outside any method, each with its scope.
-    pub statements: Vec<(NodeId, Term)>,
+    /// The statements outside any method.
+    pub statements: Vec<Term>,
     pub guards: Vec<Guard>,
     /// Each constant in the page of the SMU's mailboxes, with the method or scope that holds it.
     pub smu_addresses: Vec<(u32, NodeId)>,
@@ -101,20 +101,21 @@ impl std::ops::IndexMut<NodeId> for Namespace {
 }
 
 impl Node {
-    fn new(parent: NodeId, segment: Segment, depth: usize) -> Self {
-        Node {
-            parent,
-            segment,
-            children: BTreeMap::new(),
-            definitions: Vec::new(),
-            external_args: 0,
-            owner: None,
-            depth,
-        }
-    }
-
     pub fn object(&self) -> Option<&Object> {
         self.definitions.first().map(|it| &it.object)
+    }
+
+    pub fn is_data(&self) -> bool {
+        matches!(self.object(), Some(Object::Data(_)))
+    }
+
+    pub fn is_method(&self) -> bool {
+        matches!(self.object(), Some(Object::Method { .. }))
+    }
+
+    /// Whether only the hardware or the operating system knows its value.
+    pub fn is_hardware(&self) -> bool {
+        matches!(self.object(), Some(Object::Field { .. } | Object::Opaque))
     }
 
     /// Whether it is defined, or `None` if that depends on a condition.
@@ -127,29 +128,21 @@ impl Node {
 impl Namespace {
     pub fn new(ones: u64) -> Self {
         let mut namespace = Namespace {
-            nodes: vec![Node::new(ROOT, *b"____", 0)],
-            bodies: Vec::new(),
-            statements: Vec::new(),
-            guards: Vec::new(),
-            smu_addresses: Vec::new(),
+            nodes: vec![Node::default()],
             ones,
-            has_externals: false,
+            ..Namespace::default()
         };
         namespace.define(ROOT, Object::Other, None);
-        let scopes = [b"_GPE", b"_PR_", b"_SB_", b"_SI_", b"_TZ_", b"_GL_"];
-        let values = [
-            (b"_OS_", Object::Opaque),
-            (b"_REV", Object::Opaque),
-            (b"_OSI", Object::Osi),
-        ];
-        for (segment, object) in scopes
-            .map(|it| (it, Object::Other))
-            .into_iter()
-            .chain(values)
-        {
+        let mut predefine = |segment: &Segment, object| {
             let id = namespace.add_child(ROOT, *segment);
             namespace.define(id, object, None);
+        };
+        for scope in [b"_GPE", b"_PR_", b"_SB_", b"_SI_", b"_TZ_", b"_GL_"] {
+            predefine(scope, Object::Other);
         }
+        predefine(b"_OS_", Object::Opaque);
+        predefine(b"_REV", Object::Opaque);
+        predefine(b"_OSI", Object::Osi);
         namespace
     }
 
@@ -160,8 +153,12 @@ impl Namespace {
     /// Adds a node, which hides any earlier one of the same name from what is parsed later.
     pub fn add_child(&mut self, parent: NodeId, segment: Segment) -> NodeId {
         let id = NodeId(self.nodes.len());
-        self.nodes
-            .push(Node::new(parent, segment, self[parent].depth + 1));
+        self.nodes.push(Node {
+            parent,
+            segment,
+            depth: self[parent].depth + 1,
+            ..Node::default()
+        });
         self[parent].children.insert(segment, id);
         id
     }
@@ -187,7 +184,7 @@ impl Namespace {
         }
     }
 
-    /// Drops the definitions whose guards fail, and frees of their guards those whose guards hold.
+    /// Drops the definitions whose guards fail, and makes unconditional those whose guards hold.
     pub fn settle(&mut self, holds: &[Option<bool>]) {
         for node in &mut self.nodes {
             let mut is_settled = false;
@@ -236,6 +233,11 @@ impl Namespace {
         None
     }
 
+    /// The `Name`, region or field of a buffer that a name means.
+    pub fn resolve_data(&self, name: &Name) -> Option<NodeId> {
+        self.resolve(name).filter(|&id| self[id].is_data())
+    }
+
     /// The defined object directly below `parent`.
     pub fn child(&self, parent: NodeId, segment: &Segment) -> Option<NodeId> {
         self.resolve(&Name::Found(*self[parent].children.get(segment)?))
@@ -245,10 +247,9 @@ impl Namespace {
     pub fn find_text(&self, scope: NodeId, text: &[u8]) -> Option<NodeId> {
         let (mut start, mut rest) = (scope, text);
         while let [prefix @ (b'\\' | b'^'), after @ ..] = rest {
-            start = if *prefix == b'^' {
-                self[start].parent
-            } else {
-                ROOT
+            start = match prefix {
+                b'^' => self[start].parent,
+                _ => ROOT,
             };
             rest = after;
         }

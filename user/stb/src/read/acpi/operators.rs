@@ -2,7 +2,7 @@
 
 //! AML's operators, on values that may be unknown. `ones` is an integer with every bit set.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, rc::Rc};
 
 use super::{
     resources,
@@ -31,7 +31,7 @@ fn derived(value: u64, operands: &[&Value]) -> Value {
 }
 
 pub fn unary(op: Unary, operand: &Value, ones: u64) -> Value {
-    let apply = |operand: &Value| {
+    operand.try_map(|operand| {
         let result = match (op, operand) {
             (Unary::LogicalNot, _) => return Some(boolean(Some(!operand.truth()?), ones)),
             (Unary::ToBuffer, _) => return operand.bytes(integer_len(ones)).map(Value::buffer),
@@ -45,8 +45,7 @@ pub fn unary(op: Unary, operand: &Value, ones: u64) -> Value {
             (Unary::FindSetRightBit, _) => ((operand.integer()?.trailing_zeros() + 1) % 65).into(),
         };
         Some(derived(result & ones, &[operand]))
-    };
-    operand.map(|operand| apply(operand).unwrap_or(Value::Unknown))
+    })
 }
 
 pub fn binary(op: Binary, a: &Value, b: &Value, ones: u64) -> Value {
@@ -73,7 +72,7 @@ pub fn binary(op: Binary, a: &Value, b: &Value, ones: u64) -> Value {
             }
         }
     };
-    a.map(|a| b.map(|b| apply(a, b).unwrap_or(Value::Unknown)))
+    a.map(|a| b.try_map(|b| apply(a, b)))
 }
 
 fn arithmetic(op: Binary, a: u64, b: u64) -> Option<u64> {
@@ -123,19 +122,14 @@ fn concatenate(a: &Value, b: &Value, ones: u64) -> Option<Value> {
 }
 
 pub fn mid(source: &Value, start: &Value, len: &Value) -> Value {
-    let part = |source: &Value| {
-        let (start, len) = (start.index()?, len.index()?);
-        match source {
-            Value::String(text) => Some(Value::String(
-                text.iter().skip(start).take(len).copied().collect(),
-            )),
-            Value::Buffer(bytes) => Some(Value::Buffer(
-                bytes.iter().skip(start).take(len).copied().collect(),
-            )),
-            _ => None,
-        }
-    };
-    source.map(|source| part(source).unwrap_or(Value::Unknown))
+    fn part<T: Copy>(all: &[T], start: usize, len: usize) -> Rc<[T]> {
+        all.iter().skip(start).take(len).copied().collect()
+    }
+    source.try_map(|source| match source {
+        Value::String(text) => Some(Value::String(part(text, start.index()?, len.index()?))),
+        Value::Buffer(bytes) => Some(Value::Buffer(part(bytes, start.index()?, len.index()?))),
+        _ => None,
+    })
 }
 
 /// `Match`: the index of the first element that passes two tests, or `ones`.
@@ -156,10 +150,8 @@ pub fn find_match(operands: &[Value], ones: u64) -> Option<u64> {
         Some(test(compare(other, item, ones)?.reverse()))
     };
     for (index, item) in package.items.iter().enumerate().skip(start.index()?) {
-        if both(
-            passes(item, first_test, first),
-            passes(item, second_test, second),
-        )? {
+        let passes_first = passes(item, first_test, first);
+        if both(passes_first, passes(item, second_test, second))? {
             return Some(index as u64);
         }
     }
@@ -182,7 +174,7 @@ pub fn convert(new: &Value, old: &Value, ones: u64) -> Value {
 }
 
 /// `_OSI`, as Linux answers it: yes to each Windows in `drivers/acpi/acpica/utosi.c`.
-pub fn osi(interface: &Value, ones: u64) -> Value {
+pub fn osi(interface: Option<&Value>, ones: u64) -> Value {
     const WINDOWS: [&str; 23] = [
         "2000",
         "2001",
@@ -208,7 +200,7 @@ pub fn osi(interface: &Value, ones: u64) -> Value {
         "2021",
         "2022",
     ];
-    let Value::String(name) = interface else {
+    let Some(Value::String(name)) = interface else {
         return Value::Unknown;
     };
     let version = name.strip_prefix(b"Windows ");

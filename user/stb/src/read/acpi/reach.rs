@@ -38,22 +38,14 @@ pub fn find(namespace: &Namespace) -> Vec<Reach> {
         let mut reach = Reach::Result;
         each(body, |term| match term {
             Term::Name(name) | Term::Call(name, _) => match namespace.resolve(name) {
-                Some(callee)
-                    if matches!(namespace[callee].object(), Some(Object::Method { .. })) =>
-                {
-                    callers[callee.0].push(*id);
-                }
+                Some(callee) if namespace[callee].is_method() => callers[callee.0].push(*id),
                 Some(_) => {}
                 None => reach = Reach::Events,
             },
             Term::Op(Op::Notify | Op::Sleep | Op::Stall, _) | Term::Unreadable => {
                 reach = Reach::Events
             }
-            _ => {
-                reach = term
-                    .target()
-                    .map_or(reach, |it| reach.max(method.reach_of_write(it)))
-            }
+            _ => reach = reach.max(method.reach_of_write(term)),
         });
         pending.push((*id, reach));
     }
@@ -84,7 +76,10 @@ impl Method<'_> {
             let mut locals = [true; FIRST_ARG as usize];
             each(self.body, |term| {
                 if let Some(Term::Variable(number @ ..FIRST_ARG)) = term.target() {
-                    locals[usize::from(*number)] &= matches!(term, Term::Store { value, .. } if reads_hardware(self.namespace, value));
+                    locals[usize::from(*number)] &= match term {
+                        Term::Store { value, .. } => reads_hardware(self.namespace, value),
+                        _ => false,
+                    };
                 }
             });
             locals
@@ -92,34 +87,27 @@ impl Method<'_> {
         self.is_from_hardware.get_or_init(find)[usize::from(local)]
     }
 
-    fn reach_of_write(&self, target: &Term) -> Reach {
-        let name = match target {
-            Term::Nothing | Term::Variable(..FIRST_ARG) => return Reach::Result,
-            Term::Name(name) => name,
+    /// The reach of the write that a term makes, if it makes one.
+    fn reach_of_write(&self, term: &Term) -> Reach {
+        let name = match term.target() {
+            None | Some(Term::Nothing | Term::Variable(..FIRST_ARG)) => return Reach::Result,
+            Some(Term::Name(name)) => name,
             _ => return Reach::Objects,
         };
         let Some(node) = self.namespace.resolve(name).map(|id| &self.namespace[id]) else {
             return Reach::Events;
         };
-        let reaches = node
-            .definitions
-            .iter()
-            .map(|definition| match &definition.object {
-                Object::Field { region, offset, .. }
-                    if self.may_be_postcode_port(region, offset / 8) =>
-                {
-                    Reach::Events
-                }
-                Object::Data(_) if node.owner != Some(self.id) => Reach::Objects,
-                Object::Data(term) if matches!(**term, Term::Op(Op::CreateField(_), _)) => {
-                    Reach::Objects
-                }
-                _ => Reach::Result,
-            });
+        let is_field = |term: &Term| matches!(term, Term::Op(Op::CreateField(_), _));
+        let reaches = node.definitions.iter().map(|it| match &it.object {
+            Object::Field { region, offset, .. } if self.may_post(region, *offset) => Reach::Events,
+            Object::Data(term) if node.owner != Some(self.id) || is_field(term) => Reach::Objects,
+            _ => Reach::Result,
+        });
         reaches.max().unwrap_or(Reach::Result)
     }
 
-    fn may_be_postcode_port(&self, region: &Name, offset: u64) -> bool {
+    /// Whether the field at this bit of a region may be the postcode port.
+    fn may_post(&self, region: &Name, bit: u64) -> bool {
         let region = self.namespace.resolve(region).map(|id| &self.namespace[id]);
         let definitions = region.iter().flat_map(|it| &it.definitions);
         let mut ports = definitions.filter_map(|definition| match &definition.object {
@@ -130,7 +118,7 @@ impl Method<'_> {
             _ => None,
         });
         ports.any(|port| match port {
-            Term::Integer(port) => port.checked_add(offset) == Some(POSTCODE_PORT),
+            Term::Integer(port) => port.checked_add(bit / 8) == Some(POSTCODE_PORT),
             Term::Variable(number @ ..FIRST_ARG) => !self.is_from_hardware(*number),
             port => !reads_hardware(self.namespace, port),
         })
@@ -139,12 +127,9 @@ impl Method<'_> {
 
 fn reads_hardware(namespace: &Namespace, term: &Term) -> bool {
     match term {
-        Term::Name(name) => namespace.resolve(name).is_some_and(|id| {
-            matches!(
-                namespace[id].object(),
-                Some(Object::Field { .. } | Object::Opaque)
-            )
-        }),
+        Term::Name(name) => namespace
+            .resolve(name)
+            .is_some_and(|id| namespace[id].is_hardware()),
         Term::Op(Op::Unary(_), operands) => reads_hardware(namespace, &operands[0]),
         _ => false,
     }

@@ -11,16 +11,14 @@ const GPIO_CONNECTION: u8 = 0x8C;
 pub struct GpioInt {
     pub pin: u16,
     pub is_edge: Option<bool>,
-    pub wakes: Option<bool>,
+    pub wake: Option<bool>,
     /// The path of the controller.
     pub controller: Vec<u8>,
 }
 
 fn word(bytes: &Bytes, at: usize) -> Option<u16> {
-    Some(u16::from_le_bytes([
-        (*bytes.get(at)?)?,
-        (*bytes.get(at + 1)?)?,
-    ]))
+    let word = bytes.get(at..at + 2)?;
+    Some(u16::from_le_bytes([word[0]?, word[1]?]))
 }
 
 /// Each descriptor before the end tag, as far as their lengths are known.
@@ -60,7 +58,7 @@ pub fn gpio_interrupts(template: &Bytes) -> impl Iterator<Item = GpioInt> {
         Some(GpioInt {
             pin: word(bytes, word(bytes, 14)?.into())?,
             is_edge: flags.map(|flags| flags & 1 != 0),
-            wakes: flags.map(|flags| flags & 0x10 != 0),
+            wake: flags.map(|flags| flags & 0x10 != 0),
             controller: controller.map_while(|c| c.filter(|&c| c != 0)).collect(),
         })
     })

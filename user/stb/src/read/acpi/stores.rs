@@ -40,22 +40,20 @@ impl Store {
 }
 
 pub fn find(namespace: &Namespace) -> Stores {
-    let mut finder = Finder {
-        namespace,
-        stores: Stores::new(),
-    };
+    let mut stores = Stores::new();
     let in_methods = namespace.bodies.iter().flat_map(|(_, body)| body);
-    for statement in in_methods.chain(namespace.statements.iter().map(|(_, term)| term)) {
-        statement.each(&mut |term| match term {
-            Term::Store { value, target, .. } => finder.add(target, Part::Whole, literal(value)),
-            _ => {
-                if let Some(target) = term.target() {
-                    finder.add(target, Part::Whole, Value::Unknown);
-                }
+    for statement in in_methods.chain(&namespace.statements) {
+        statement.each(&mut |term| {
+            let value = match term {
+                Term::Store { value, .. } => literal(value),
+                _ => Value::Unknown,
+            };
+            if let Some(target) = term.target() {
+                add(&mut stores, namespace, target, Part::Whole, value);
             }
         });
     }
-    finder.stores
+    stores
 }
 
 fn literal(term: &Term) -> Value {
@@ -66,64 +64,48 @@ fn literal(term: &Term) -> Value {
     }
 }
 
-struct Finder<'a> {
-    namespace: &'a Namespace,
-    stores: Stores,
+fn add(stores: &mut Stores, namespace: &Namespace, target: &Term, part: Part, value: Value) {
+    match target {
+        Term::Name(name) => {
+            if let Some(id) = namespace.resolve(name) {
+                add_named(stores, namespace, id, Store { part, value });
+            }
+        }
+        Term::Op(Op::DerefOf, operands) => add(stores, namespace, &operands[0], part, value),
+        Term::Op(Op::Index, operands) => {
+            let value = match part {
+                Part::Whole => value,
+                _ => Value::Unknown,
+            };
+            let element = Part::Element(literal(&operands[1]).index());
+            add(stores, namespace, &operands[0], element, value);
+        }
+        _ => {}
+    }
 }
 
-impl Finder<'_> {
-    fn add(&mut self, target: &Term, part: Part, value: Value) {
-        match target {
-            Term::Name(name) => {
-                if let Some(id) = self.namespace.resolve(name) {
-                    self.add_named(id, Store { part, value });
-                }
-            }
-            Term::Op(Op::DerefOf, operands) => self.add(&operands[0], part, value),
-            Term::Op(Op::Index, operands) => {
-                let value = if matches!(part, Part::Whole) {
-                    value
-                } else {
-                    Value::Unknown
-                };
-                self.add(
-                    &operands[0],
-                    Part::Element(literal(&operands[1]).index()),
-                    value,
-                );
-            }
-            _ => {}
+/// A store to a field of a buffer is a store to that buffer.
+fn add_named(stores: &mut Stores, namespace: &Namespace, id: NodeId, store: Store) {
+    let mut is_field = false;
+    for definition in &namespace[id].definitions {
+        let Object::Data(term) = &definition.object else {
+            return;
+        };
+        let Term::Op(Op::CreateField(unit), operands) = &**term else {
+            continue;
+        };
+        is_field = true;
+        let [Term::Name(buffer), offset, width] = &operands[..] else {
+            continue;
+        };
+        if let Some(buffer) = namespace.resolve(buffer) {
+            stores.entry(buffer).or_default().push(Store {
+                part: Part::Bits(Bits::new(&literal(offset), *unit, &literal(width))),
+                value: store.value.clone(),
+            });
         }
     }
-
-    /// A store to a field of a buffer is a store to that buffer.
-    fn add_named(&mut self, id: NodeId, store: Store) {
-        let namespace = self.namespace;
-        let mut is_field = false;
-        for definition in &namespace[id].definitions {
-            let Object::Data(term) = &definition.object else {
-                return;
-            };
-            let Term::Op(Op::CreateField(unit), operands) = &**term else {
-                continue;
-            };
-            is_field = true;
-            let [Term::Name(buffer), offset, width] = &operands[..] else {
-                continue;
-            };
-            let place = literal(offset).integer().zip(literal(width).integer());
-            let bits =
-                place.and_then(|(offset, width)| Bits::new(offset.checked_mul(*unit)?, width));
-            if let Some(buffer) = namespace.resolve(buffer) {
-                let store = Store {
-                    part: Part::Bits(bits),
-                    value: store.value.clone(),
-                };
-                self.stores.entry(buffer).or_default().push(store);
-            }
-        }
-        if !is_field {
-            self.stores.entry(id).or_default().push(store);
-        }
+    if !is_field {
+        stores.entry(id).or_default().push(store);
     }
 }

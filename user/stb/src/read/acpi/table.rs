@@ -97,11 +97,8 @@ impl<'a> Table<'a> {
         let (mut listed, mut with_memory) = (Vec::new(), Vec::new());
         let is_whole = ivrs_blocks(self.bytes, &mut listed, &mut with_memory).is_some();
         let mut has_memory = vec![false; 1 << 16];
-        for ids in with_memory
-            .into_iter()
-            .take(MAX_IVMD_BLOCKS)
-            .filter(|it| !it.is_empty())
-        {
+        with_memory.truncate(MAX_IVMD_BLOCKS);
+        for ids in with_memory.iter().filter(|it| !it.is_empty()) {
             has_memory[usize::from(*ids.start())..=usize::from(*ids.end())].fill(true);
         }
         let complete = |(id, device): (u16, IvrsDevice)| IvrsDevice {
@@ -112,9 +109,8 @@ impl<'a> Table<'a> {
         // Each IOMMU is described several times, in formats of different ages.
         devices.sort();
         devices.dedup();
-        let preboot_dma_protection = info & 2 != 0;
         Some(Ivrs {
-            preboot_dma_protection,
+            preboot_dma_protection: info & 2 != 0,
             devices,
             complete: is_whole && !self.is_cut(),
         })

@@ -8,7 +8,7 @@ use std::rc::Rc;
 pub type Segment = [u8; 4];
 
 /// A place in the namespace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub usize);
 
 /// A name as it is written.
@@ -128,7 +128,7 @@ pub enum Binary {
 }
 
 impl Term {
-    /// What this term writes to. What it takes a reference to may be written through that.
+    /// What this term writes to. Taking a reference counts, since a write may go through it.
     pub fn target(&self) -> Option<&Term> {
         use Op::{CondRefOf, Decrement, Divide, Increment, RefOf};
         match self {

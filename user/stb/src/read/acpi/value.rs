@@ -78,6 +78,16 @@ pub struct Place {
     pub indices: Vec<Option<usize>>,
 }
 
+impl Place {
+    /// The named object, if this is the whole of one.
+    pub fn named(&self) -> Option<NodeId> {
+        match self.cell {
+            Cell::Named(id) if self.indices.is_empty() => Some(id),
+            _ => None,
+        }
+    }
+}
+
 impl From<Cell> for Place {
     fn from(cell: Cell) -> Self {
         Place {
@@ -94,7 +104,9 @@ pub struct Bits {
 }
 
 impl Bits {
-    pub fn new(offset: u64, width: u64) -> Option<Self> {
+    /// `offset` counts in units of `unit` bits.
+    pub fn new(offset: &Value, unit: u64, width: &Value) -> Option<Self> {
+        let (offset, width) = (offset.integer()?.checked_mul(unit)?, width.integer()?);
         let fits = offset.checked_add(width)? <= 8 * MAX_LEN as u64;
         fits.then_some(Bits {
             offset: offset as usize,
@@ -141,6 +153,10 @@ pub fn either(a: Option<bool>, b: Option<bool>) -> Option<bool> {
 }
 
 impl Value {
+    pub fn reference_to(id: NodeId) -> Value {
+        Value::Reference(Rc::new(Cell::Named(id).into()))
+    }
+
     pub fn string(text: Rc<[u8]>) -> Value {
         if text.len() > MAX_LEN {
             return Value::Unknown;
@@ -210,7 +226,7 @@ impl Value {
                 let mut high_first = bytes.iter().take(8).rev();
                 high_first.try_fold(0, |high, byte| Some((high << 8) | u64::from((*byte)?)))
             }
-            Value::OneOf(values) => agreed(values.iter().map(Value::integer)),
+            Value::OneOf(_) => self.agreed(Value::integer),
             _ => None,
         }
     }
@@ -220,11 +236,12 @@ impl Value {
     }
 
     pub fn truth(&self) -> Option<bool> {
-        agreed(
-            self.alternatives()
-                .iter()
-                .map(|it| Some(it.integer()? != 0)),
-        )
+        self.agreed(|it| Some(it.integer()? != 0))
+    }
+
+    /// The answer that each alternative gives, if they give the same one.
+    pub fn agreed<T: PartialEq>(&self, ask: impl Fn(&Value) -> Option<T>) -> Option<T> {
+        agreed(self.alternatives().iter().map(ask))
     }
 
     /// Its bytes as a buffer, where an integer has `integer_len` of them.
@@ -240,10 +257,8 @@ impl Value {
 
     /// Any one of these values.
     pub fn any_of(values: impl IntoIterator<Item = Value>) -> Value {
-        values
-            .into_iter()
-            .reduce(|a, b| a.join(&b))
-            .unwrap_or(Value::Unknown)
+        let joined = values.into_iter().reduce(|a, b| a.join(&b));
+        joined.unwrap_or(Value::Unknown)
     }
 
     pub fn map(&self, mut apply: impl FnMut(&Value) -> Value) -> Value {
@@ -251,6 +266,11 @@ impl Value {
             Value::OneOf(values) => Value::any_of(values.iter().map(apply)),
             value => apply(value),
         }
+    }
+
+    /// As [`Value::map`], where `None` is unknown.
+    pub fn try_map(&self, apply: impl Fn(&Value) -> Option<Value>) -> Value {
+        self.map(|value| apply(value).unwrap_or(Value::Unknown))
     }
 
     /// Either this value or the other.
@@ -268,16 +288,13 @@ impl Value {
                 values.push(value.clone());
             }
         }
-        if let [only] = &values[..] {
-            return only.clone();
+        match &values[..] {
+            [only] => only.clone(),
+            [first, rest @ ..] if values.len() > MAX_ALTERNATIVES => {
+                rest.iter().fold(first.clone(), |all, it| all.widen(it))
+            }
+            _ => Value::OneOf(values.into()),
         }
-        if values.len() > MAX_ALTERNATIVES {
-            return values
-                .into_iter()
-                .reduce(|a, b| a.widen(&b))
-                .unwrap_or(Value::Unknown);
-        }
-        Value::OneOf(values.into())
     }
 
     /// Whether the other is the same, or is this buffer with some of its unknown bytes filled in.
@@ -294,12 +311,10 @@ impl Value {
     pub fn widen(&self, other: &Value) -> Value {
         match (self, other) {
             _ if self == other => self.clone(),
-            (Value::Buffer(a), Value::Buffer(b)) if a.len() == b.len() => Value::Buffer(
-                a.iter()
-                    .zip(&**b)
-                    .map(|(a, b)| a.filter(|_| a == b))
-                    .collect(),
-            ),
+            (Value::Buffer(a), Value::Buffer(b)) if a.len() == b.len() => {
+                let common = a.iter().zip(&**b).map(|(a, b)| a.filter(|_| a == b));
+                Value::Buffer(common.collect())
+            }
             _ => self
                 .zip_packages(other, Value::widen)
                 .unwrap_or(Value::Unknown),
@@ -315,13 +330,12 @@ impl Value {
     }
 
     pub fn element(&self, index: Option<usize>) -> Value {
-        let element = |value: &Value| match value {
+        self.try_map(|value| match value {
             Value::Package(package) => package.items.get(index?).cloned(),
             Value::Buffer(bytes) => Some(u64::from((*bytes.get(index?)?)?).into()),
             Value::String(text) => Some(u64::from(*text.get(index?)?).into()),
             _ => None,
-        };
-        self.map(|value| element(value).unwrap_or(Value::Unknown))
+        })
     }
 
     /// A copy in which `new` is at these indices.
@@ -339,28 +353,26 @@ impl Value {
                 Value::package(package.items.iter().enumerate().map(updated).collect())
             }
             _ => {
-                let bits = index.and_then(|index| Bits::new((index as u64).checked_mul(8)?, 8));
-                value.with_bits(bits, new)
+                let index = Value::from(index.map(|index| index as u64));
+                value.with_bits(Bits::new(&index, 8, &8.into()), new)
             }
         })
     }
 
     /// What a field of this buffer holds.
     pub fn bits(&self, bits: Option<Bits>) -> Value {
-        let read = |value: &Value| {
+        self.try_map(|value| {
             let (Value::Buffer(bytes), Bits { offset, width }) = (value, bits?) else {
                 return None;
             };
             let mut field = vec![Some(0); width.div_ceil(8)];
             copy_bits(bytes, offset, &mut field, 0, width)?;
             let field = Value::buffer(field);
-            Some(if width <= 64 {
-                field.integer().into()
-            } else {
-                field
-            })
-        };
-        self.map(|value| read(value).unwrap_or(Value::Unknown))
+            if width > 64 {
+                return Some(field);
+            }
+            field.integer().map(Value::from)
+        })
     }
 
     /// A copy of this buffer in which a field holds `new`.
@@ -378,7 +390,7 @@ impl Value {
             copy_bits(&field, 0, &mut bytes, offset, width)?;
             Some(Value::buffer(bytes))
         };
-        self.map(|value| new.map(|new| write(value, new).unwrap_or(Value::Unknown)))
+        self.map(|value| new.try_map(|new| write(value, new)))
     }
 }
 

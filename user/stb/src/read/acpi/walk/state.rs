@@ -2,7 +2,7 @@
 
 //! What is known at one point of a method, over all the ways of getting there.
 
-use super::value::{Cell, Value};
+use crate::read::acpi::value::{Cell, Value};
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -38,13 +38,11 @@ impl State {
         let mut cells = Vec::with_capacity(self.cells.len().max(other.cells.len()));
         let mut ours = self.cells.into_iter().peekable();
         let mut theirs = other.cells.into_iter().peekable();
-        while let Some(cell) = ours
-            .peek()
-            .into_iter()
-            .chain(theirs.peek())
-            .map(|it| it.0)
-            .min()
-        {
+        loop {
+            let next = [ours.peek(), theirs.peek()].into_iter().flatten();
+            let Some(cell) = next.map(|it| it.0).min() else {
+                break;
+            };
             let [a, b] = [&mut ours, &mut theirs].map(|side| side.next_if(|it| it.0 == cell));
             let (a, b) = match (a, b) {
                 (Some((_, a)), Some((_, b))) => (a, Some(b)),
