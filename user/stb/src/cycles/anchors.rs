@@ -39,22 +39,15 @@ pub(super) fn place(mut cycles: Vec<Cycle>, timeline: &Timeline) -> Vec<Cycle> {
             place,
         })
     };
-    let anchors: Vec<_> = timeline
-        .anchors
-        .iter()
-        .enumerate()
-        .filter_map(in_cycle)
-        .collect();
+    let anchors = Vec::from_iter(timeline.anchors.iter().enumerate().filter_map(in_cycle));
     let groups = anchors.chunk_by(|a, b| !a.ends() && !b.begins());
-    if let Some(origin) = timeline
-        .origin
-        .as_ref()
-        .filter(|_| timeline.codes.is_empty())
-    {
-        return groups.map(|group| alone(group, &origin.part)).collect();
+    if let (Some(origin), []) = (&timeline.origin, &timeline.codes[..]) {
+        return groups
+            .map(|group| untraced_cycle(group, &origin.part))
+            .collect();
     }
 
-    // In a long recording, codes come round.
+    // In a long recording an anchor's code recurs, so its time is part of the key.
     let key = |anchor: Anchor| (anchor.code, anchor.monotonic_ns);
     let pins = timeline.clock.pins.iter();
     let entries: FxHashMap<_, _> = pins.map(|pin| (key(pin.kernel), pin.index)).collect();
@@ -97,18 +90,19 @@ fn time_by(group: &[InCycle], cycle: &mut Cycle) {
 }
 
 /// The cycle that nothing but these anchors shows.
-fn alone(group: &[InCycle], part: &str) -> Cycle {
+fn untraced_cycle(group: &[InCycle], part: &str) -> Cycle {
     use Moment::*;
     let first = |moment| group.iter().find(|it| it.moment == moment);
     let has = |moments: &[Moment]| moments.iter().any(|&moment| first(moment).is_some());
+    let kind = if has(&[Prepare, Check, Restore]) {
+        CycleKind::S2idle
+    } else if has(&[HibernateBegin, HibernateEnd]) {
+        CycleKind::Hibernate
+    } else {
+        CycleKind::Suspend
+    };
     let mut cycle = Cycle {
-        kind: if has(&[Prepare, Check, Restore]) {
-            CycleKind::S2idle
-        } else if has(&[HibernateBegin, HibernateEnd]) {
-            CycleKind::Hibernate
-        } else {
-            CycleKind::Suspend
-        },
+        kind,
         sources: vec![Source::new(part, Kind::Snapshot, None)],
         ..Cycle::default()
     };

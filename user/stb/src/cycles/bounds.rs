@@ -55,33 +55,31 @@ enum BreakKind {
     Doubt,
 }
 
-fn breaks(timeline: &Timeline) -> impl Iterator<Item = Break> {
-    let dead = timeline
-        .previous_boot
-        .iter()
-        .filter(|_| timeline.dead_entries() > 0);
-    let dead = dead.flat_map(|boot| {
+fn breaks(timeline: &Timeline) -> Vec<Break> {
+    let mut breaks = Vec::new();
+    let mut add = |index, kind| breaks.push(Break { index, kind });
+    if let (Some(boot), 1..) = (&timeline.previous_boot, timeline.dead_entries()) {
+        boot.gaps.iter().for_each(|&gap| add(gap, BreakKind::Loss));
         let end = if boot.never_resumed() {
             BreakKind::Death
         } else {
             BreakKind::Loss
         };
-        let gaps = boot.gaps.iter().map(|&index| (index, BreakKind::Loss));
-        gaps.chain([(boot.entries.end, end)])
-    });
-    let losses = timeline.recording.iter().flat_map(|it| &it.losses);
-    let losses = losses.map(|loss| match loss.entries {
-        Some(_) => (loss.index, BreakKind::Loss),
-        None => (loss.index, BreakKind::Doubt),
-    });
-    dead.chain(losses)
-        .map(|(index, kind)| Break { index, kind })
+        add(boot.entries.end, end);
+    }
+    for loss in timeline.recording.iter().flat_map(|it| &it.losses) {
+        match loss.entries {
+            Some(_) => add(loss.index, BreakKind::Loss),
+            None => add(loss.index, BreakKind::Doubt),
+        }
+    }
+    breaks
 }
 
 pub(super) fn find(timeline: &Timeline) -> Vec<Cycle> {
     let mut cycles = Vec::new();
     let mut open: Option<Open> = None;
-    let mut breaks = breaks(timeline).peekable();
+    let mut breaks = breaks(timeline).into_iter().peekable();
     for &step in &timeline.steps {
         while let Some(at) = breaks.next_if(|at| at.index <= step.first) {
             open = open.map(|open| open.broken_at(Some(at)));
@@ -150,12 +148,10 @@ impl Open {
             Moment::SuspendEnd | Moment::HibernateEnd => marks.end = index,
             Moment::Load | Moment::Snapshot => {}
         }
-        if marks
-            .prepare
-            .or(marks.first_check)
-            .or(marks.restore)
-            .is_some()
-        {
+        if matches!(
+            step.moment,
+            Moment::Prepare | Moment::Check | Moment::Restore
+        ) {
             self.kind = CycleKind::S2idle;
         }
         self.latest = step;
@@ -232,10 +228,8 @@ fn before_bios(
     let (codes, ticks) = (&timeline.codes, &timeline.ticks);
     let is_bios = |at: &usize| codes[*at] >> 24 == 0xBA || codes[*at] >> 12 == 0xB000A;
     let bios = (latest.last..next.map_or(ticks.len(), |next| next.first)).find(is_bios)?;
-    let usual = earlier
-        .last()
-        .filter(|it| it.complete)
-        .and_then(Cycle::entries);
+    let previous = earlier.last().filter(|it| it.complete);
+    let usual = previous.and_then(Cycle::entries);
     if usual.is_some_and(|entries| codes[entries].contains(&codes[bios])) {
         return None;
     }
@@ -257,9 +251,7 @@ fn last_entry(timeline: &Timeline, latest: Step, next: Option<Step>) -> usize {
     let fell = |&at: &usize| advance(ticks[at], ticks[at + 1]).is_none();
     let may_have_fallen =
         |&at: &usize| next.moment == Moment::Load && may_have_restarted(ticks[at], ticks[at + 1]);
-    drops
-        .clone()
-        .find(fell)
-        .or_else(|| drops.find(may_have_fallen))
-        .unwrap_or(next.first - 1)
+    let reset = drops.clone().find(fell);
+    let reset = reset.or_else(|| drops.find(may_have_fallen));
+    reset.unwrap_or(next.first - 1)
 }

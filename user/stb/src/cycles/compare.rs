@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Holds each cycle against the good ones.
+//! Compares each cycle with the good ones.
 
 use std::sync::Arc;
 
@@ -41,7 +41,7 @@ fn is_good(cycle: &Cycle) -> bool {
     cycle.complete && !cycle.outcome.is_failure()
 }
 
-/// What the `references` teach or, without any, the capture's own good cycles.
+/// Learns from the `references` for this SoC or, without any, from the capture's own good cycles.
 fn learn(cycles: &[Cycle], timeline: &Timeline, references: &[Reference]) -> Option<Arc<Baseline>> {
     let from = |references: &[&Reference]| {
         let cycles = references.iter().flat_map(|it| &it.cycles);
@@ -71,11 +71,10 @@ pub(super) fn find_divergences(
 ) -> Option<String> {
     let Some(baseline) = learn(cycles, timeline, references) else {
         let least = Baseline::MIN_CYCLES;
-        return references.first().map(|_| {
-            format!(
-                "--baseline gives fewer than {least} good cycles, so nothing is compared with it"
-            )
-        });
+        let warning = format!(
+            "--baseline gives fewer than {least} good cycles, so nothing is compared with it"
+        );
+        return (!references.is_empty()).then_some(warning);
     };
     let gaps: Vec<_> = timeline.gaps().collect();
     for cycle in cycles {
@@ -95,16 +94,13 @@ fn stored_run(cycle: &GoodCycle) -> Run<'_> {
     }
 }
 
-fn good_runs<'a, 'c>(
-    cycles: &'c [Cycle],
-    timeline: &'a Timeline,
-) -> impl Iterator<Item = Run<'a>> + use<'a, 'c> {
+fn good_runs<'a>(cycles: &'a [Cycle], timeline: &'a Timeline) -> impl Iterator<Item = Run<'a>> {
     let gaps: Vec<_> = timeline.gaps().collect();
     let good = cycles.iter().filter(|it| is_good(it));
     good.filter_map(move |cycle| run(cycle, timeline, &gaps))
 }
 
-/// Whether a step that the cycle's entries lack was not taken. `gaps` are the timeline's.
+/// Whether the trace has all of a cycle's entries, with no gap. `gaps` are the timeline's.
 pub(crate) fn is_traced_whole(cycle: &Cycle, timeline: &Timeline, gaps: &[usize]) -> bool {
     run(cycle, timeline, gaps).is_some()
 }

@@ -33,11 +33,10 @@ pub(super) fn sections(mut cycles: Vec<Cycle>) -> Vec<Vec<Cycle>> {
 
 /// Pairs what a log of errors alone keeps of a cycle with the whole one that fails in those words.
 pub(super) fn pair_fragments(base: &[Cycle], others: &[Cycle], pairs: &mut Pairs) {
-    let failure = |cycle: &'_ Cycle| {
-        let mut lines = cycle
-            .accounts()
-            .filter_map(|(_, it)| it.proof.decisive.as_ref());
-        lines.next().map(|line| (cycle.outcome, line.text.clone()))
+    let failure = |cycle: &Cycle| {
+        let mut accounts = cycle.accounts();
+        let line = accounts.find_map(|(_, it)| it.proof.decisive.as_ref())?;
+        Some((cycle.outcome, line.text.clone()))
     };
     let is_fragment = |cycle: &Cycle| !cycle.timing.entered && !cycle.timing.exited;
     if base.is_empty() || !others.iter().all(is_fragment) {
@@ -53,7 +52,7 @@ pub(super) fn pair_fragments(base: &[Cycle], others: &[Cycle], pairs: &mut Pairs
         }
     }
     for [ours, theirs] in places.into_values() {
-        // The fragments of one boot's like failures run into one, so the newest are matched.
+        // Equal failures in one boot merge into one fragment, so match from the newest back.
         for (&at, &other) in ours.iter().rev().zip(theirs.iter().rev()) {
             if clock(&base[at]) != clock(&others[other]) {
                 pairs[other] = Some((at, JoinedBy::Figures));
@@ -82,11 +81,8 @@ pub(super) fn pair(base: &[Cycle], others: &[Cycle], pairs: &mut Pairs) {
         return;
     };
     // One figure is enough only if neither log has a cycle to spare.
-    let needed = if base.len() == others.len() && ours == theirs {
-        1
-    } else {
-        3
-    };
+    let is_one_to_one = base.len() == others.len() && ours == theirs;
+    let needed = if is_one_to_one { 1 } else { 3 };
     if best >= needed && scored.last().is_none_or(|&(second, ..)| second < best) {
         for (at, pair) in (ours..base.len()).zip(&mut pairs[theirs..]) {
             *pair = Some((at, JoinedBy::Figures));

@@ -23,10 +23,8 @@ pub(super) fn find_aborts(
     };
     let boot = last.timing.boot;
     let is_counted = |it: &&mut Cycle| it.timing.boot == boot && it.kind != CycleKind::Hibernate;
-    let (bare, others): (Vec<_>, Vec<_>) = cycles
-        .iter_mut()
-        .filter(is_counted)
-        .partition(|it| is_bare(it));
+    let counted = cycles.iter_mut().filter(is_counted);
+    let (bare, others): (Vec<_>, Vec<_>) = counted.partition(|it| is_bare(it));
     let aborted = others.iter().filter(|it| it.outcome == Outcome::Aborted);
     let are_enough = (aborted.count() + bare.len()) as u64 <= counts.fail;
     let mut accounts = others.iter().flat_map(|it| it.accounts());

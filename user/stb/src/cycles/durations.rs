@@ -22,9 +22,8 @@ pub(super) fn measure_entries(cycle: &mut Cycle, timeline: &Timeline) {
         if let Some((from, to)) = from.zip(to) {
             let is_half = matches!(measure, Measure::Suspend | Measure::Resume);
             let ends = is_half.then_some([Point::Entry(from), Point::Entry(to)]);
-            cycle
-                .durations
-                .set(measure, timeline.between(from, to), ends);
+            let length = timeline.between(from, to);
+            cycle.durations.set(measure, length, ends);
         }
     }
 }
@@ -77,24 +76,23 @@ pub(super) fn best_asleep(cycle: &Cycle) -> Option<&Span> {
     // Without anchors, a trace's clock may have wrapped or stopped.
     let anchored = span(Measure::CheckToRestore)
         .filter(|it| matches!(it.length.basis, Basis::Anchors | Basis::Boottime));
-    let choices = [
-        stated,
-        anchored,
-        span(Measure::EntryToExit),
-        span(Measure::Asleep),
-    ];
-    let best = choices
-        .into_iter()
-        .flatten()
-        .find(|it| it.length.us.is_some());
-    best.filter(|_| !cycle.turned_back())
+    let (dated, stamped) = (span(Measure::EntryToExit), span(Measure::Asleep));
+    let mut choices = [stated, anchored, dated, stamped].into_iter().flatten();
+    choices.find(|it| it.length.us.is_some() && !cycle.turned_back())
 }
 
 pub(super) fn settle_asleep(cycle: &mut Cycle) {
-    match best_asleep(cycle).cloned() {
-        Some(best) => cycle
-            .durations
-            .set(Measure::Asleep, best.length, best.ends.map(|it| *it)),
-        None => cycle.durations.remove(Measure::Asleep),
+    let (best, durations) = (best_asleep(cycle).cloned(), &mut cycle.durations);
+    match best {
+        Some(best) => durations.set(Measure::Asleep, best.length, best.ends.map(|it| *it)),
+        None => durations.remove(Measure::Asleep),
+    }
+}
+
+impl Cycle {
+    /// A duration, unless it is only a lower bound from a clock that may stop in a sleep.
+    pub(crate) fn reliable_us(&self, measure: Measure) -> Option<f64> {
+        let length = self.durations.get(measure)?;
+        length.us.filter(|_| length.basis != Basis::StoppableClock)
     }
 }

@@ -18,17 +18,12 @@ pub(super) fn attach(
     one_history: bool,
 ) -> Option<String> {
     let readings = readings(&timeline.pmc);
-    let candidates: Vec<_> = (0..cycles.len())
-        .filter(|&at| cycles[at].reached_firmware())
-        .collect();
-    let all_fit = || {
-        candidates
-            .iter()
-            .zip(&readings)
-            .all(|(&at, r)| fits(&cycles[at], r))
-    };
-    let in_order =
-        one_history && readings.len() > 1 && candidates.len() == readings.len() && all_fit();
+    let candidates = Vec::from_iter((0..cycles.len()).filter(|&at| cycles[at].reached_firmware()));
+    let mut pairs = candidates.iter().zip(&readings);
+    let in_order = one_history
+        && readings.len() > 1
+        && candidates.len() == readings.len()
+        && pairs.all(|(&at, (info, _))| fits(&cycles[at], info));
     // A trace is read together with the table, so its last cycle counts beside unrelated ones.
     let is_ordered = |at: &usize| one_history || cycles[*at].first_index.is_some();
     let last = candidates.iter().copied().rfind(is_ordered);
@@ -46,11 +41,10 @@ pub(super) fn attach(
         failed.sources.push(source(Basis::SuspendStats, None));
         cycles.push(failed);
     }
-    for (number, reading) in readings.iter().enumerate() {
-        let (info, basis) = reading;
+    for (number, (info, basis)) in readings.iter().enumerate() {
         let is_last = number + 1 == readings.len();
         let same = info.asleep_us.and_then(|us| by_residency.remove(&us));
-        let is_about = |&at: &usize| is_last && fits(&cycles[at], reading);
+        let is_about = |&at: &usize| is_last && fits(&cycles[at], info);
         let found = if in_order {
             Some((candidates[number], JoinedBy::Order))
         } else {
@@ -99,9 +93,8 @@ fn describe(cycle: &mut Cycle, info: &SmuFwInfo, basis: Basis) {
         (Measure::FirmwareResume, taken(info.resume_us)),
     ] {
         if let Some(us) = us {
-            cycle
-                .durations
-                .set(measure, Duration::from_us(us as f64, basis), None);
+            let length = Duration::from_us(us as f64, basis);
+            cycle.durations.set(measure, length, None);
         }
     }
 }
@@ -118,11 +111,8 @@ fn readings(stats: &Stats) -> Vec<Reading> {
     }
     // Only this one can be read without root.
     if let Some(last) = stats.suspend_stats.last().filter(|_| readings.is_empty()) {
-        readings.extend(residency(
-            last.last_hw_sleep_us,
-            &last.found,
-            Basis::SuspendStats,
-        ));
+        let us = last.last_hw_sleep_us;
+        readings.extend(residency(us, &last.found, Basis::SuspendStats));
     }
     readings
 }
@@ -150,19 +140,16 @@ fn is_latest(cycles: &[Cycle], at: usize, timeline: &Timeline) -> bool {
 }
 
 /// Whether nothing that is known of the cycle contradicts the reading.
-fn fits(cycle: &Cycle, (info, _): &Reading) -> bool {
-    let asleep = info.asleep_us.map(|us| us as f64);
-    let depth = match cycle.outcome {
+fn fits(cycle: &Cycle, info: &SmuFwInfo) -> bool {
+    let depth_fits = match cycle.outcome {
         Outcome::NeverResumed | Outcome::Incomplete => false,
         Outcome::Shallow => info.reached_s0i3 != Some(true),
         Outcome::Slept => info.reached_s0i3 != Some(false),
         _ => true,
     };
-    depth
-        && asleep
-            .zip(cycle.durations.us(Measure::HwSleep))
-            .is_none_or(|(ours, theirs)| ours == theirs)
-        && asleep
-            .zip(cycle.max_asleep_us())
-            .is_none_or(|(ours, most)| ours <= most)
+    let time_fits = |us: f64| {
+        let logged = cycle.durations.us(Measure::HwSleep);
+        logged.is_none_or(|it| us == it) && cycle.max_asleep_us().is_none_or(|max| us <= max)
+    };
+    depth_fits && info.asleep_us.is_none_or(|us| time_fits(us as f64))
 }

@@ -73,9 +73,8 @@ impl Surroundings<'_> {
         let entries = cycle.entries().filter(|it| it.start() < it.end())?;
         let codes = self.timeline.codes.get(entries.clone())?;
         let words = codes.iter().chain(self.timeline.ticks.get(entries)?);
-        Some(Id::of([Vec::from_iter(
-            words.flat_map(|it| it.to_le_bytes()),
-        )]))
+        let bytes: Vec<_> = words.flat_map(|it| it.to_le_bytes()).collect();
+        Some(Id::of([bytes]))
     }
 
     /// The id of its boot. For an earlier boot that no note names, that of the capture stands in.
@@ -119,11 +118,8 @@ impl Surroundings<'_> {
             let own = boot.or_insert_with(|| {
                 let then = log.facts.identity(Some(line), &log.order)?;
                 // Only a capture of a running machine has an identity that no log has given.
-                let now = if general.boot_id.is_some() && self.logs.len() > 1 {
-                    general
-                } else {
-                    &newest
-                };
+                let is_live = general.boot_id.is_some() && self.logs.len() > 1;
+                let now = if is_live { general } else { &newest };
                 with_changes(general, &then, now).map(Arc::new)
             });
             cycle.own_identity.clone_from(own);
@@ -131,7 +127,7 @@ impl Surroundings<'_> {
     }
 }
 
-/// `general` with each version that was another `then` than it is `now`; `None` if there is none.
+/// `general`, with the version from `then` wherever that differs from `now`; `None` if none does.
 fn with_changes(general: &Identity, then: &Identity, now: &Identity) -> Option<Identity> {
     let version = |field: fn(&Identity) -> &Option<String>| match (field(then), field(now)) {
         (Some(then), Some(now)) if then != now => Some(then.clone()),

@@ -9,9 +9,12 @@ use super::{
     anchors, copies, counted, firmware,
     matching::{self, Pairs},
     merge::absorb,
-    observed, Cycle, JoinedBy,
+    observed, Cycle, JoinedBy, Source,
 };
-use crate::{model::Observation, Timeline};
+use crate::{
+    model::{Account, Observation},
+    Timeline,
+};
 
 /// The `traced` cycles keep their ids, and the rest count on.
 pub(super) fn join(
@@ -100,10 +103,10 @@ fn pair_by_tags(timeline: &Timeline, traced: &[Cycle], others: &[Cycle], pairs: 
         .map(|link| ((link.part.as_str(), link.first_line), link.index))
         .collect();
     for (other, pair) in others.iter().zip(pairs) {
-        let mut starts = other
-            .accounts()
-            .map(|(it, account)| (&*it.part, account.first_line));
-        if let Some(&begin) = starts.find_map(|start| linked.get(&start)) {
+        let link = |(source, it): (&Source, &Account)| {
+            linked.get(&(&*source.part, it.first_line)).copied()
+        };
+        if let Some(begin) = other.accounts().find_map(link) {
             let holds = |it: &Cycle| it.entries().is_some_and(|all| all.contains(&begin));
             let at = traced.iter().position(|it| it.marks.begin == Some(begin));
             let at = at.or_else(|| traced.iter().position(holds));
@@ -122,7 +125,7 @@ fn has_strays(traced: &[Cycle], others: &[Cycle], pairs: &Pairs) -> bool {
     unplaced.contains(&true) && left.any(|(cycle, _)| cycle.reached_firmware())
 }
 
-/// One list, in which each of the others that has no pair comes before the next that has.
+/// Absorbs each paired cycle into `base`. An unpaired one goes just before the next paired one.
 fn merge(
     mut base: Vec<Cycle>,
     others: Vec<Cycle>,

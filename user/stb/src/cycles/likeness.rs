@@ -16,16 +16,11 @@ impl Cycle {
 
     /// The longest that the hardware can have slept.
     pub(super) fn max_asleep_us(&self) -> Option<f64> {
+        use Measure::{Asleep, CheckToRestore, EntryToExit};
         // Each may be off by the second in which the RTC or a logger counts.
         const ROUNDING_US: f64 = 2e6;
-        let bounds = [
-            Measure::CheckToRestore,
-            Measure::EntryToExit,
-            Measure::Asleep,
-        ];
-        let bounds = bounds.into_iter().filter_map(|it| self.durations.get(it));
-        let bounds = bounds.filter(|it| it.basis != Basis::StoppableClock);
-        Some(bounds.filter_map(|it| it.us).reduce(f64::min)? * 1.01 + ROUNDING_US)
+        let bounds = [CheckToRestore, EntryToExit, Asleep].map(|it| self.reliable_us(it));
+        Some(bounds.into_iter().flatten().reduce(f64::min)? * 1.01 + ROUNDING_US)
     }
 
     pub(super) fn contradicts(&self, other: &Self) -> bool {

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use super::{Cycle, JoinedBy};
-use crate::model::{Phase, Stamp, StampClock};
+use crate::model::{Phase, Stamp, StampClock, Timing};
 
 /// How far apart two sources may put the same end of a cycle, apart from known phases.
 const SLACK_US: f64 = 0.5e6;
@@ -38,11 +38,8 @@ type Key = fn(&Cycle) -> Option<u64>;
 
 impl Index {
     fn new(cycles: &[Cycle], key: Key) -> Self {
-        let keyed = cycles
-            .iter()
-            .zip(0..)
-            .filter_map(|(s, at)| Some((key(s)?, at)));
-        let mut keyed: Vec<_> = keyed.collect();
+        let keyed = |(at, cycle)| Some((key(cycle)?, at));
+        let mut keyed: Vec<_> = cycles.iter().enumerate().filter_map(keyed).collect();
         keyed.sort_unstable();
         Self(keyed)
     }
@@ -64,13 +61,9 @@ pub(super) fn by_content(base: &[Cycle], others: &mut [Cycle]) -> Vec<Option<(us
     // ftrace's clock can be offset from the log's. One cycle with equal figures shows how far.
     let offset = pairs.iter().zip(&*others).find_map(|(pair, other)| {
         let (at, _) = pair.filter(|&(_, joined_by)| joined_by == JoinedBy::Figures)?;
-        let start = |cycle: &Cycle| {
-            cycle
-                .timing
-                .start
-                .filter(|s| s.is_kernels() && cycle.timing.entered)
-        };
-        Some(start(&base[at])?.us.wrapping_sub(start(other)?.us))
+        let entry = |it: Timing| it.start.filter(|start| start.is_kernels() && it.entered);
+        let (ours, theirs) = (entry(base[at].timing)?, entry(other.timing)?);
+        Some(ours.us.wrapping_sub(theirs.us))
     });
     if let Some(offset) = offset {
         shift(others, offset);
@@ -88,34 +81,27 @@ pub(super) fn by_content(base: &[Cycle], others: &mut [Cycle]) -> Vec<Option<(us
 }
 
 fn shift(cycles: &mut [Cycle], us: u64) {
-    let stamps = cycles
-        .iter_mut()
-        .flat_map(|cycle| [&mut cycle.timing.start, &mut cycle.timing.end]);
-    stamps
-        .flatten()
-        .for_each(|stamp| stamp.us = stamp.us.wrapping_add(us));
+    for Cycle { timing, .. } in cycles {
+        for stamp in timing.start.iter_mut().chain(&mut timing.end) {
+            stamp.us = stamp.us.wrapping_add(us);
+        }
+    }
 }
 
 /// The pairs in which each side has just one best candidate.
 fn unique_pairs(base: &[Cycle], others: &[Cycle]) -> Vec<Option<(usize, JoinedBy)>> {
-    let keys: [(Key, u64); 3] = [
-        (|s| s.timing.start.map(|stamp| stamp.us), REACH_US),
-        (|s| s.timing.end.map(|stamp| stamp.us), REACH_US),
-        (
-            |s| s.durations.us(Phase::Resume).map(|us| us as u64),
-            HELD_UP_US,
-        ),
-    ];
+    let start: Key = |it| Some(it.timing.start?.us);
+    let end: Key = |it| Some(it.timing.end?.us);
+    let resume: Key = |it| Some(it.durations.us(Phase::Resume)? as u64);
+    let keys = [(start, REACH_US), (end, REACH_US), (resume, HELD_UP_US)];
     let indexes = keys.map(|(key, _)| Index::new(base, key));
     let mut claims = vec![[0; 3]; base.len()];
     let mut pair = |other: &Cycle| {
         let mut near = Vec::new();
         for (index, (key, reach)) in indexes.iter().zip(keys) {
-            near.extend(
-                key(other)
-                    .into_iter()
-                    .flat_map(|key| index.near(key, reach)),
-            );
+            if let Some(key) = key(other) {
+                near.extend(index.near(key, reach));
+            }
         }
         near.sort_unstable();
         near.dedup();
@@ -154,10 +140,8 @@ fn fit(a: &Cycle, b: &Cycle) -> Option<Fit> {
 
 /// `None` if they share no clock.
 fn same_time(a: &Cycle, b: &Cycle, slack_us: f64) -> Option<bool> {
-    let (starts, ends) = (
-        a.timing.start.zip(b.timing.start)?,
-        a.timing.end.zip(b.timing.end)?,
-    );
+    let starts = a.timing.start.zip(b.timing.start)?;
+    let ends = a.timing.end.zip(b.timing.end)?;
     let is_copy = a.timing.from_log && b.timing.from_log;
     let shared = |(x, y): (Stamp, Stamp)| {
         if is_copy {
@@ -167,8 +151,8 @@ fn same_time(a: &Cycle, b: &Cycle, slack_us: f64) -> Option<bool> {
         }
     };
     // A kernel without printk.time, or a paste, can stamp every line alike.
-    let is_blank = |cycle: &Cycle| cycle.timing.end.is_some_and(|stamp| stamp.us == 0);
-    if !shared(starts) || !shared(ends) || is_blank(a) || starts.0.clock == StampClock::Report {
+    let is_blank = ends.0.us == 0 || ends.1.us == 0;
+    if !shared(starts) || !shared(ends) || is_blank || starts.0.clock == StampClock::Report {
         return None;
     }
     let agree = |(x, y): (Stamp, Stamp), between: &[Phase]| {
@@ -188,44 +172,45 @@ fn same_time(a: &Cycle, b: &Cycle, slack_us: f64) -> Option<bool> {
 fn same_figures(a: &Cycle, b: &Cycle) -> bool {
     let within = |(x, y): (f64, f64), us: u64| (x - y).abs() <= us as f64;
     // Short phases are much the same in every cycle.
-    let telling = a
-        .shared_phases(b)
-        .filter(|&both| both.0 >= 10e3 && within(both, SAME_PHASE_US));
-    telling.count() >= 2 && a.shared_phases(b).all(|both| within(both, HELD_UP_US))
+    let is_telling = |&both: &(f64, f64)| both.0 >= 10e3 && within(both, SAME_PHASE_US);
+    a.shared_phases(b).filter(is_telling).count() >= 2
+        && a.shared_phases(b).all(|both| within(both, HELD_UP_US))
 }
 
 /// Pairs a trace's cycles with the kernel's in order, if their numbers leave no other way.
 pub(super) fn by_order(traced: &[Cycle], others: &[Cycle], pairs: &mut Pairs) {
-    let choose = |cycles: &[Cycle], wanted: fn(&Cycle) -> bool| -> Vec<usize> {
-        (0..cycles.len())
-            .filter(|&at| wanted(&cycles[at]))
-            .collect()
-    };
+    // With the driver, every attempt is in the trace; without, only those that `amd_pmc` saw.
+    let driver_saw_all = traced.iter().all(|cycle| cycle.marks.begin.is_some());
+    if !(driver_saw_all && pair_in_order(traced, others, pairs, |_| true)) {
+        pair_in_order(traced, others, pairs, Cycle::reached_firmware);
+    }
+}
+
+/// Pairs all the `wanted` cycles, or none. Returns whether it did.
+fn pair_in_order(
+    traced: &[Cycle],
+    others: &[Cycle],
+    pairs: &mut Pairs,
+    wanted: fn(&Cycle) -> bool,
+) -> bool {
+    let choose = |all: &[Cycle]| Vec::from_iter((0..all.len()).filter(|&at| wanted(&all[at])));
+    let (ours, theirs) = (choose(traced), choose(others));
     let mut taken = vec![false; traced.len()];
     for &(at, _) in pairs.iter().flatten() {
         taken[at] = true;
     }
-    // With the driver, every attempt is in the trace; without, only those that `amd_pmc` saw.
-    let filters: [fn(&Cycle) -> bool; 2] = [Cycle::reached_firmware, |_| true];
-    let driver_saw_all = traced.iter().all(|cycle| cycle.marks.begin.is_some());
-    for wanted in filters
-        .into_iter()
-        .take(1 + usize::from(driver_saw_all))
-        .rev()
-    {
-        let (ours, theirs) = (choose(traced, wanted), choose(others, wanted));
-        let fits = |(&at, &other): (&usize, &usize)| match pairs[other] {
-            Some((paired, _)) => paired == at,
-            None => {
-                let (a, b) = (&traced[at], &others[other]);
-                !taken[at] && same_time(a, b, SLACK_US).is_none() && !a.contradicts(b)
-            }
-        };
-        if ours.len() == theirs.len() && ours.iter().zip(&theirs).all(fits) {
-            for (at, other) in ours.into_iter().zip(theirs) {
-                pairs[other].get_or_insert((at, JoinedBy::Order));
-            }
-            return;
+    let fits = |(&at, &other): (&usize, &usize)| match pairs[other] {
+        Some((paired, _)) => paired == at,
+        None => {
+            let (a, b) = (&traced[at], &others[other]);
+            !taken[at] && same_time(a, b, SLACK_US).is_none() && !a.contradicts(b)
+        }
+    };
+    let all_fit = ours.len() == theirs.len() && ours.iter().zip(&theirs).all(fits);
+    if all_fit {
+        for (at, other) in ours.into_iter().zip(theirs) {
+            pairs[other].get_or_insert((at, JoinedBy::Order));
         }
     }
+    all_fit
 }

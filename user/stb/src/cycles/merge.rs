@@ -13,12 +13,9 @@ use crate::{
 pub(super) fn absorb(cycle: &mut Cycle, mut other: Cycle, joined_by: JoinedBy, anchors: &[Anchor]) {
     let mut spans = std::mem::take(&mut other.durations.0);
     if joined_by == JoinedBy::Clock {
-        let across = |measure| from_log_to_anchor(measure, cycle, &other, anchors);
-        spans.extend(
-            [Measure::Suspend, Measure::Resume]
-                .into_iter()
-                .filter_map(across),
-        );
+        for measure in [Measure::Suspend, Measure::Resume] {
+            spans.extend(from_log_to_anchor(measure, cycle, &other, anchors));
+        }
     }
     keep_best(&mut cycle.durations, spans);
     if cycle.kind == CycleKind::Suspend {
@@ -53,10 +50,8 @@ fn from_log_to_anchor(
     let anchor = |moment: Moment, entry: Option<usize>| {
         let is_it = |&at: &usize| anchor_parts(anchors[at].code).is_some_and(|it| it.0 == moment);
         let at = anchored.anchors.clone().find(is_it)?;
-        Some((
-            anchors[at].log_ns / 1000,
-            entry.map_or(Point::Anchor(at), Point::Entry),
-        ))
+        let point = entry.map_or(Point::Anchor(at), Point::Entry);
+        Some((anchors[at].log_ns / 1000, point))
     };
     let line = |stamp: Option<Stamp>, line| Some((stamp?.us, Point::line(&source.part, line)));
     let (from, to) = if measure == Measure::Suspend {

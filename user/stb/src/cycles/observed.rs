@@ -52,10 +52,8 @@ fn worst(cycles: &[Cycle]) -> Option<usize> {
         let cycle = &cycles[at];
         let failure = Some(cycle.outcome).filter(|it| it.is_failure());
         let asleep = super::durations::best_asleep(cycle).and_then(|it| it.length.us);
-        (
-            failure.unwrap_or(Outcome::Slept),
-            Reverse(asleep.map(|us| us as u64)),
-        )
+        let longest = Reverse(asleep.map(|us| us as u64));
+        (failure.unwrap_or(Outcome::Slept), longest)
     })
 }
 

@@ -5,7 +5,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use crate::{
-    model::{Cycle, CycleKind, JoinedBy, Observation, Outcome, Source, Stall, Tag, Unrecorded},
+    model::{Cycle, CycleKind, JoinedBy, Observation, Outcome, Source, Tag, Unrecorded},
     read::stall::{Place, Recorded, Stalls},
     Kind, Timeline,
 };
@@ -21,12 +21,14 @@ pub(crate) fn attach(
     timeline: &Timeline,
     warnings: &mut Vec<String>,
 ) {
-    let is_used = !stalls.records.is_empty() || !stalls.sleeps.is_empty();
-    let by_line = if is_used {
-        by_line(cycles)
-    } else {
-        ByLine::new()
-    };
+    let mut by_line = ByLine::new();
+    if !stalls.records.is_empty() || !stalls.sleeps.is_empty() {
+        for (at, cycle) in cycles.iter().enumerate() {
+            for (source, account) in cycle.accounts() {
+                by_line.insert((source.part.clone(), account.first_line), at);
+            }
+        }
+    }
     let is_observed = |cycle: &Cycle| cycle.sources.iter().any(|it| it.kind == Kind::Observation);
     let observed = observation.and_then(|observation| match observation {
         Observation::NewBoot { watch, .. } => Some((cycles.iter().position(is_observed)?, watch)),
@@ -89,13 +91,7 @@ pub(crate) fn attach(
             };
             moves.insert(at, next.unwrap_or(count));
         }
-        let joined_by = known.map(|it| it.1);
-        give(
-            &mut cycles[at],
-            recorded.stall,
-            recorded.is_outlived,
-            joined_by,
-        );
+        give(&mut cycles[at], recorded, known.map(|it| it.1));
     }
     if !moves.is_empty() {
         let mut placed = Vec::from_iter(cycles.drain(..).enumerate());
@@ -108,35 +104,25 @@ pub(crate) fn attach(
     }
 }
 
-fn by_line(cycles: &[Cycle]) -> ByLine {
-    let mut places = ByLine::new();
-    for (at, cycle) in cycles.iter().enumerate() {
-        let starts = cycle.accounts();
-        places.extend(starts.map(|(it, account)| ((it.part.clone(), account.first_line), at)));
-    }
-    places
-}
-
 /// The dead boot's cycle that begins with the record's anchor, or that its own entries make.
 fn traced(cycles: &[Cycle], recorded: &Recorded, timeline: &Timeline) -> Option<usize> {
     let (trace, boot) = (recorded.trace.as_ref()?, timeline.previous_boot.as_ref()?);
     boot.boot_tag
         .filter(|tag| tag.shares_boot_with(Tag(trace.header.boot_tag)))?;
     let is_own = boot.part.as_deref() == Some(&recorded.stall.part);
+    let is_dead = |index| boot.entries.contains(&index);
     cycles.iter().rposition(|cycle| {
         let begin = cycle.marks.begin.map(|index| timeline.codes[index]);
-        let is_dead = cycle
-            .first_index
-            .is_some_and(|it| boot.entries.contains(&it));
-        is_dead && (is_own || begin == Some(trace.anchor))
+        cycle.first_index.is_some_and(is_dead) && (is_own || begin == Some(trace.anchor))
     })
 }
 
 /// The driver deletes the record of a stall that ends. So this one never did, whatever the
 /// cycle's last lines suggest, unless a hibernation's image has since put the boot back.
-fn give(cycle: &mut Cycle, stall: Stall, is_outlived: bool, joined_by: Option<JoinedBy>) {
+fn give(cycle: &mut Cycle, recorded: Recorded, joined_by: Option<JoinedBy>) {
+    let stall = recorded.stall;
     let has_exited = cycle.accounts().any(|(_, account)| account.timing.exited);
-    if !has_exited && !is_outlived {
+    if !has_exited && !recorded.is_outlived {
         (cycle.outcome, cycle.complete) = (Outcome::NeverResumed, false);
         cycle.observed = None;
     }

@@ -241,3 +241,20 @@ fn an_offset_of_about_one_cycle_does_not_pair_neighbours() {
     let all: Vec<_> = cycles.iter().map(evidence).collect();
     assert_eq!(all, [vec![JoinedBy::Figures], vec![]]);
 }
+
+#[test]
+fn a_log_whose_stamps_are_all_zero_joins_its_copy_in_either_order() {
+    let messages = [
+        "suspend entry (s2idle)",
+        "suspend of devices complete after 120.000 msecs",
+        "resume of devices complete after 340.000 msecs",
+        "suspend exit",
+    ];
+    let log = |seconds: [u32; 4]| {
+        let line = |at: usize| format!("[{:5}.000000] PM: {}\n", seconds[at], messages[at]);
+        [0, 1, 2, 3].map(line).concat().into_bytes()
+    };
+    let (stamped, blank) = (log([100, 101, 102, 103]), log([0; 4]));
+    assert_eq!(join(&[&blank, &stamped]).cycles.len(), 1);
+    assert_eq!(join(&[&stamped, &blank]).cycles.len(), 1);
+}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! The one lead that a cycle gives, with all that was found.
+//! A cycle's stall and slow steps, and the pair of codes to look at first.
 
 use serde::{Serialize, Serializer};
 

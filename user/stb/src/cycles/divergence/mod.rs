@@ -2,7 +2,7 @@
 
 //! Where a cycle left the path that a machine's good cycles take.
 //!
-//! No code needs a name for this: good cycles are a table of their own. A *source* is taken to be a
+//! This needs no postcode names, only good cycles to compare with. A *source* is taken to be a
 //! code's top byte. What comes out is a lead, not a verdict.
 //!
 //! ```
@@ -41,6 +41,13 @@ pub struct Run<'a> {
     pub ticks: Option<&'a [u32]>,
 }
 
+impl Run<'_> {
+    /// Whether it can be learned from. One that turned back before its first check cannot.
+    fn is_usable(&self) -> bool {
+        self.codes.len() <= Baseline::MAX_ENTRIES && self.codes.contains(&LINUX_CHECK)
+    }
+}
+
 /// What a machine's good cycles look like.
 #[derive(Debug)]
 pub struct Baseline {
@@ -59,12 +66,8 @@ impl Baseline {
 
     /// Learns from the last of the `good` cycles, unless they are too few.
     pub fn learn(good: &[Run<'_>]) -> Option<Self> {
-        // A cycle that turned back before its first check never took the path.
-        let usable = |run: &&Run<'_>| {
-            run.codes.len() <= Self::MAX_ENTRIES && run.codes.contains(&LINUX_CHECK)
-        };
-        let newest = good.iter().rev().filter(usable).take(Self::MAX_CYCLES);
-        let runs: Vec<_> = newest.copied().collect();
+        let newest = good.iter().rev().copied().filter(Run::is_usable);
+        let runs: Vec<_> = newest.take(Self::MAX_CYCLES).collect();
         (runs.len() >= Self::MIN_CYCLES).then(|| {
             let vocabulary = vocabulary::Vocabulary::learn(&runs);
             Self {
@@ -77,7 +80,7 @@ impl Baseline {
 
     /// How many good cycles it was learned from.
     pub fn cycles(&self) -> usize {
-        self.paths.cycles()
+        self.paths.cycles
     }
 
     /// The first required step that the unfinished cycle `run` lacks.

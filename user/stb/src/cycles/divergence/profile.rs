@@ -6,8 +6,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{elapsed, slow::find_sleeps, source_of, vocabulary::Vocabulary, Baseline, Run};
-use crate::abi::{LINUX_CHECK, LINUX_PREPARE};
+use super::{
+    elapsed,
+    slow::find_sleeps,
+    source_of,
+    vocabulary::{Step, Vocabulary},
+    Baseline, Run,
+};
+use crate::abi::LINUX_PREPARE;
 
 /// One step of one cycle.
 #[derive(Clone, Copy)]
@@ -22,6 +28,7 @@ pub(crate) struct Timing {
     pub may_have_slept: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Profile {
     /// How many cycles have each code, noise too.
     cycles_with: FxHashMap<u32, usize>,
@@ -36,17 +43,10 @@ pub(crate) struct Profile {
 impl Profile {
     /// `None` if there are too few cycles to tell steps from noise.
     pub fn learn(runs: &[Run<'_>]) -> Option<Self> {
-        let usable = runs.iter().enumerate().filter(|(_, run)| {
-            run.codes.len() <= Baseline::MAX_ENTRIES && run.codes.contains(&LINUX_CHECK)
-        });
+        let usable = runs.iter().enumerate().filter(|(_, run)| run.is_usable());
         let (numbers, runs): (Vec<usize>, Vec<Run>) = usable.map(|(at, run)| (at, *run)).unzip();
         let vocabulary = (runs.len() >= Baseline::MIN_CYCLES).then(|| Vocabulary::learn(&runs))?;
-        let mut profile = Self {
-            cycles_with: FxHashMap::default(),
-            places: Vec::new(),
-            timings: BTreeMap::new(),
-            awake: Vec::new(),
-        };
+        let mut profile = Self::default();
         for (number, run) in numbers.into_iter().zip(runs) {
             profile.add(number, run, &vocabulary);
         }
@@ -60,25 +60,20 @@ impl Profile {
         let steps = Vec::from_iter(vocabulary.steps(run));
         let sleeps = run.ticks.map(|ticks| find_sleeps(run, ticks, &steps));
         let (wakes, awake) = sleeps.unzip();
+        let wakes = wakes.unwrap_or_default();
         self.awake.extend(awake.map(|ticks| (number, ticks)));
         let mut places = FxHashMap::default();
         // The times between Linux's own codes are among a cycle's durations.
-        for step in steps
-            .iter()
-            .filter(|it| source_of(it.code) != source_of(LINUX_PREPARE))
-        {
+        let is_firmware = |step: &&Step| source_of(step.code) != source_of(LINUX_PREPARE);
+        for step in steps.iter().filter(is_firmware) {
             places.entry(step.code).or_insert(step.offset);
-            let (from, to) = (step.previous.unwrap_or(0), step.offset);
-            let may_have_slept = wakes
-                .iter()
-                .flatten()
-                .any(|&wake| from < wake && wake <= to);
+            let (from, to) = (step.from, step.offset);
             let timings = self.timings.entry((step.code, run.codes[from]));
             timings.or_default().push(Timing {
                 run: number,
                 offsets: [from, to],
                 ticks: run.ticks.and_then(|ticks| elapsed(ticks[from], ticks[to])),
-                may_have_slept,
+                may_have_slept: step.spans_any(&wakes),
             });
         }
         self.places.push(places);

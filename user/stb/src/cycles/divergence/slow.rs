@@ -58,9 +58,8 @@ impl SlowStep {
 /// The codes at the two ends of a step.
 type Ends = (u32, u32);
 
-fn ends(run: Run<'_>, step: Step) -> (usize, Ends) {
-    let from = step.previous.unwrap_or(0);
-    (from, (run.codes[from], step.code))
+fn ends(run: Run<'_>, step: Step) -> Ends {
+    (run.codes[step.from], step.code)
 }
 
 #[derive(Debug)]
@@ -100,11 +99,9 @@ impl Timing {
             let (wakes, awake_ticks) = find_sleeps(run, ticks, &steps);
             awake.push(awake_ticks);
             for &step in &steps {
-                let (from, ends) = ends(run, step);
-                let samples = samples.entry(ends).or_default();
-                let slept = wakes.iter().any(|&wake| from < wake && wake <= step.offset);
-                let took = elapsed(ticks[from], ticks[step.offset]);
-                samples.asleep += usize::from(slept || took.is_none());
+                let samples = samples.entry(ends(run, step)).or_default();
+                let took = elapsed(ticks[step.from], ticks[step.offset]);
+                samples.asleep += usize::from(step.spans_any(&wakes) || took.is_none());
                 samples.ticks.extend(took.map(f64::from));
             }
         }
@@ -112,10 +109,8 @@ impl Timing {
         let min_excess = MIN_TICKS.max(MIN_SHARE * awake);
         let variation = 2.0 * (long_awake - awake);
 
-        let summaries = samples.into_iter();
-        let summaries: Vec<_> = summaries
-            .filter_map(|(ends, it)| Some((ends, it.summary()?)))
-            .collect();
+        let summarise = |(ends, it): (Ends, Samples)| Some((ends, it.summary()?));
+        let summaries: Vec<_> = samples.into_iter().filter_map(summarise).collect();
         // A few samples can agree by chance, so no step counts as steadier than most of its source's.
         let mut spreads = FxHashMap::<usize, Vec<f64>>::default();
         for &(ends, (_, spread)) in &summaries {
@@ -157,8 +152,7 @@ impl Timing {
         let (mut detours, mut detours_before) = (0u32, [0u32; 256]);
         let mut latest = 0;
         for step in vocabulary.steps(run) {
-            let (from, ends) = ends(run, step);
-            let usual = self.0.get(&ends);
+            let usual = self.0.get(&ends(run, step));
             let silence = between(latest, step.offset, None);
             latest = step.offset;
 
@@ -172,12 +166,12 @@ impl Timing {
                 unjudged.push(silence);
                 continue;
             };
-            let took = elapsed(ticks[from], ticks[step.offset]);
+            let took = elapsed(ticks[step.from], ticks[step.offset]);
             let Some(took) = took.filter(|&took| took > usual.limit) else {
                 continue;
             };
             // Waiting for another source's optional or slow step is not this one's fault.
-            let late = between(from, step.offset, Some(usual.median));
+            let late = between(step.from, step.offset, Some(usual.median));
             let within = |other: &&SlowStep| other.to_index > late.from_index;
             let overlapping = slow.iter().rev().take_while(within);
             let delayed = overlapping.fold(waited, |sum, it| sum.saturating_add(it.excess()));
@@ -197,15 +191,11 @@ impl Timing {
 /// No code marks the wake. After a check, a silence that stands out from the others is the sleep;
 /// if none does, the clock stood still.
 pub(super) fn find_sleeps(run: Run<'_>, ticks: &[u32], steps: &[Step]) -> (Vec<usize>, f64) {
-    let silences: Vec<(u32, usize)> = steps
-        .windows(2)
-        .map(|pair| {
-            (
-                ticks[pair[1].offset].wrapping_sub(ticks[pair[0].offset]),
-                pair[1].offset,
-            )
-        })
-        .collect();
+    let silence = |pair: &[Step]| {
+        let (from, to) = (pair[0].offset, pair[1].offset);
+        (ticks[to].wrapping_sub(ticks[from]), to)
+    };
+    let silences: Vec<_> = steps.windows(2).map(silence).collect();
     let mut awake: f64 = silences.iter().map(|it| f64::from(it.0)).sum();
     let mut wakes = Vec::new();
 
@@ -230,8 +220,6 @@ fn median_and_high(mut values: Vec<f64>) -> (f64, f64) {
     values.sort_unstable_by(f64::total_cmp);
     let count = values.len();
     let at = |index: usize| values.get(index).copied().unwrap_or(0.0);
-    (
-        at(count / 2),
-        at(count.saturating_sub(1 + count.div_ceil(8))),
-    )
+    let high = count.saturating_sub(1 + count.div_ceil(8));
+    (at(count / 2), at(high))
 }

@@ -35,7 +35,7 @@ type Path = Vec<(u32, usize)>;
 
 #[derive(Debug)]
 pub(super) struct Paths {
-    cycles: usize,
+    pub cycles: usize,
     /// For each source, its path through each good cycle.
     by_source: BTreeMap<usize, Vec<Path>>,
 }
@@ -56,18 +56,12 @@ impl Paths {
         }
     }
 
-    pub fn cycles(&self) -> usize {
-        self.cycles
-    }
-
     pub fn stall(&self, vocabulary: &Vocabulary, run: Run<'_>) -> Option<Stall> {
         let run = before_reset(vocabulary, run);
         let mut histories = FxHashMap::<usize, Vec<u32>>::default();
         for step in vocabulary.steps(run).filter(|step| step.required) {
-            histories
-                .entry(source_of(step.code))
-                .or_default()
-                .push(step.code);
+            let history = histories.entry(source_of(step.code)).or_default();
+            history.push(step.code);
         }
 
         // Each good cycle votes for the outstanding step that it has first.
@@ -83,17 +77,13 @@ impl Paths {
             }
         }
         let votes = |code| first.iter().flatten().filter(|it| it.1 == code).count();
-        let usual = followed
-            .into_iter()
-            .filter(|&(_, cycles)| cycles * 2 > self.cycles);
-        let (expected_code, followed) = usual.max_by_key(|&(code, _)| votes(code))?;
+        followed.retain(|_, cycles| *cycles * 2 > self.cycles);
+        let (expected_code, followed) = followed.into_iter().max_by_key(|it| votes(it.0))?;
 
         let telling = |&code: &u32| vocabulary.knows(code) || vocabulary.is_surprise(code);
         let own = |code: &u32| source_of(*code) == source_of(expected_code) && telling(code);
-        let codes = || run.codes.iter();
-        let last = codes()
-            .rposition(own)
-            .or_else(|| codes().rposition(telling))?;
+        let last = run.codes.iter().rposition(own);
+        let last = last.or_else(|| run.codes.iter().rposition(telling))?;
         Some(Stall {
             last_index: run.first_index + last,
             last_code: run.codes[last],
@@ -111,10 +101,9 @@ fn next_step(path: &Path, history: &[u32]) -> Option<(u32, usize)> {
     let ends = (1..=path.len()).filter(|&end| path[end - 1].0 == last);
     let end = ends.max_by_key(|&end| {
         let backwards = path[..end].iter().rev().zip(history.iter().rev());
-        let shared = backwards
-            .take(CONTEXT)
-            .take_while(|(step, code)| step.0 == **code);
-        (shared.count(), Reverse(end.abs_diff(history.len())))
+        let shared = backwards.take_while(|(step, code)| step.0 == **code);
+        let shared = shared.take(CONTEXT).count();
+        (shared, Reverse(end.abs_diff(history.len())))
     })?;
     path.get(end).copied()
 }

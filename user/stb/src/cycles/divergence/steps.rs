@@ -117,17 +117,14 @@ impl Steps {
         let is_shared = |step: &Step| good.keys.contains(&step.key);
         let ours = self.list[..before].iter().rposition(is_shared)?;
         let key = self.list[ours].key;
-        let places = |steps: &[Step]| -> Vec<usize> {
-            (0..steps.len())
-                .filter(|&at| steps[at].key == key)
-                .collect()
-        };
-        let theirs = places(&good.list);
+        let is_same = |step: &Step| step.key == key;
+        let theirs = Vec::from_iter((0..good.list.len()).filter(|&at| is_same(&good.list[at])));
+        let earlier = self.list[..ours].iter().filter(|it| is_same(it));
         let expected = expected.and_then(|it| good.find(it, theirs[0] + 1));
         let theirs = match expected {
             Some(expected) => *theirs.iter().rfind(|&&at| at < expected)?,
             // A step that recurs is matched by its count.
-            None => theirs[places(&self.list[..ours]).len().min(theirs.len() - 1)],
+            None => theirs[earlier.count().min(theirs.len() - 1)],
         };
         Some(([ours, theirs], expected))
     }

@@ -21,8 +21,17 @@ pub(super) struct Step {
     pub offset: usize,
     pub code: u32,
     pub required: bool,
-    /// The place of the source's previous entry that was a step, or a repeat of one.
-    pub previous: Option<usize>,
+    /// Where its time starts: at the source's previous step or repeat of one, or else at 0.
+    pub from: usize,
+}
+
+impl Step {
+    /// Whether one of the silences that end at `wakes` lies in it.
+    pub fn spans_any(self, wakes: &[usize]) -> bool {
+        wakes
+            .iter()
+            .any(|&wake| self.from < wake && wake <= self.offset)
+    }
 }
 
 #[derive(Debug)]
@@ -46,13 +55,11 @@ impl Vocabulary {
         }
         let required = |code: &u32| cycles_with[code] as f64 >= REQUIRED_SHARE * runs.len() as f64;
 
+        let is_common = |code: &&u32| cycles_with[*code] * 2 > runs.len();
         let mut orders = BTreeMap::<usize, Vec<Vec<u32>>>::new();
         let mut improvised = [0; 256];
         for (cycle, codes) in distinct.iter().enumerate() {
-            for &code in codes
-                .iter()
-                .filter(|code| cycles_with[code] * 2 > runs.len())
-            {
+            for &code in codes.iter().filter(is_common) {
                 let order = orders.entry(source_of(code));
                 order.or_insert_with(|| vec![vec![]; runs.len()])[cycle].push(code);
             }
@@ -84,21 +91,19 @@ impl Vocabulary {
     /// The steps of `run`. A code that its source repeats, as when it polls, is one step.
     pub fn steps<'a>(&'a self, run: Run<'a>) -> impl Iterator<Item = Step> + 'a {
         let mut latest = [None::<u32>; 256];
-        run.codes
-            .iter()
-            .enumerate()
-            .filter_map(move |(offset, &code)| {
-                let source = source_of(code);
-                let required = *self.orderly[source].then(|| self.steps.get(&code))??;
-                let previous = latest[source].replace(offset as u32).map(|at| at as usize);
-                let repeat = previous.is_some_and(|at| run.codes[at] == code);
-                (!repeat).then_some(Step {
-                    offset,
-                    code,
-                    required,
-                    previous,
-                })
+        let entries = run.codes.iter().enumerate();
+        entries.filter_map(move |(offset, &code)| {
+            let source = source_of(code);
+            let required = *self.orderly[source].then(|| self.steps.get(&code))??;
+            let previous = latest[source].replace(offset as u32).map(|at| at as usize);
+            let repeat = previous.is_some_and(|at| run.codes[at] == code);
+            (!repeat).then_some(Step {
+                offset,
+                code,
+                required,
+                from: previous.unwrap_or(0),
             })
+        })
     }
 
     /// Whether `code` is a step of some good cycles.
@@ -126,10 +131,8 @@ pub(crate) fn is_evidence(code: u32) -> bool {
 
 fn first_occurrences(run: &Run<'_>) -> Vec<u32> {
     let mut seen = FxHashSet::default();
-    let codes = run.codes.iter().copied();
-    codes
-        .filter(|&code| is_evidence(code) && seen.insert(code))
-        .collect()
+    let is_first = |&code: &u32| is_evidence(code) && seen.insert(code);
+    run.codes.iter().copied().filter(is_first).collect()
 }
 
 /// Whether a source's common codes first appear in much the same order in each cycle.
@@ -137,11 +140,7 @@ fn keeps_order(orders: &[Vec<u32>]) -> bool {
     let (mut kept, mut pairs, mut same_start) = (0, 0, 0);
     for [one, other] in orders.windows(2).map(|pair| [&pair[0], &pair[1]]) {
         let place: FxHashMap<u32, usize> = other.iter().copied().zip(0..).collect();
-        let places: Vec<usize> = one
-            .iter()
-            .filter_map(|code| place.get(code))
-            .copied()
-            .collect();
+        let places = Vec::from_iter(one.iter().filter_map(|code| place.get(code).copied()));
         pairs += places.len().saturating_sub(1);
         kept += places.windows(2).filter(|pair| pair[0] < pair[1]).count();
         same_start += usize::from(places.first().is_some_and(|&place| place < 2));
