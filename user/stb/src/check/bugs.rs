@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Tells findings that are known bugs, and puts the fix before their advice.
+//! Recognises the findings that are known bugs, and puts the fix before their advice.
 
 use std::collections::{HashMap, HashSet};
 
@@ -48,6 +48,15 @@ struct Fit<'r> {
     is_fixed: bool,
 }
 
+impl Fit<'_> {
+    /// The best is the greatest. Of equal guesses, the bug fixed last is the likeliest to remain.
+    fn rank(&self) -> (bool, bool, usize, Option<[u32; 2]>) {
+        let fix = self.bug.fixed_in.first().and_then(|it| Version::parse(it));
+        let series = fix.map(|it| it.series);
+        (!self.is_fixed, !self.is_guess, self.confirmed, series)
+    }
+}
+
 impl Circumstances<'_> {
     /// Gives each finding the bug that fits it best. A symptom that no finding quotes makes one.
     /// Returns the findings whose advice has changed, because the kernel has the bug's fix.
@@ -55,19 +64,9 @@ impl Circumstances<'_> {
         let mut best: HashMap<usize, Fit> = HashMap::new();
         for bug in rules.bugs() {
             let by_line = self.by_line(bug, rules, findings);
-            for (at, fit) in by_line
-                .into_iter()
-                .chain(self.by_finding(bug, findings.list()))
-            {
-                let rank = |fit: &Fit| {
-                    (
-                        !fit.is_fixed,
-                        !fit.is_guess,
-                        fit.confirmed,
-                        newest_fix(fit.bug),
-                    )
-                };
-                if best.get(&at).is_none_or(|known| rank(known) < rank(&fit)) {
+            let by_finding = self.by_finding(bug, findings.list());
+            for (at, fit) in by_line.into_iter().chain(by_finding) {
+                if best.get(&at).is_none_or(|known| known.rank() < fit.rank()) {
                     best.insert(at, fit);
                 }
             }
@@ -121,15 +120,12 @@ impl Circumstances<'_> {
             list[at].severity == Severity::Info || (bug.model.is_some() && has_rule)
         });
         let fit = self.fit(bug, Some(line), !is_ordinary)?;
-        let at = quoting.or_else(|| {
-            if fit.is_fixed {
-                return None;
-            }
-            let cycles = sighting.cycles.iter().copied();
-            findings.raise("known-bug", &bug.id, &[], cycles, vec![line.clone()])?;
-            Some(findings.list().len() - 1)
-        });
-        Some((at?, fit))
+        if quoting.is_some() || fit.is_fixed {
+            return Some((quoting?, fit));
+        }
+        let cycles = sighting.cycles.iter().copied();
+        findings.raise("known-bug", &bug.id, &[], cycles, vec![line.clone()])?;
+        Some((findings.list().len() - 1, fit))
     }
 
     fn by_finding<'r>(&self, bug: &'r Bug, findings: &[Finding]) -> Vec<(usize, Fit<'r>)> {
@@ -160,42 +156,37 @@ impl Circumstances<'_> {
         let is_fixed = is_telling && version.is_some_and(|it| bug.is_fixed_in(it));
         let in_range = (has_range && !is_fixed).then(|| bug.is_in(version?));
         // Few kernels have a bug that only a stable series had.
-        let is_rare = bug
-            .fixed_in
-            .first()
-            .is_some_and(|it| it.matches('.').count() > 1);
+        let first_fix = bug.fixed_in.first();
+        let is_rare = first_fix.is_some_and(|it| it.matches('.').count() > 1);
         if in_range == Some(Some(false)) || (is_rare && version.is_none()) {
             return None;
         }
-        let matches =
-            |expression: &Expression, text: Option<String>| Some(expression.is_match(&text?));
-        let is_before = |fixed: &String, version: Option<String>| is_older(&version?, fixed);
+        // Each condition is `None` if the bug has no such one, and `Some(None)` if it is unknown.
+        let matches = |test: &Option<Expression>, field| {
+            test.as_ref().map(|test| Some(test.is_match(&fact(field)?)))
+        };
+        let is_before = |fixed: &Option<String>, field| {
+            fixed.as_ref().map(|fixed| is_older(&fact(field)?, fixed))
+        };
         let hardware = [
-            bug.model.as_ref().map(|it| matches(it, fact(model))),
-            bug.cpu
-                .as_ref()
-                .map(|it| matches(it, fact(|it| it.cpu.clone()))),
+            matches(&bug.model, model),
+            matches(&bug.cpu, |it| it.cpu.clone()),
             bug.presence_id().map(|id| self.is_present(&id)),
         ];
-        let versions = [
-            in_range,
-            bug.bios_before
-                .as_ref()
-                .map(|it| is_before(it, fact(|it| it.bios.clone()))),
-            bug.smu_before
-                .as_ref()
-                .map(|it| is_before(it, fact(|it| it.smu.clone()))),
-        ];
+        let bios = is_before(&bug.bios_before, |it| it.bios.clone());
+        let smu = is_before(&bug.smu_before, |it| it.smu.clone());
         let hardware: Vec<_> = hardware.into_iter().flatten().collect();
-        let is_shown = match (hardware.is_empty(), bug.findings.is_empty()) {
-            (true, _) => in_range == Some(Some(true)),
-            (false, true) => hardware.contains(&Some(true)),
-            // A failure of any kind, on a processor of a kind, says nothing of its firmware.
-            (false, false) if bug.is_vague() && versions[1..].contains(&Some(None)) => false,
-            (false, false) => hardware.iter().all(Option::is_some),
+        let is_shown = if hardware.is_empty() {
+            in_range == Some(Some(true))
+        } else if bug.findings.is_empty() {
+            hardware.contains(&Some(true))
+        } else {
+            // A vague failure on the right processor is not enough if the firmware's version is unknown.
+            let lacks_version = bug.is_vague() && [bios, smu].contains(&Some(None));
+            !lacks_version && hardware.iter().all(Option::is_some)
         };
-        let all = hardware.into_iter().chain(versions.into_iter().flatten());
-        let all: Vec<_> = all.collect();
+        let mut all = hardware;
+        all.extend([in_range, bios, smu].into_iter().flatten());
         if all.contains(&Some(false)) || !(is_telling || is_shown) {
             return None;
         }
@@ -288,9 +279,4 @@ fn without_kernel_update(advice: &str) -> Option<String> {
 fn model(identity: &Identity) -> Option<String> {
     let [vendor, board] = [&identity.vendor, &identity.board].map(|it| it.as_deref().unwrap_or(""));
     Some(format!("{vendor} {}/{board}", identity.product.as_ref()?))
-}
-
-/// Of equal guesses, the bug that was fixed last is the likeliest to be there still.
-fn newest_fix(bug: &Bug) -> Option<[u32; 2]> {
-    Version::parse(bug.fixed_in.first()?).map(|it| it.series)
 }

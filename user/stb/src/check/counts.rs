@@ -52,10 +52,8 @@ pub(super) fn find_no_residency(stats: &Stats, cycles: &[Cycle], findings: &mut 
         return;
     }
     let total = counted.filter(|c| sleeps.is_some() && c.total_hw_sleep_us == Some(0));
-    let last = stats
-        .s0ix_stats
-        .last()
-        .filter(|s| s.residency_us == Some(0));
+    let last = stats.s0ix_stats.last();
+    let last = last.filter(|it| it.residency_us == Some(0));
     let (file, found, text) = match (total, last) {
         (Some(total), _) => ("suspend_stats", &total.found, "total_hw_sleep: 0"),
         (_, Some(last)) => ("s0ix_stats", &last.found, "Residency Time: 0"),

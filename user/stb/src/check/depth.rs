@@ -8,7 +8,7 @@ use super::{
     findings::{Claim, Findings},
     hardware::{Hardware, Named},
 };
-use crate::model::{Basis, Citation, Cycle, Measure, Outcome};
+use crate::model::{Citation, Cycle, Measure, Outcome};
 
 /// A smaller share of the time in the deepest state is low, as amd_s2idle has it too,
 const GOOD_SHARE: f64 = 0.9;
@@ -25,7 +25,7 @@ const MAX_ACTIVE_US: f64 = 7.0 * 86_400e6;
 /// These are on whenever any other block is.
 const SHARED: [&str; 4] = ["CPU", "VDD", "DF", "SOC"];
 
-/// The firmware's own word on a cycle.
+/// Quotes the firmware's reading of a cycle.
 pub(super) fn citation(cycle: &Cycle) -> Option<Citation> {
     let info = cycle.firmware.as_ref()?;
     let text = match (info.reached_s0i3, info.asleep_us) {
@@ -48,9 +48,14 @@ pub(crate) fn is_low(slept_us: f64, all_us: f64) -> bool {
 
 /// Whether the cycle was shallow, or its residency low.
 pub(super) fn is_poor(cycle: &Cycle) -> bool {
-    let us = |measure: Measure| cycle.durations.us(measure);
-    let times = us(Measure::HwSleep).zip(us(Measure::Asleep));
-    cycle.outcome == Outcome::Shallow || times.is_some_and(|(slept, all)| is_low(slept, all))
+    cycle.outcome == Outcome::Shallow || low_residency(cycle).is_some()
+}
+
+/// The time in the deepest state and the time asleep, if the first is too small a share.
+fn low_residency(cycle: &Cycle) -> Option<(f64, f64)> {
+    let slept = cycle.durations.us(Measure::HwSleep)?;
+    let all = cycle.durations.us(Measure::Asleep)?;
+    is_low(slept, all).then_some((slept, all))
 }
 
 /// Returns the finding on the block that made a cycle shallow.
@@ -59,32 +64,28 @@ pub(super) fn explain<'r>(
     hardware: Hardware,
     findings: &mut Findings<'r>,
 ) -> Option<Claim<'r>> {
-    let is_shallow = cycle.outcome == Outcome::Shallow;
-    let us = |measure: Measure| cycle.durations.us(measure);
-    let times = us(Measure::HwSleep).zip(us(Measure::Asleep));
-    match times.filter(|&(slept, all)| is_low(slept, all)) {
-        _ if is_shallow => {}
-        None => return None,
-        Some((slept, all)) => {
-            let whole = |value: f64| Some(format!("{:.0}", value.floor()));
-            let percent = match slept / all * 100.0 {
-                ..1.0 => Some("under 1".into()),
-                percent => whole(percent),
-            };
-            let fields = [
-                ("percent", percent),
-                ("slept", whole(slept / 1e6)),
-                ("asleep", whole(all / 1e6)),
-            ];
-            let mut lines = super::cite(cycle, |account| account.proof.decisive.clone());
-            lines.extend(citation(cycle));
-            let claim = findings.raise("low-residency", "S0i3", &fields, [cycle.id], lines);
-            if let Some(claim) = claim.filter(|_| is_bad(slept, all)) {
-                findings.make_error(&claim);
-            }
-        }
+    if cycle.outcome == Outcome::Shallow {
+        return blame_block(cycle, hardware, findings);
     }
-    blame_block(cycle, hardware, findings).filter(|_| is_shallow)
+    let (slept, all) = low_residency(cycle)?;
+    let whole = |value: f64| Some(format!("{:.0}", value.floor()));
+    let percent = match slept / all * 100.0 {
+        ..1.0 => Some("under 1".into()),
+        percent => whole(percent),
+    };
+    let fields = [
+        ("percent", percent),
+        ("slept", whole(slept / 1e6)),
+        ("asleep", whole(all / 1e6)),
+    ];
+    let mut lines = super::cite(cycle, |account| account.proof.decisive.clone());
+    lines.extend(citation(cycle));
+    let claim = findings.raise("low-residency", "S0i3", &fields, [cycle.id], lines);
+    if let Some(claim) = claim.filter(|_| is_bad(slept, all)) {
+        findings.make_error(&claim);
+    }
+    blame_block(cycle, hardware, findings);
+    None
 }
 
 fn blame_block<'r>(
@@ -92,10 +93,7 @@ fn blame_block<'r>(
     hardware: Hardware,
     findings: &mut Findings<'r>,
 ) -> Option<Claim<'r>> {
-    let asleep = cycle.durations.get(Measure::Asleep);
-    let whole_sleep = asleep
-        .filter(|it| it.basis != Basis::StoppableClock)
-        .and_then(|it| it.us);
+    let whole_sleep = cycle.reliable_us(Measure::Asleep);
     let most = whole_sleep.map_or(MAX_ACTIVE_US, |us| us * 1.1 + OVERHEAD_US);
     let blocks = cycle.firmware.as_ref()?.active.iter();
     let mut active: Vec<_> = blocks
@@ -105,10 +103,9 @@ fn blame_block<'r>(
     active.sort_by_key(|&(_, us)| Reverse(us));
     let longest = active.first()?.1;
 
-    let words = active
-        .iter()
-        .map(|(name, us)| format!("{name} {:.3} s", *us as f64 / 1e6));
-    let fields = [("blocks", Some(words.collect::<Vec<_>>().join(", ")))];
+    let words = |&(name, us): &(&str, u64)| format!("{name} {:.3} s", us as f64 / 1e6);
+    let blocks = Vec::from_iter(active.iter().map(words)).join(", ");
+    let mut fields = vec![("blocks", Some(blocks))];
     let stands_out = |&&(name, us): &&(&str, u64)| {
         !SHARED.contains(&name) && us >= MIN_ACTIVE_US.max(longest / 2)
     };
@@ -118,12 +115,6 @@ fn blame_block<'r>(
         return None;
     };
     let devices = Some(Named::list(&hardware.of_block(name), ", ")).filter(|it| !it.is_empty());
-    let [blocks] = fields;
-    findings.raise(
-        "block-active",
-        name,
-        &[blocks, ("devices", devices)],
-        [cycle.id],
-        lines,
-    )
+    fields.push(("devices", devices));
+    findings.raise("block-active", name, &fields, [cycle.id], lines)
 }

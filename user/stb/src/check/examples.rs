@@ -30,21 +30,22 @@ impl Knowledge {
         };
         let found = self.findings(log)?.into_iter();
         let found: Vec<_> = found.filter_map(|it| Some(it.known_bug?.id)).collect();
-        let is_found = found.contains(&bug.id).then_some(());
-        is_found.ok_or(format!("its example shows {found:?} instead"))
+        if !found.contains(&bug.id) {
+            return Err(format!("its example shows {found:?} instead"));
+        }
+        Ok(())
     }
 
     fn test(&self, rule: &Rule) -> Result<(), String> {
         for example in &rule.examples {
             let (log, found) = (&example.log, self.subjects(rule, &example.log)?);
-            match (&example.subject, found.first()) {
-                (_, None) => return Err(format!("it finds nothing in its example {log:?}")),
-                (Some(wanted), Some(other)) if !found.contains(wanted) => {
-                    return Err(format!(
-                        "its subject in {log:?} is {other:?}, not {wanted:?}"
-                    ));
-                }
-                _ => {}
+            let Some(first) = found.first() else {
+                return Err(format!("it finds nothing in its example {log:?}"));
+            };
+            if let Some(wanted) = example.subject.as_ref().filter(|it| !found.contains(it)) {
+                return Err(format!(
+                    "its subject in {log:?} is {first:?}, not {wanted:?}"
+                ));
             }
         }
         for log in &rule.counterexamples {
@@ -76,14 +77,9 @@ mod tests {
     #[test]
     fn each_builtin_rule_and_bug_passes_its_examples() {
         let knowledge = crate::Knowledge::default();
-        let rules = knowledge
-            .rules
-            .iter()
-            .map(|it| (&it.id, knowledge.test(it)));
-        let bugs = knowledge
-            .rules
-            .bugs()
-            .map(|it| (&it.id, knowledge.test_bug(it)));
+        let all = &knowledge.rules;
+        let rules = all.iter().map(|it| (&it.id, knowledge.test(it)));
+        let bugs = all.bugs().map(|it| (&it.id, knowledge.test_bug(it)));
         let failed: Vec<_> = rules.chain(bugs).filter(|(_, it)| it.is_err()).collect();
         assert!(failed.is_empty(), "{failed:#?}");
     }

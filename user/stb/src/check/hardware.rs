@@ -2,12 +2,14 @@
 
 //! Names the devices behind a pin, a GPE or a block, as their owner would.
 
+use indexmap::IndexSet;
+
 use crate::{
     knowledge::{
         condition::is_like,
         devices::{is_safe_in_a_command, Device},
     },
-    model::description::{field, Description, Item},
+    model::description::{field, Item},
     read::{acpi::plain_path, setup::Setup},
 };
 
@@ -20,11 +22,11 @@ const INPUT_KINDS: [(u64, &str); 2] = [(1 << 1, "touchscreen"), (1 << 2, "touchp
 const MAX_NAMED: usize = 8;
 
 /// One device.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Named {
     /// Such as `Wi-Fi card`.
     pub part: Option<&'static str>,
-    /// Its name in sysfs, or else its ACPI path. A machine has only one of a kind without it.
+    /// Its name in sysfs, or else its ACPI path. `None` if a machine has only one of its kind.
     pub name: Option<String>,
     /// The udev rule that keeps it from waking the machine, if it may now.
     pub udev_rule: Option<String>,
@@ -75,8 +77,8 @@ impl<'a> Hardware<'a> {
             field(item, "name").trim_start_matches("i2c-") == name.trim_start_matches("i2c-")
         };
         match self.devices().find(|(_, item)| is_it(item)) {
-            Some(("acpi", item)) => self.at_path(field(item, "acpi")),
-            Some((bus, item)) => self.name(bus, item),
+            Some(("acpi", item)) => Vec::from_iter(self.at_path(field(item, "acpi"))),
+            Some((bus, item)) => vec![self.name(bus, item)],
             None => Vec::new(),
         }
     }
@@ -86,58 +88,45 @@ impl<'a> Hardware<'a> {
         let Some(kind) = Device::of_block(block) else {
             return Vec::new();
         };
-        let own = self.devices().filter(|&(bus, _)| bus != "acpi");
-        let own: Vec<_> = own
-            .filter(|(_, it)| self.part(it) == Some(&kind.part))
-            .collect();
+        let is_own =
+            |&(bus, it): &(&str, &Item)| bus != "acpi" && self.part(it) == Some(&kind.part);
+        let own: Vec<_> = self.devices().filter(is_own).collect();
         let is_attached = |(bus, item): &(&str, &Item)| {
             let is_parent = |(_, it): &(&str, &Item)| field(it, "name") == field(item, "parent");
             *bus == "usb" && own.iter().take(MAX_NAMED).any(is_parent)
         };
-        let all = own
-            .iter()
-            .copied()
-            .chain(self.devices().filter(is_attached));
-        let named = all.take(MAX_NAMED + 1).map(|(bus, it)| self.name(bus, it));
-        named.flatten().collect()
+        let attached = self.devices().filter(is_attached);
+        let all = own.iter().copied().chain(attached).take(MAX_NAMED + 1);
+        all.map(|(bus, it)| self.name(bus, it)).collect()
     }
 
-    fn description(self) -> impl Iterator<Item = &'a Description> {
-        self.0.description.iter()
+    fn list(self, name: &'static str) -> impl Iterator<Item = &'a Item> {
+        self.0.description.iter().flat_map(move |it| it.list(name))
     }
 
     fn devices(self) -> impl Iterator<Item = (&'static str, &'a Item)> {
-        let on = move |bus| {
-            let items = self.description().flat_map(move |it| it.list(bus));
-            items.map(move |item| (bus, item))
-        };
+        let on = move |bus| self.list(bus).map(move |item| (bus, item));
         BUSES.into_iter().flat_map(on)
     }
 
     /// The tables list every device that a model may have. Those that sysfs shows are there.
     fn at_paths(self, mut paths: Vec<&str>) -> Vec<Named> {
         paths.truncate(4 * MAX_NAMED);
-        let mut found: Vec<_> = paths.iter().flat_map(|it| self.at_path(it)).collect();
+        let mut found: IndexSet<_> = paths.iter().filter_map(|it| self.at_path(it)).collect();
         if found.is_empty() {
             found.extend(paths.iter().map(|path| self.by_tables(path)));
         }
-        let mut unique = Vec::new();
-        for device in found {
-            if !unique.contains(&device) {
-                unique.push(device);
-            }
-        }
-        unique
+        found.into_iter().collect()
     }
 
-    fn at_path(self, path: &str) -> Vec<Named> {
+    fn at_path(self, path: &str) -> Option<Named> {
         let path = plain_path(path);
         let is_there = |(bus, item): &(&str, &Item)| {
             let is_real = *bus != "acpi" || !field(item, "driver").is_empty();
             is_real && plain_path(field(item, "acpi")) == path
         };
-        let found = self.devices().find(is_there);
-        found.map_or(Vec::new(), |(bus, item)| self.name(bus, item))
+        let (bus, item) = self.devices().find(is_there)?;
+        Some(self.name(bus, item))
     }
 
     fn by_tables(self, path: &str) -> Named {
@@ -152,7 +141,7 @@ impl<'a> Hardware<'a> {
     }
 
     /// A PCIe port stands for the card in it.
-    fn name(self, bus: &str, item: &'a Item) -> Vec<Named> {
+    fn name(self, bus: &str, item: &'a Item) -> Named {
         let is_card =
             |(bus, it): &(&str, &Item)| *bus == "pci" && field(it, "parent") == field(item, "name");
         let is_port = is_like(field(item, "class"), PCI_BRIDGE);
@@ -160,15 +149,15 @@ impl<'a> Hardware<'a> {
         let device = card.map_or(item, |(_, card)| card);
         let is_single = Device::with_id(acpi_id(device)).is_some_and(|it| it.is_single);
         let rule = || udev_rule(bus, device).or_else(|| udev_rule(bus, item));
-        vec![Named {
+        Named {
             part: self.part(device),
             name: (!is_single).then(|| field(device, "name").into()),
             udev_rule: (!is_single).then(rule).flatten(),
-        }]
+        }
     }
 
     fn part(self, item: &Item) -> Option<&'static str> {
-        let inputs = self.description().flat_map(|it| it.list("input"));
+        let inputs = self.list("input");
         let mut inputs = inputs.filter(|it| field(it, "parent") == field(item, "name"));
         let by_input = inputs.find_map(|input| {
             let properties = u64::from_str_radix(field(input, "properties"), 16).unwrap_or(0);

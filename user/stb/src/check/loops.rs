@@ -3,7 +3,7 @@
 //! Runs of sleeps that each end at once and are each soon followed by the next.
 
 use super::findings::Findings;
-use crate::model::{Cycle, Measure, Outcome, Stamp, StampClock, Timing};
+use crate::model::{Account, Cycle, Measure, Outcome, Stamp, StampClock, Timing};
 
 const MIN_CYCLES: usize = 3;
 /// A cycle that is over sooner, with its suspend and its resume, hardly slept.
@@ -15,9 +15,8 @@ const EVEN_RATIO: f64 = 1.15;
 
 pub(super) fn find(cycles: &[Cycle], findings: &mut Findings) {
     let follows = |a: &Cycle, b: &Cycle| {
-        let (a, b) = (short(a)?, short(b)?);
-        let awake = between(a.1.end?, b.1.start?)?;
-        Some(a.0 == b.0 && a.1.boot == b.1.boot && awake <= AWAKE_US)
+        let ((a_part, a), (b_part, b)) = (short(a)?, short(b)?);
+        Some(a_part == b_part && a.boot == b.boot && between(a.end?, b.start?)? <= AWAKE_US)
     };
     let runs = cycles.chunk_by(|a, b| follows(a, b) == Some(true));
     for run in runs.filter(|run| run.len() >= MIN_CYCLES) {
@@ -31,12 +30,10 @@ pub(super) fn find(cycles: &[Cycle], findings: &mut Findings) {
         } else {
             continue;
         };
+        let period = format!("{:.0}", (least + most) as f64 / 2e6);
         let fields = [
             ("cycles", Some(run.len().to_string())),
-            (
-                "period",
-                Some(format!("{:.0}", (least + most) as f64 / 2e6)),
-            ),
+            ("period", Some(period)),
         ];
         let lines = run[..MIN_CYCLES].iter();
         let lines = lines.flat_map(|cycle| super::cite(cycle, |it| it.proof.first.clone()));
@@ -45,17 +42,15 @@ pub(super) fn find(cycles: &[Cycle], findings: &mut Findings) {
     }
 }
 
-/// A whole account of a cycle that came back, and that nothing shows to have been long.
+/// The part that has a cycle's entry and exit, and its timing, unless the cycle was long or aborted.
 fn short(cycle: &Cycle) -> Option<(&str, Timing)> {
-    let mut accounts = cycle
-        .accounts()
-        .map(|(source, it)| (&*source.part, it.timing));
-    let (part, timing) = accounts.find(|(_, it)| it.entered && it.exited)?;
+    let is_whole = |(_, it): &(_, &Account)| it.timing.entered && it.timing.exited;
+    let (source, &Account { timing, .. }) = cycle.accounts().find(is_whole)?;
     let stated = [Measure::Asleep, Measure::HwSleep, Measure::CheckToRestore];
     let mut stated = stated.into_iter().filter_map(|it| cycle.durations.us(it));
     let is_short =
         between(timing.start?, timing.end?)? <= SHORT_US && stated.all(|us| us <= SHORT_US as f64);
-    (is_short && cycle.outcome != Outcome::Aborted).then_some((part, timing))
+    (is_short && cycle.outcome != Outcome::Aborted).then_some((&source.part, timing))
 }
 
 /// The kernel's stamps may stop in a sleep. A logger's dates and stated figures do not, and a

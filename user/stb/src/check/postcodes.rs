@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use super::{
     findings::{Findings, Tally},
-    trace::{entry, Namer},
+    trace::{entries, entry, Namer},
 };
 use crate::{
     knowledge::{
@@ -72,10 +72,8 @@ impl Trace<'_> {
 
     /// Whether the rule is about the cycle, if any, that the entry at `index` lies in.
     fn counts_at(&self, rule: &Rule, index: usize) -> bool {
-        rule.only.is_empty()
-            || self
-                .cycle_at(index)
-                .is_some_and(|it| rule.only.contains(&it.outcome))
+        let is_listed = |cycle: &Cycle| rule.only.contains(&cycle.outcome);
+        rule.only.is_empty() || self.cycle_at(index).is_some_and(is_listed)
     }
 
     fn find_codes(&self, rule: &Rule, is_wanted: impl Fn(u32) -> bool, findings: &mut Findings) {
@@ -96,15 +94,11 @@ impl Trace<'_> {
         }
         for (code, indices) in found {
             let name = self.namer.name(code);
-            let first = entry(
-                self.timeline,
-                indices[0],
-                name.as_deref().unwrap_or("the first"),
-            );
+            let what = name.as_deref().unwrap_or("the first");
+            let lines = Vec::from_iter(entry(self.timeline, indices[0], what));
             let (subject, fields) = (format!("{code:#010x}"), [("name", name)]);
             let cycles = indices.iter().filter_map(|&at| Some(self.cycle_at(at)?.id));
-            if let Some(claim) = findings.claim(&rule.id, &subject, &fields, Vec::from_iter(first))
-            {
+            if let Some(claim) = findings.claim(&rule.id, &subject, &fields, lines) {
                 let count = indices.len() as u64;
                 findings.add(&claim, Tally { count, copy: 0 }, cycles);
             }
@@ -148,17 +142,11 @@ impl Trace<'_> {
             let Some((took, true)) = judged else {
                 continue;
             };
-            let (to, to_name, took, last) = if has_come {
-                (
-                    Pattern::exact(to),
-                    self.namer.name(to),
-                    took.to_string(),
-                    "it ends",
-                )
+            let (expected, took, last) = if has_come {
+                (Pattern::exact(to), took.to_string(), "it ends")
             } else {
                 (
                     ends[1],
-                    None,
                     format!("more than {took}"),
                     "the cycle's last entry",
                 )
@@ -166,17 +154,14 @@ impl Trace<'_> {
             let fields = [
                 ("from", Some(format!("{from:#010x}"))),
                 ("from_name", self.namer.name(from)),
-                ("to", Some(to.to_string())),
-                ("to_name", to_name),
+                ("to", Some(expected.to_string())),
+                ("to_name", self.namer.name(to).filter(|_| has_come)),
                 ("took", Some(took)),
                 ("within", Some(limit.to_string())),
             ];
-            let lines = [
-                entry(timeline, start, "the time begins"),
-                entry(timeline, end, last),
-            ];
+            let lines = entries(timeline, [(start, "the time begins"), (end, last)]);
             let (subject, cycle) = (format!("{} to {}", ends[0], ends[1]), self.cycle_at(start));
-            let lines = lines.into_iter().flatten().collect();
+
             findings.raise(&rule.id, &subject, &fields, cycle.map(|it| it.id), lines);
         }
         (untimed > 0).then(|| {

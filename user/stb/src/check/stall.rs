@@ -76,14 +76,12 @@ fn recorded<'r>(cycle: &Cycle, stall: &Stall, findings: &mut Findings<'r>) -> Ve
             Awaited::Lock => "a lock".into(),
             Awaited::Device => "the power management of a device".into(),
         });
+        let seconds = task.ms.saturating_add(500) / 1000;
         let fields = [
             ("driver", driver.map(String::from)),
             ("callback", stall.callback.clone()),
             ("where", Some(whereabouts(stall))),
-            (
-                "seconds",
-                Some((task.ms.saturating_add(500) / 1000).to_string()),
-            ),
+            ("seconds", Some(seconds.to_string())),
             ("function", function(task).map(String::from)),
             ("awaited", awaited),
         ];
@@ -92,12 +90,8 @@ fn recorded<'r>(cycle: &Cycle, stall: &Stall, findings: &mut Findings<'r>) -> Ve
     let (blamed, mut verdict) = (&stall.tasks[0], Verdict::default());
     let (device, driver) = (blamed.device.as_deref(), blamed.driver.as_deref());
     if cycle.outcome != Outcome::NeverResumed {
-        raise(
-            "stall-outlived",
-            device.unwrap_or("The kernel"),
-            driver,
-            blamed,
-        );
+        let subject = device.unwrap_or("The kernel");
+        raise("stall-outlived", subject, driver, blamed);
         return verdict;
     }
     match (device, notifier(stall)) {
@@ -177,7 +171,7 @@ fn unrecorded_hang<'r>(
     unrecorded: &Unrecorded,
     findings: &mut Findings<'r>,
 ) -> Option<Claim<'r>> {
-    let Unrecorded { watch, .. } = unrecorded;
+    let watch = &unrecorded.watch;
     let has_hung = cycle.outcome == Outcome::NeverResumed;
     let is_traced = has_hung && watch.pm_trace == Some(true);
     let mut matched = None;
@@ -191,12 +185,10 @@ fn unrecorded_hang<'r>(
     let Some(state) = watch.recorder.map(|it| it.0).filter(|it| it.is_armed()) else {
         return matched;
     };
+    let could_trace = watch.pm_trace == Some(false);
     let fields = [
         ("seconds", Some(state.limit_secs.to_string())),
-        (
-            "pm_trace",
-            (watch.pm_trace == Some(false)).then(String::new),
-        ),
+        ("pm_trace", could_trace.then(String::new)),
     ];
     let line = Vec::from_iter(unrecorded.citation.clone());
     let mut raise =

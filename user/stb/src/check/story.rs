@@ -29,18 +29,14 @@ pub(super) fn tell(
     excuse_habits(findings, cycles, rules);
     findings.sort_by_key(|finding| finding.severity);
     link_effects(findings, cycles, rules);
-    for finding in findings.iter_mut() {
-        advise_on_known_bug(finding);
-    }
+    findings.iter_mut().for_each(advise_on_known_bug);
     share_advice(findings, cycles, readvised);
 }
 
 /// An error that no rule explains is only a note if the good cycles have it too.
 fn excuse_habits(findings: &mut [Finding], cycles: &[Cycle], rules: &Rules) {
-    let good = cycles
-        .iter()
-        .filter(|it| it.outcome.has_ended() && !it.outcome.is_failure());
-    let good: HashSet<_> = good.map(|cycle| cycle.id).collect();
+    let is_good = |it: &&Cycle| it.outcome.has_ended() && !it.outcome.is_failure();
+    let good: HashSet<_> = cycles.iter().filter(is_good).map(|it| it.id).collect();
     for finding in findings.iter_mut().filter(|it| it.known_bug.is_none()) {
         let in_good = finding.cycles.iter().filter(|id| good.contains(id)).count();
         let in_bad = finding.cycles.len() - in_good;
@@ -55,14 +51,12 @@ fn link_effects(findings: &mut [Finding], cycles: &[Cycle], rules: &Rules) {
     let failed = cycles.iter().filter(|cycle| cycle.outcome.is_failure());
     let blamed: HashSet<_> = failed.filter_map(|it| it.cause.finding.as_ref()).collect();
     let matter = (0..findings.len()).filter(|&at| findings[at].severity != Severity::Info);
-    let (mut causes, others): (Vec<_>, Vec<_>) =
+    let (mut causes, mut others): (Vec<_>, Vec<_>) =
         matter.partition(|&at| blamed.contains(&findings[at].key()));
     let is_symptom = |it: &Finding| rules.get(&it.rule).is_some_and(|rule| rule.effect);
-    // A finding that names no device of its own can only be told after those that do.
-    let (symptoms, specific): (Vec<_>, Vec<_>) = others
-        .into_iter()
-        .partition(|&at| is_symptom(&findings[at]));
-    for at in specific.into_iter().chain(symptoms) {
+    // Symptoms name no device of their own, so they come after the findings that may explain them.
+    others.sort_by_cached_key(|&at| is_symptom(&findings[at]));
+    for at in others {
         let finding = &findings[at];
         let explains = |&&cause: &&usize| {
             let cause = &findings[cause];
@@ -81,13 +75,12 @@ fn link_effects(findings: &mut [Finding], cycles: &[Cycle], rules: &Rules) {
         let is_related = carries(&findings[cause], &findings[at])
             || findings[at].rule == "known-bug"
             || (findings[cause].rule == "stall-no-record" && findings[at].rule == "never-resumed");
-        let bug = findings[at].known_bug.clone().filter(|_| is_related);
+        let Some(bug) = findings[at].known_bug.clone().filter(|_| is_related) else {
+            continue;
+        };
         let known = &mut findings[cause].known_bug;
-        if bug
-            .as_ref()
-            .is_some_and(|new| known.as_ref().is_none_or(|it| it.guess && !new.guess))
-        {
-            *known = bug;
+        if known.as_ref().is_none_or(|it| it.guess && !bug.guess) {
+            *known = Some(bug);
         }
     }
 }
@@ -119,18 +112,17 @@ fn advise_on_known_bug(finding: &mut Finding) {
 
 /// Advice without a first sentence that says to update, which a known fix says better.
 fn without_update(advice: &str) -> &str {
-    let update = advice
-        .split_once('.')
-        .filter(|(first, _)| first.starts_with("Update "));
-    update.map_or(advice, |(_, rest)| rest.trim_start())
+    match advice.split_once('.') {
+        Some((first, rest)) if first.starts_with("Update ") => rest.trim_start(),
+        _ => advice,
+    }
 }
 
 /// A cycle has the advice of the finding that explains it.
 fn share_advice(findings: &[Finding], cycles: &mut [Cycle], readvised: &HashSet<FindingKey>) {
-    let known = findings
-        .iter()
-        .filter(|it| it.known_bug.is_some() || readvised.contains(&it.key()));
-    let advice: HashMap<FindingKey, _> = known.map(|it| (it.key(), &it.advice)).collect();
+    let is_changed = |it: &&Finding| it.known_bug.is_some() || readvised.contains(&it.key());
+    let changed = findings.iter().filter(is_changed);
+    let advice: HashMap<_, _> = changed.map(|it| (it.key(), &it.advice)).collect();
     let mut advised: HashMap<Arc<Cause>, Arc<Cause>> = HashMap::new();
     for cycle in cycles {
         let Some(&advice) = cycle.cause.finding.as_ref().and_then(|it| advice.get(it)) else {
@@ -142,9 +134,7 @@ fn share_advice(findings: &[Finding], cycles: &mut [Cycle], readvised: &HashSet<
                 ..Cause::clone(cause)
             })
         };
-        cycle.cause = advised
-            .entry(cycle.cause.clone())
-            .or_insert_with_key(with_advice)
-            .clone();
+        let shared = advised.entry(cycle.cause.clone());
+        cycle.cause = shared.or_insert_with_key(with_advice).clone();
     }
 }

@@ -39,7 +39,13 @@ pub(super) fn entry(timeline: &Timeline, index: usize, what: &str) -> Option<Cit
     })
 }
 
-/// The words of the entries that have been cited. Each cycle has much the same as the last.
+/// Cites the two ends of a stretch, each with what it is.
+pub(super) fn entries(timeline: &Timeline, ends: [(usize, &str); 2]) -> Vec<Citation> {
+    let cite = |(index, what)| entry(timeline, index, what);
+    ends.into_iter().filter_map(cite).collect()
+}
+
+/// A cache of citations by code and wording, since each cycle cites much the same as the last.
 #[derive(Default)]
 pub(super) struct Quotes(FxHashMap<(u32, &'static str), Citation>);
 
@@ -54,23 +60,15 @@ impl Quotes {
             (marks.end, "tasks run again"),
         ];
         let is_marked = moments.iter().any(|&(index, _)| index == cycle.last_index);
-        let last = (
-            cycle.last_index.filter(|_| !is_marked),
-            "the cycle's last entry",
-        );
-        let found = |(index, what): (Option<usize>, _)| self.cite(timeline, index?, what);
-        moments
-            .into_iter()
-            .chain([last])
-            .filter_map(found)
-            .collect()
+        let unmarked_last = cycle.last_index.filter(|_| !is_marked);
+        let last = (unmarked_last, "the cycle's last entry");
+        let cite = |(index, what): (Option<usize>, _)| self.cite(timeline, index?, what);
+        moments.into_iter().chain([last]).filter_map(cite).collect()
     }
 
     fn cite(&mut self, timeline: &Timeline, index: usize, what: &'static str) -> Option<Citation> {
-        let (key, part) = (
-            (*timeline.codes.get(index)?, what),
-            timeline.part_of(index)?,
-        );
+        let key = (*timeline.codes.get(index)?, what);
+        let part = timeline.part_of(index)?;
         let known = self.0.get(&key).filter(|it| *it.part == *part).cloned();
         let mut citation = known.or_else(|| {
             self.0.insert(key, entry(timeline, index, what)?);
@@ -124,20 +122,9 @@ pub(super) fn find_slow_steps(
             ("took", Some(time(step.ticks))),
             ("usual", step.usual_ticks.map(time)),
         ];
-        let ends = [
-            (step.from_index, "the step begins"),
-            (step.to_index, "it ends"),
-        ];
-        let lines = ends
-            .into_iter()
-            .filter_map(|(index, what)| entry(timeline, index, what));
+        let (from, to) = (step.from_index, step.to_index);
+        let lines = entries(timeline, [(from, "the step begins"), (to, "it ends")]);
         let subject = format!("{:#010x}", step.to_code);
-        findings.raise(
-            "trace-slow-step",
-            &subject,
-            &fields,
-            [cycle.id],
-            lines.collect(),
-        );
+        findings.raise("trace-slow-step", &subject, &fields, [cycle.id], lines);
     }
 }

@@ -2,11 +2,9 @@
 
 //! Names what ended a sleep, apart from the events that the kernel absorbed.
 
-use std::collections::BTreeMap;
-
 use super::{findings::Findings, hardware::Hardware, waker::Waker};
 use crate::model::{identity::Machine, readings::Readings};
-use crate::model::{Basis, Cycle, Measure, Outcome, Signal, Wake, SCI_IRQ};
+use crate::model::{Cycle, Measure, Outcome, Signal, Wake, SCI_IRQ};
 
 const KEYBOARD_IRQ: u32 = 1;
 /// That of the GPIO controller, which all its pins share.
@@ -48,39 +46,29 @@ pub(super) fn explain(
     around: Surroundings,
     findings: &mut Findings,
 ) -> Option<String> {
-    let Surroundings {
-        machine, is_last, ..
-    } = around;
+    let machine = around.machine;
     let wakes = cycle.accounts().map(|(_, account)| &account.wake);
     let wake = wakes.max_by_key(|wake| (wake.signals.len(), wake.absorbed))?;
     report_absorbed(cycle, wake, findings);
     let mut signals: Vec<_> = wake.signals.iter().map(|(s, _)| s.clone()).collect();
-    if signals.is_empty() && is_last && cycle.outcome != Outcome::Aborted {
+    if signals.is_empty() && around.is_last && cycle.outcome != Outcome::Aborted {
         signals.extend(machine.wakeup_irq.map(Signal::Irq));
     }
     let readings = around.readings.filter(|_| !cycle.turned_back());
     let waker = find_waker(&signals, around, readings);
     let label = label(&signals, machine, waker.as_ref())?;
-    let waker = waker.map(|(_, waker)| waker);
+
     let story = |who: &str| story(who, cycle, readings);
     let who = waker.as_ref().and_then(Waker::in_words);
-    let is_it = |(start, _): &&(&str, &str)| {
-        label
-            .strip_prefix(start)
-            .is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
-    };
-    let hint = USUAL.iter().find(is_it).map(|(_, hint)| hint.to_string());
-    let hint = who.as_deref().map(story).or(hint);
+    let hint = who.as_deref().map(story).or_else(|| usual_hint(&label));
     let lines: Vec<_> = wake.signals.iter().map(|(_, line)| line.clone()).collect();
-    let id = [cycle.id];
+
     // Pin 0 is the power button's, without which nothing may wake the machine.
     let pin = signals.iter().find_map(|signal| match signal {
         Signal::Gpio(pin @ 1..) => Some(pin.to_string()),
         _ => None,
     });
-    let keyboard = signals
-        .contains(&Signal::Irq(KEYBOARD_IRQ))
-        .then(String::new);
+    let is_keyboard = signals.contains(&Signal::Irq(KEYBOARD_IRQ));
     let (command, file) = waker.as_ref().and_then(Waker::udev_command).unzip();
     let mut sentence = story(who.as_ref().unwrap_or(&label));
     if who.is_some() {
@@ -89,49 +77,52 @@ pub(super) fn explain(
     let fields = [
         ("hint", hint),
         ("pin", pin),
-        ("keyboard", keyboard),
+        ("keyboard", is_keyboard.then(String::new)),
         ("udev_command", command),
         ("udev_file", file),
         ("story", Some(sentence)),
     ];
-    findings.raise("woken", &label, &fields, id, lines.clone());
+    findings.raise("woken", &label, &fields, [cycle.id], lines.clone());
     let is_put_away =
         readings.is_some_and(|it| it.after.lid_shut == Some(true) && !it.after.docked);
     if is_put_away && !waker.is_some_and(|it| it.is_deliberate()) {
-        findings.raise("woken-unasked", &label, &fields, id, lines);
+        findings.raise("woken-unasked", &label, &fields, [cycle.id], lines);
     }
     Some(label)
 }
 
-/// The device, and the signal that it explains, if there is one.
+fn usual_hint(label: &str) -> Option<String> {
+    USUAL.iter().find_map(|(start, hint)| {
+        let rest = label.strip_prefix(start)?;
+        (!rest.starts_with(|c: char| c.is_ascii_digit())).then(|| hint.to_string())
+    })
+}
+
 fn find_waker(
     signals: &[Signal],
     around: Surroundings,
     readings: Option<&Readings>,
-) -> Option<(Option<Signal>, Waker)> {
-    let direct = signals.iter().find_map(|signal| {
-        let waker = Waker::of_signal(signal, around.machine, around.hardware)?;
-        Some((Some(signal.clone()), waker))
-    });
+) -> Option<Waker> {
+    let of_signal = |signal| Waker::of_signal(signal, around.machine, around.hardware);
     let is_shared = |signal: &Signal| match signal {
         Signal::Irq(irq) => [SCI_IRQ, GPIO_IRQ].contains(irq),
         Signal::Gpio(_) | Signal::Source(_) => false,
         Signal::Acpi(_) | Signal::Ec => true,
     };
-    direct.or_else(|| {
+    signals.iter().find_map(of_signal).or_else(|| {
         let readings = readings.filter(|_| signals.iter().all(is_shared))?;
         let by_gpio = signals.iter().find(|it| **it == Signal::Irq(GPIO_IRQ));
         let is_by_gpe = by_gpio.is_none() && !signals.is_empty() && !signals.contains(&Signal::Ec);
-        let waker = Waker::of_counts(readings, is_by_gpe, around.hardware)?;
-        Some((by_gpio.cloned(), waker))
+        let mut waker = Waker::of_counts(readings, is_by_gpe, around.hardware)?;
+        waker.signal = by_gpio.cloned();
+        Some(waker)
     })
 }
 
 /// Such as "the touchpad woke it after 4 minutes, with the lid shut".
 fn story(who: &str, cycle: &Cycle, readings: Option<&Readings>) -> String {
-    let asleep = cycle.durations.get(Measure::Asleep);
-    let asleep = asleep.filter(|it| it.basis != Basis::StoppableClock);
-    let after = asleep.and_then(|it| it.us).map(|us| match us / 1e6 {
+    let asleep = cycle.reliable_us(Measure::Asleep);
+    let after = asleep.map(|us| match us / 1e6 {
         ..1.5 => " at once".into(),
         seconds @ ..90.0 => format!(" after {seconds:.0} seconds"),
         seconds @ ..5400.0 => format!(" after {:.0} minutes", seconds / 60.0),
@@ -143,27 +134,29 @@ fn story(who: &str, cycle: &Cycle, readings: Option<&Readings>) -> String {
 }
 
 /// ACPI's interrupt also fires for events that wake nothing, so any other signal says more.
-fn label(
-    signals: &[Signal],
-    machine: &Machine,
-    waker: Option<&(Option<Signal>, Waker)>,
-) -> Option<String> {
-    let device_of = |signal: Option<&Signal>| {
-        let own = waker.filter(|(explained, _)| explained.as_ref() == signal);
-        own.map(|(_, waker)| waker.label())
+fn label(signals: &[Signal], machine: &Machine, waker: Option<&Waker>) -> Option<String> {
+    let device_of = |signal| {
+        waker
+            .filter(|it| it.signal.as_ref() == signal)
+            .map(Waker::label)
     };
-    let named = |kind, number: &u32, names: &BTreeMap<u32, String>| match names.get(number) {
+    let named = |kind, number: &u32, name: Option<&String>| match name {
         Some(name) => format!("{kind} {number} ({name})"),
         None => format!("{kind} {number}"),
+    };
+    let irq = |irq: &u32, name: Option<String>| {
+        named("IRQ", irq, name.as_ref().or(machine.irqs.get(irq)))
     };
     let (mut direct, mut sources, mut reason) = (Vec::new(), Vec::new(), None);
     for signal in signals {
         match (signal, device_of(Some(signal))) {
             (Signal::Irq(SCI_IRQ), _) => {}
-            (Signal::Irq(irq), Some(device)) => direct.push(format!("IRQ {irq} ({device})")),
-            (Signal::Gpio(pin), Some(device)) => direct.push(format!("GPIO {pin} ({device})")),
-            (Signal::Irq(irq), None) => direct.push(named("IRQ", irq, &machine.irqs)),
-            (Signal::Gpio(pin), None) => direct.push(named("GPIO", pin, &machine.gpios)),
+            (Signal::Irq(number), device) => direct.push(irq(number, device)),
+            (Signal::Gpio(pin), device) => direct.push(named(
+                "GPIO",
+                pin,
+                device.as_ref().or(machine.gpios.get(pin)),
+            )),
             (Signal::Source(name), device) => sources.push(device.unwrap_or(name.clone())),
             (Signal::Acpi(what), _) => reason = Some(format!("ACPI {what}")),
             (Signal::Ec, _) => reason = reason.or(Some("EC".into())),
@@ -171,11 +164,11 @@ fn label(
     }
     if direct.is_empty() {
         let reason = device_of(None).or(reason);
-        direct.extend(match (signals.contains(&Signal::Irq(SCI_IRQ)), reason) {
-            (true, Some(reason)) => Some(format!("IRQ {SCI_IRQ} ({reason})")),
-            (true, None) => Some(named("IRQ", &SCI_IRQ, &machine.irqs)),
-            (false, reason) => reason,
-        });
+        if signals.contains(&Signal::Irq(SCI_IRQ)) {
+            direct.push(irq(&SCI_IRQ, reason));
+        } else {
+            direct.extend(reason);
+        }
     }
     direct.extend(sources);
     (!direct.is_empty()).then(|| direct.join(", "))
@@ -187,12 +180,9 @@ fn report_absorbed(cycle: &Cycle, wake: &Wake, findings: &mut Findings) {
         1 => "1 event".into(),
         count => format!("{count} events"),
     };
-    let period = cycle
-        .durations
-        .us(Measure::Asleep)
-        .map(|us| us / f64::from(wake.absorbed));
-    let is_storm = wake.absorbed >= STORM_EVENTS && period.is_none_or(|us| us < STORM_PERIOD_US);
-    let rule = if is_storm {
+    let asleep = cycle.durations.us(Measure::Asleep);
+    let is_frequent = asleep.is_none_or(|us| us / f64::from(wake.absorbed) < STORM_PERIOD_US);
+    let rule = if wake.absorbed >= STORM_EVENTS && is_frequent {
         "event-storm"
     } else {
         "events-absorbed"

@@ -2,6 +2,8 @@
 
 //! Which device ended a sleep, by the machine's tables and by what the hooks counted.
 
+use indexmap::IndexSet;
+
 use super::hardware::{Hardware, Named};
 use crate::model::{identity::Machine, readings::Readings, Signal};
 
@@ -19,6 +21,8 @@ const LID: &str = "lid";
 #[derive(Default)]
 pub(super) struct Waker {
     pub devices: Vec<Named>,
+    /// The signal that they explain, if there is one.
+    pub signal: Option<Signal>,
     /// Such as `GPE 0x08`.
     pub route: Option<String>,
     /// The counts also hold what came just before and after the sleep.
@@ -37,7 +41,9 @@ impl Waker {
             Signal::Source(name) => hardware.called(name),
             Signal::Acpi(_) | Signal::Ec => Vec::new(),
         };
-        Self::of(devices)
+        let mut waker = Self::of(devices)?;
+        waker.signal = Some(signal.clone());
+        Some(waker)
     }
 
     /// For a wake through an interrupt that many share. The surest sign comes first.
@@ -58,11 +64,9 @@ impl Waker {
 
         // The embedded controller's GPE fires all the time.
         let number = |name: &&str| u16::from_str_radix(name.strip_prefix("gpe")?, 16).ok();
-        let gpes = events.iter().filter_map(number).filter(|_| is_by_acpi);
-        let gpes: Vec<_> = gpes
-            .filter(|&gpe| !hardware.is_ec_gpe(gpe))
-            .take(4)
-            .collect();
+        let is_telling = |&gpe: &u16| is_by_acpi && !hardware.is_ec_gpe(gpe);
+        let gpes = events.iter().filter_map(number).filter(is_telling);
+        let gpes: Vec<_> = gpes.take(4).collect();
         if !gpes.is_empty() {
             let names: Vec<_> = gpes.iter().map(|gpe| format!("GPE {gpe:#04X}")).collect();
             let mut devices: Vec<_> = gpes.iter().flat_map(|&it| hardware.on_gpe(it)).collect();
@@ -71,16 +75,16 @@ impl Waker {
             }
             return Some(Self {
                 devices,
+                signal: None,
                 route: Some(names.join(" or ")),
                 is_guess: gpes.len() > 1,
             });
         }
         // With the lid open, its owner has touched the machine since.
         reported.retain(|it| it.udev_rule.is_some() && readings.after.lid_shut == Some(true));
-        Self::of(reported).map(|it| Self {
-            is_guess: true,
-            ..it
-        })
+        let mut waker = Self::of(reported)?;
+        waker.is_guess = true;
+        Some(waker)
     }
 
     fn of(devices: Vec<Named>) -> Option<Self> {
@@ -100,13 +104,9 @@ impl Waker {
 
     /// Such as "the touchpad", if every device is of a known kind.
     pub fn in_words(&self) -> Option<String> {
-        let mut parts = Vec::new();
-        for device in &self.devices {
-            let part = format!("the {}", device.part?);
-            if !parts.contains(&part) {
-                parts.push(part);
-            }
-        }
+        let part = |device: &Named| Some(format!("the {}", device.part?));
+        let parts: IndexSet<_> = self.devices.iter().map(part).collect::<Option<_>>()?;
+        let parts = Vec::from_iter(parts);
         let doubt = if self.is_guess { "perhaps " } else { "" };
         (!parts.is_empty()).then(|| format!("{doubt}{}", parts.join(" or ")))
     }
