@@ -121,7 +121,7 @@ impl Circumstances<'_> {
         });
         let fit = self.fit(bug, Some(line), !is_ordinary)?;
         if quoting.is_some() || fit.is_fixed {
-            return Some((quoting?, fit));
+            return quoting.map(|at| (at, fit));
         }
         let cycles = sighting.cycles.iter().copied();
         findings.raise("known-bug", &bug.id, &[], cycles, vec![line.clone()])?;
@@ -181,7 +181,7 @@ impl Circumstances<'_> {
         } else if bug.findings.is_empty() {
             hardware.contains(&Some(true))
         } else {
-            // A vague failure on the right processor is not enough if the firmware's version is unknown.
+            // The right processor is not enough for a vague symptom: the firmware must be known.
             let lacks_version = bug.is_vague() && [bios, smu].contains(&Some(None));
             !lacks_version && hardware.iter().all(Option::is_some)
         };

@@ -72,14 +72,13 @@ impl<'a> Hardware<'a> {
     }
 
     /// The device that sysfs, or the list of interrupts, calls `name`.
-    pub fn called(self, name: &str) -> Vec<Named> {
+    pub fn called(self, name: &str) -> Option<Named> {
         let is_it = |item: &Item| {
             field(item, "name").trim_start_matches("i2c-") == name.trim_start_matches("i2c-")
         };
-        match self.devices().find(|(_, item)| is_it(item)) {
-            Some(("acpi", item)) => Vec::from_iter(self.at_path(field(item, "acpi"))),
-            Some((bus, item)) => vec![self.name(bus, item)],
-            None => Vec::new(),
+        match self.devices().find(|(_, item)| is_it(item))? {
+            ("acpi", item) => self.at_path(field(item, "acpi")),
+            (bus, item) => Some(self.name(bus, item)),
         }
     }
 

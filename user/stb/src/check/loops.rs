@@ -42,7 +42,7 @@ pub(super) fn find(cycles: &[Cycle], findings: &mut Findings) {
     }
 }
 
-/// The part that has a cycle's entry and exit, and its timing, unless the cycle was long or aborted.
+/// The part with a cycle's entry and exit, and its timing, unless the cycle was long or aborted.
 fn short(cycle: &Cycle) -> Option<(&str, Timing)> {
     let is_whole = |(_, it): &(_, &Account)| it.timing.entered && it.timing.exited;
     let (source, &Account { timing, .. }) = cycle.accounts().find(is_whole)?;

@@ -145,11 +145,8 @@ impl Trace<'_> {
             let (expected, took, last) = if has_come {
                 (Pattern::exact(to), took.to_string(), "it ends")
             } else {
-                (
-                    ends[1],
-                    format!("more than {took}"),
-                    "the cycle's last entry",
-                )
+                let took = format!("more than {took}");
+                (ends[1], took, "the cycle's last entry")
             };
             let fields = [
                 ("from", Some(format!("{from:#010x}"))),
@@ -161,7 +158,6 @@ impl Trace<'_> {
             ];
             let lines = entries(timeline, [(start, "the time begins"), (end, last)]);
             let (subject, cycle) = (format!("{} to {}", ends[0], ends[1]), self.cycle_at(start));
-
             findings.raise(&rule.id, &subject, &fields, cycle.map(|it| it.id), lines);
         }
         (untimed > 0).then(|| {

@@ -2,6 +2,8 @@
 
 //! Names what ended a sleep, apart from the events that the kernel absorbed.
 
+use std::collections::BTreeMap;
+
 use super::{findings::Findings, hardware::Hardware, waker::Waker};
 use crate::model::{identity::Machine, readings::Readings};
 use crate::model::{Cycle, Measure, Outcome, Signal, Wake, SCI_IRQ};
@@ -57,12 +59,10 @@ pub(super) fn explain(
     let readings = around.readings.filter(|_| !cycle.turned_back());
     let waker = find_waker(&signals, around, readings);
     let label = label(&signals, machine, waker.as_ref())?;
-
     let story = |who: &str| story(who, cycle, readings);
     let who = waker.as_ref().and_then(Waker::in_words);
     let hint = who.as_deref().map(story).or_else(|| usual_hint(&label));
     let lines: Vec<_> = wake.signals.iter().map(|(_, line)| line.clone()).collect();
-
     // Pin 0 is the power button's, without which nothing may wake the machine.
     let pin = signals.iter().find_map(|signal| match signal {
         Signal::Gpio(pin @ 1..) => Some(pin.to_string()),
@@ -136,27 +136,16 @@ fn story(who: &str, cycle: &Cycle, readings: Option<&Readings>) -> String {
 /// ACPI's interrupt also fires for events that wake nothing, so any other signal says more.
 fn label(signals: &[Signal], machine: &Machine, waker: Option<&Waker>) -> Option<String> {
     let device_of = |signal| {
-        waker
-            .filter(|it| it.signal.as_ref() == signal)
-            .map(Waker::label)
+        let own = waker.filter(|it| it.signal.as_ref() == signal);
+        own.map(Waker::label)
     };
-    let named = |kind, number: &u32, name: Option<&String>| match name {
-        Some(name) => format!("{kind} {number} ({name})"),
-        None => format!("{kind} {number}"),
-    };
-    let irq = |irq: &u32, name: Option<String>| {
-        named("IRQ", irq, name.as_ref().or(machine.irqs.get(irq)))
-    };
+    let (irqs, gpios) = (&machine.irqs, &machine.gpios);
     let (mut direct, mut sources, mut reason) = (Vec::new(), Vec::new(), None);
     for signal in signals {
         match (signal, device_of(Some(signal))) {
             (Signal::Irq(SCI_IRQ), _) => {}
-            (Signal::Irq(number), device) => direct.push(irq(number, device)),
-            (Signal::Gpio(pin), device) => direct.push(named(
-                "GPIO",
-                pin,
-                device.as_ref().or(machine.gpios.get(pin)),
-            )),
+            (Signal::Irq(irq), device) => direct.push(named("IRQ", *irq, device, irqs)),
+            (Signal::Gpio(pin), device) => direct.push(named("GPIO", *pin, device, gpios)),
             (Signal::Source(name), device) => sources.push(device.unwrap_or(name.clone())),
             (Signal::Acpi(what), _) => reason = Some(format!("ACPI {what}")),
             (Signal::Ec, _) => reason = reason.or(Some("EC".into())),
@@ -165,13 +154,21 @@ fn label(signals: &[Signal], machine: &Machine, waker: Option<&Waker>) -> Option
     if direct.is_empty() {
         let reason = device_of(None).or(reason);
         if signals.contains(&Signal::Irq(SCI_IRQ)) {
-            direct.push(irq(&SCI_IRQ, reason));
+            direct.push(named("IRQ", SCI_IRQ, reason, irqs));
         } else {
             direct.extend(reason);
         }
     }
     direct.extend(sources);
     (!direct.is_empty()).then(|| direct.join(", "))
+}
+
+/// Such as "IRQ 1 (i8042)". Without a `name`, it takes the one in `names`.
+fn named(kind: &str, number: u32, name: Option<String>, names: &BTreeMap<u32, String>) -> String {
+    match name.as_ref().or(names.get(&number)) {
+        Some(name) => format!("{kind} {number} ({name})"),
+        None => format!("{kind} {number}"),
+    }
 }
 
 fn report_absorbed(cycle: &Cycle, wake: &Wake, findings: &mut Findings) {

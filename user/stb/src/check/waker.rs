@@ -32,16 +32,17 @@ pub(super) struct Waker {
 impl Waker {
     /// The device that has a pin or an interrupt to itself.
     pub fn of_signal(signal: &Signal, machine: &Machine, hardware: Hardware) -> Option<Self> {
-        let called = |name: Option<&String>| name.map_or(Vec::new(), |it| hardware.called(it));
-        let devices = match signal {
-            Signal::Gpio(pin) => Some(called(machine.gpios.get(pin)))
-                .filter(|devices| !devices.is_empty())
-                .unwrap_or_else(|| hardware.on_pin(*pin)),
-            Signal::Irq(irq) => called(machine.irqs.get(irq)),
-            Signal::Source(name) => hardware.called(name),
-            Signal::Acpi(_) | Signal::Ec => Vec::new(),
+        let name = match signal {
+            Signal::Gpio(pin) => machine.gpios.get(pin),
+            Signal::Irq(irq) => machine.irqs.get(irq),
+            Signal::Source(name) => Some(name),
+            Signal::Acpi(_) | Signal::Ec => None,
         };
-        let mut waker = Self::of(devices)?;
+        let mut waker = match (name.and_then(|it| hardware.called(it)), signal) {
+            (Some(device), _) => Self::of(vec![device])?,
+            (None, Signal::Gpio(pin)) => Self::of(hardware.on_pin(*pin))?,
+            (None, _) => return None,
+        };
         waker.signal = Some(signal.clone());
         Some(waker)
     }
@@ -50,7 +51,7 @@ impl Waker {
     pub fn of_counts(readings: &Readings, is_by_acpi: bool, hardware: Hardware) -> Option<Self> {
         let events: Vec<_> = readings.risen(|it| &it.acpi_events).collect();
         let reported = readings.risen(|it| &it.wake_events).take(64);
-        let mut reported: Vec<_> = reported.flat_map(|name| hardware.called(name)).collect();
+        let mut reported: Vec<_> = reported.filter_map(|name| hardware.called(name)).collect();
         reported.dedup();
         let fixed = FIXED_EVENTS.iter().find(|(name, _)| events.contains(name));
         let has_reported = |part: &&str| reported.iter().any(|it| it.part == Some(part));

@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::bounds::{stage, Stage};
 use super::{Cycle, CycleKind, Outcome, Source};
 use crate::abi::{Anchor, Moment};
 use crate::model::{Basis, Duration, Measure, Point, Stamp, StampClock, Timing};
@@ -13,38 +14,28 @@ use crate::{Kind, Timeline};
 /// An anchor that was written within a cycle.
 struct InCycle {
     moment: Moment,
+    stage: Stage,
     anchor: Anchor,
     /// Its place in [`Timeline::anchors`].
     place: usize,
-}
-
-impl InCycle {
-    fn begins(&self) -> bool {
-        matches!(self.moment, Moment::SuspendBegin | Moment::HibernateBegin)
-    }
-
-    fn ends(&self) -> bool {
-        matches!(self.moment, Moment::SuspendEnd | Moment::HibernateEnd)
-    }
 }
 
 /// The trace's cycles or, if the driver was passive and there is no trace, the anchors' own.
 pub(super) fn place(mut cycles: Vec<Cycle>, timeline: &Timeline) -> Vec<Cycle> {
     let in_cycle = |(place, &anchor): (usize, &Anchor)| {
         let (moment, _) = anchor_parts(anchor.code)?;
-        let is_awake = matches!(moment, Moment::Load | Moment::Snapshot);
-        (!is_awake).then_some(InCycle {
+        Some(InCycle {
             moment,
+            stage: stage(moment)?,
             anchor,
             place,
         })
     };
     let anchors = Vec::from_iter(timeline.anchors.iter().enumerate().filter_map(in_cycle));
-    let groups = anchors.chunk_by(|a, b| !a.ends() && !b.begins());
+    let groups = anchors.chunk_by(|a, b| a.stage != Stage::End && b.stage != Stage::Begin);
     if let (Some(origin), []) = (&timeline.origin, &timeline.codes[..]) {
-        return groups
-            .map(|group| untraced_cycle(group, &origin.part))
-            .collect();
+        let cycles = groups.map(|group| untraced_cycle(group, &origin.part));
+        return cycles.collect();
     }
 
     // In a long recording an anchor's code recurs, so its time is part of the key.
@@ -83,8 +74,8 @@ fn time_by(group: &[InCycle], cycle: &mut Cycle) {
     cycle.timing = Timing {
         start: Some(stamp(first)),
         end: Some(stamp(last)),
-        entered: first.begins(),
-        exited: last.ends(),
+        entered: first.stage == Stage::Begin,
+        exited: last.stage == Stage::End,
         ..Timing::default()
     };
 }

@@ -21,15 +21,25 @@ struct Open {
     broken: Option<Break>,
 }
 
-/// Where a moment comes in a cycle; `None` if it is no part of one.
-fn rank(moment: Moment) -> Option<u8> {
+/// The parts of a cycle, in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    Begin,
+    Prepare,
+    Check,
+    Restore,
+    End,
+}
+
+/// `None` for a moment that is no part of a cycle.
+pub(super) fn stage(moment: Moment) -> Option<Stage> {
     match moment {
         Moment::Load | Moment::Snapshot => None,
-        Moment::SuspendBegin | Moment::HibernateBegin => Some(0),
-        Moment::Prepare => Some(1),
-        Moment::Check => Some(2),
-        Moment::Restore => Some(3),
-        Moment::SuspendEnd | Moment::HibernateEnd => Some(4),
+        Moment::SuspendBegin | Moment::HibernateBegin => Some(Stage::Begin),
+        Moment::Prepare => Some(Stage::Prepare),
+        Moment::Check => Some(Stage::Check),
+        Moment::Restore => Some(Stage::Restore),
+        Moment::SuspendEnd | Moment::HibernateEnd => Some(Stage::End),
     }
 }
 
@@ -82,7 +92,9 @@ pub(super) fn find(timeline: &Timeline) -> Vec<Cycle> {
     let mut breaks = breaks(timeline).into_iter().peekable();
     for &step in &timeline.steps {
         while let Some(at) = breaks.next_if(|at| at.index <= step.first) {
-            open = open.map(|open| open.broken_at(Some(at)));
+            if let Some(open) = &mut open {
+                open.broken.get_or_insert(at);
+            }
             if let Some(done) = open.take_if(|_| at.kind != BreakKind::Doubt) {
                 cycles.push(done.end(&cycles, None, timeline));
             }
@@ -90,14 +102,16 @@ pub(super) fn find(timeline: &Timeline) -> Vec<Cycle> {
         if let Some(done) = open.take_if(|open| !open.takes(step)) {
             cycles.push(done.end(&cycles, Some(step), timeline));
         }
-        match (&mut open, rank(step.moment)) {
-            (Some(open), None) => open.alive = open.alive.or(Some(step)),
-            (None, None) => {}
-            (open, Some(_)) => open.get_or_insert_with(|| Open::new(step)).add(step),
+        if let Some(stage) = stage(step.moment) {
+            open.get_or_insert_with(|| Open::new(step)).add(step, stage);
+        } else if let Some(open) = &mut open {
+            open.alive = open.alive.or(Some(step));
         }
     }
-    let last = open.map(|open| open.broken_at(breaks.next()));
-    cycles.extend(last.map(|open| open.end(&cycles, None, timeline)));
+    if let Some(mut last) = open {
+        last.broken = last.broken.or(breaks.next());
+        cycles.push(last.end(&cycles, None, timeline));
+    }
     cycles
 }
 
@@ -116,11 +130,6 @@ impl Open {
         }
     }
 
-    fn broken_at(mut self, at: Option<Break>) -> Self {
-        self.broken = self.broken.or(at);
-        self
-    }
-
     fn takes(&self, step: Step) -> bool {
         let hibernating = self.kind == CycleKind::Hibernate;
         match step.moment {
@@ -130,28 +139,24 @@ impl Open {
             Moment::Load => hibernating,
             Moment::Check if self.latest.moment == Moment::Check => true,
             moment => {
-                is_hibernation(moment) == hibernating && rank(moment) > rank(self.latest.moment)
+                is_hibernation(moment) == hibernating && stage(moment) > stage(self.latest.moment)
             }
         }
     }
 
-    fn add(&mut self, step: Step) {
+    fn add(&mut self, step: Step, stage: Stage) {
         let (marks, index) = (&mut self.marks, Some(step.index));
-        match step.moment {
-            Moment::SuspendBegin | Moment::HibernateBegin => marks.begin = index,
-            Moment::Prepare => marks.prepare = index,
-            Moment::Check => {
+        match stage {
+            Stage::Begin => marks.begin = index,
+            Stage::Prepare => marks.prepare = index,
+            Stage::Check => {
                 marks.first_check = marks.first_check.or(index);
                 marks.checks += 1;
             }
-            Moment::Restore => marks.restore = index,
-            Moment::SuspendEnd | Moment::HibernateEnd => marks.end = index,
-            Moment::Load | Moment::Snapshot => {}
+            Stage::Restore => marks.restore = index,
+            Stage::End => marks.end = index,
         }
-        if matches!(
-            step.moment,
-            Moment::Prepare | Moment::Check | Moment::Restore
-        ) {
+        if matches!(stage, Stage::Prepare | Stage::Check | Stage::Restore) {
             self.kind = CycleKind::S2idle;
         }
         self.latest = step;
@@ -180,7 +185,8 @@ impl Open {
     fn close(self, earlier: &[Cycle], next: Option<Step>, timeline: &Timeline) -> Cycle {
         let marks = self.marks;
         // Tasks still run for a moment after the begin, and already do just before the end.
-        let tasks_may_run = matches!(rank(self.latest.moment), Some(0 | 3));
+        let latest = stage(self.latest.moment);
+        let tasks_may_run = matches!(latest, Some(Stage::Begin | Stage::Restore));
         let went_on = next.is_some() || (self.alive.is_some() && !tasks_may_run);
         // A driver that marked the begin would have marked the end.
         let stuck_in_resume = marks.begin.is_some() && next.is_some();

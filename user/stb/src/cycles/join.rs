@@ -9,12 +9,9 @@ use super::{
     anchors, copies, counted, firmware,
     matching::{self, Pairs},
     merge::absorb,
-    observed, Cycle, JoinedBy, Source,
+    observed, Cycle, JoinedBy,
 };
-use crate::{
-    model::{Account, Observation},
-    Timeline,
-};
+use crate::{model::Observation, Timeline};
 
 /// The `traced` cycles keep their ids, and the rest count on.
 pub(super) fn join(
@@ -103,10 +100,9 @@ fn pair_by_tags(timeline: &Timeline, traced: &[Cycle], others: &[Cycle], pairs: 
         .map(|link| ((link.part.as_str(), link.first_line), link.index))
         .collect();
     for (other, pair) in others.iter().zip(pairs) {
-        let link = |(source, it): (&Source, &Account)| {
-            linked.get(&(&*source.part, it.first_line)).copied()
-        };
-        if let Some(begin) = other.accounts().find_map(link) {
+        let accounts = other.accounts();
+        let mut starts = accounts.map(|(it, account)| (&*it.part, account.first_line));
+        if let Some(&begin) = starts.find_map(|start| linked.get(&start)) {
             let holds = |it: &Cycle| it.entries().is_some_and(|all| all.contains(&begin));
             let at = traced.iter().position(|it| it.marks.begin == Some(begin));
             let at = at.or_else(|| traced.iter().position(holds));

@@ -10,9 +10,6 @@ use crate::{
     Kind, Timeline,
 };
 
-/// The place of each cycle, by a log and its first line there.
-type ByLine = HashMap<(Arc<str>, u64), usize>;
-
 /// A record whose sleep no other source has becomes a cycle of its own.
 pub(crate) fn attach(
     cycles: &mut Vec<Cycle>,
@@ -21,7 +18,8 @@ pub(crate) fn attach(
     timeline: &Timeline,
     warnings: &mut Vec<String>,
 ) {
-    let mut by_line = ByLine::new();
+    // The place of each cycle, by a log and its first line there.
+    let mut by_line = HashMap::new();
     if !stalls.records.is_empty() || !stalls.sleeps.is_empty() {
         for (at, cycle) in cycles.iter().enumerate() {
             for (source, account) in cycle.accounts() {

@@ -36,7 +36,7 @@ impl Baseline {
         Some(Divergence {
             last_code,
             expected_code,
-            baseline_cycles: self.cycles(),
+            baseline_cycles: self.paths.cycles,
             stall,
             slow_steps,
         })

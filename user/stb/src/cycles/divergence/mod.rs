@@ -78,11 +78,6 @@ impl Baseline {
         })
     }
 
-    /// How many good cycles it was learned from.
-    pub fn cycles(&self) -> usize {
-        self.paths.cycles
-    }
-
     /// The first required step that the unfinished cycle `run` lacks.
     pub fn stall(&self, run: Run<'_>) -> Option<Stall> {
         self.paths.stall(&self.vocabulary, run)

@@ -24,12 +24,11 @@ pub fn find(walker: &mut Walker, is_complete: bool) -> Devices {
     let is_device = |&id: &NodeId| {
         matches!(namespace[id].object(), Some(Object::Device)) && namespace[id].owner.is_none()
     };
-    let ids: Vec<_> = namespace.ids().filter(is_device).collect();
-    let described = ids
-        .iter()
-        .map(|&id| (id, describe(walker, id, is_complete)));
-    let mut devices: Devices = described.collect();
-    for id in ids {
+    let mut devices = Devices::new();
+    for id in namespace.ids().filter(is_device) {
+        devices.insert(id, describe(walker, id, is_complete));
+    }
+    for id in namespace.ids().filter(is_device) {
         for interrupt in interrupts(walker.child(id, b"_CRS", Limit::Medium)) {
             let controller = namespace.find_text(id, &interrupt.controller);
             let controller = controller.and_then(|id| devices.get(&id));

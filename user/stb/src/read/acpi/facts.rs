@@ -296,16 +296,15 @@ impl Acpi {
         sites
     }
 
-    /// The calls that Linux makes, or may make, on one side of a suspend-to-idle, in its order.
-    pub fn s2idle_calls(&self, direction: Direction) -> impl Iterator<Item = &Call> {
-        let calls = self.calls.iter().filter(|it| it.in_s2idle != Some(false));
-        calls.filter(move |it| it.trigger.direction() == Some(direction))
-    }
-
-    /// The sum of the delays of [`Acpi::s2idle_calls`].
+    /// The delay of all the calls that Linux makes, or may make, on one side of a suspend-to-idle.
     pub fn s2idle_delay(&self, direction: Direction) -> Delay {
+        let is_on_side = |call: &&Call| match call.trigger {
+            Trigger::Lps0 { uuid, function } => lps0_function(uuid, function).1 == Some(direction),
+            _ => false,
+        };
+        let calls = self.calls.iter().filter(|it| it.in_s2idle != Some(false));
         let mut sum = Delay::default();
-        for call in self.s2idle_calls(direction) {
+        for call in calls.filter(is_on_side) {
             if call.in_s2idle == Some(true) {
                 sum.min_us = sum.min_us.saturating_add(call.delay.min_us);
             }
@@ -322,18 +321,6 @@ impl Acpi {
         };
         let calls = self.calls.iter().filter(is_on_path);
         calls.flat_map(|call| call.undefined.iter().map(move |name| (call, name)))
-    }
-}
-
-impl Trigger {
-    /// The side of a sleep on which this is called, if it belongs to one.
-    pub fn direction(self) -> Option<Direction> {
-        match self {
-            Trigger::Lps0 { uuid, function } => lps0_function(uuid, function).1,
-            Trigger::PrepareToSleep { .. } => Some(Direction::Entry),
-            Trigger::Wake { .. } => Some(Direction::Exit),
-            _ => None,
-        }
     }
 }
 

@@ -14,7 +14,6 @@ mod operators;
 mod parse;
 mod reach;
 mod resources;
-
 mod stores;
 mod table;
 mod term;

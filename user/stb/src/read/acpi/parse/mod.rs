@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
         Ok(length)
     }
 
-    /// Reads a length, and limits what is read next to it. Returns the earlier limit.
+    /// Reads the length of a block, and stops reading at its end. Returns the end of the outer one.
     fn enter(&mut self) -> Parsed<usize> {
         let end = self.at + self.length()?;
         if end < self.at {

@@ -17,7 +17,7 @@ impl<'a> Walker<'a> {
         self.nesting += 1;
         let mut value = self.expression(term)?;
         self.nesting -= 1;
-        // A write to a new cell moves the others.
+        // Inserting a cell moves the others, so a large state costs more.
         self.spend(1 + self.state.cells.len() / 256)?;
         if let (Value::Integer(integer), Some(frame)) = (&mut value, self.frames.last()) {
             let here = Origin {
@@ -98,7 +98,13 @@ impl<'a> Walker<'a> {
             (Op::Divide, [a, b, remainder]) => self.divide(a, b, remainder),
             (Op::Index, [source, index]) => self.index(source, index),
             (Op::DerefOf, [reference]) => self.dereference(reference),
-            (Op::RefOf, [object]) => self.reference(object),
+            (Op::RefOf, [object]) => {
+                let place = match object {
+                    Term::Name(name) => self.resolve(name)?.map(|id| Cell::Named(id).into()),
+                    _ => self.locate(object)?,
+                };
+                Ok(place.map_or(Value::Unknown, |it| Value::Reference(it.into())))
+            }
             (Op::CondRefOf, [object, target]) => self.exists(object, target),
             (Op::CreateField(unit), [buffer, offset, width]) => {
                 let place = self.locate(buffer)?;
@@ -161,7 +167,7 @@ impl<'a> Walker<'a> {
     }
 
     fn dereference(&mut self, reference: &'a Term) -> Walked<Value> {
-        // This way serves a temporary package too, and an index that is one of several.
+        // Reading the element directly also works for a temporary package, or for several indices.
         if let Term::Op(Op::Index, operands) = reference {
             let (source, index) = (self.value(&operands[0])?, self.value(&operands[1])?);
             if let Value::OneOf(_) = index {
@@ -177,17 +183,6 @@ impl<'a> Walker<'a> {
             },
             _ => Ok(Value::Unknown),
         }
-    }
-
-    fn reference(&mut self, object: &'a Term) -> Walked<Value> {
-        Ok(match object {
-            Term::Name(name) => self
-                .resolve(name)?
-                .map_or(Value::Unknown, Value::reference_to),
-            _ => self
-                .locate(object)?
-                .map_or(Value::Unknown, |it| Value::Reference(it.into())),
-        })
     }
 
     fn exists(&mut self, object: &'a Term, target: &'a Term) -> Walked<Value> {

@@ -20,7 +20,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// What a cell holds before this walk writes it. A method's own cells hold nothing.
+    /// What a cell holds before this walk writes it. `None` for one that is local to a method.
     pub(super) fn unwritten(&mut self, cell: Cell) -> Walked<Option<Value>> {
         let Cell::Named(id) = cell else {
             return Ok(None);
@@ -31,7 +31,7 @@ impl<'a> Walker<'a> {
         if let Some(value) = self.initial.get(&id) {
             return Ok(Some(value.clone()));
         }
-        // An object that is defined in terms of itself finds this.
+        // Ends the recursion if the object is defined in terms of itself.
         self.initial.insert(id, Value::Unknown);
         let (state, frames) = (take(&mut self.state), take(&mut self.frames));
         let effects = take(&mut self.effects);
@@ -124,10 +124,8 @@ impl<'a> Walker<'a> {
     pub(super) fn resolve(&mut self, name: &Name) -> Walked<Option<NodeId>> {
         let found = self.namespace.resolve(name);
         if let (None, Some(frame)) = (found, self.frames.last()) {
-            let (event, is_certain) = (
-                (self.namespace.spell(name), frame.method),
-                self.is_certain(),
-            );
+            let event = (self.namespace.spell(name), frame.method);
+            let is_certain = self.is_certain();
             self.spend(event.0.len() + self.effects.undefined.len())?;
             *self.effects.undefined.entry(event).or_default() |= is_certain;
         }

@@ -82,7 +82,7 @@ pub struct Walker<'a> {
     namespace: &'a Namespace,
     /// `None` takes each object to start as its table defines it.
     stores: Option<&'a Stores>,
-    /// By node. With none listed, every call is followed.
+    /// Indexed by node. If it is empty, every call is followed.
     reaches: &'a [Reach],
     /// Methods that cause no events and have proved too costly to follow again.
     costly: BTreeSet<NodeId>,
