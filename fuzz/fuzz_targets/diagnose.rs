@@ -6,23 +6,10 @@
 
 mod pipeline;
 
-use std::io::{self, Cursor, Read};
+use std::io::{BufReader, Cursor};
 
 use pipeline::{report, KNOWLEDGE};
 use stb::{fleet::group, Capture, Kind, Position};
-
-/// Gives at most `size` bytes to each read.
-struct Pieces {
-    bytes: Cursor<Vec<u8>>,
-    size: usize,
-}
-
-impl Read for Pieces {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = buffer.len().min(self.size);
-        self.bytes.read(&mut buffer[..len])
-    }
-}
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let (true, Ok(text)) = (input.starts_with(b"[[rule]]"), std::str::from_utf8(input)) {
@@ -49,7 +36,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     {
         let mut stream = Capture::default();
         let (bytes, size) = (Cursor::new(input.to_vec()), 1 + input.len() % 97);
-        stream.add_large_log("log", Pieces { bytes, size });
+        stream.add_large_log("log", BufReader::with_capacity(size, bytes));
         let streamed = report(&stream, false).unwrap();
         assert_eq!(streamed.cycles, diagnosis.cycles);
         assert_eq!(streamed.findings, diagnosis.findings);

@@ -10,7 +10,7 @@ use std::{
 };
 
 /// The text of so many rows stays in a processor's cache.
-const BATCH_ROWS: usize = 2048;
+const BATCH_ROWS: usize = 4096;
 /// More would only wait for the one thread that writes.
 const MAX_THREADS: usize = 4;
 

@@ -32,7 +32,10 @@ unsafe impl GlobalAlloc for ExitsWhenFull {
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: The caller keeps the same contract, and `block` is from `System`.
-        or_exit(unsafe { System.realloc(block, layout, size) })
+        with_huge_pages(
+            or_exit(unsafe { System.realloc(block, layout, size) }),
+            size,
+        )
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -41,7 +44,7 @@ unsafe impl GlobalAlloc for ExitsWhenFull {
     }
 }
 
-/// A trace's columns take thousands of small pages, and each costs a fault.
+/// A trace's columns and a log's matches take thousands of small pages, and each costs a fault.
 #[inline]
 fn with_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
     const MIN_SIZE: usize = 4 << 20;

@@ -2,7 +2,7 @@
 
 //! Takes what somebody sent into a [`Capture`]: unwrapped, unpacked and recognised.
 
-use std::{borrow::Cow, collections::HashSet, io::Read};
+use std::{borrow::Cow, collections::HashSet, io::BufRead};
 
 use bytes::Bytes;
 use indexmap::IndexMap;
@@ -115,7 +115,7 @@ impl Capture {
 
     /// Adds a log for which [`Intake::is_large_log`] holds. Only [`crate::read`] can use such a
     /// part, and only once.
-    pub fn add_large_log(&mut self, name: &str, sent: impl Read + Send + 'static) {
+    pub fn add_large_log(&mut self, name: &str, sent: impl BufRead + Send + 'static) {
         self.add_as(name, Kind::KernelLog, Vec::new());
         let part = self.parts.last_mut().expect("it has just been added");
         part.stream = Some(Stream::new(sent));

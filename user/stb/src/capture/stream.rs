@@ -4,18 +4,18 @@
 
 use std::{
     fmt,
-    io::{BufRead, BufReader, Read},
+    io::BufRead,
     sync::{Arc, Mutex},
 };
 
 use crate::{capture::paste, Error};
 
-/// Small enough to stay in the processor's cache between the read and the search.
+/// Small enough to stay in the processor's cache from one search to the next.
 pub(crate) const PIECE: usize = 128 << 10;
 
 /// The bytes of a log as they were sent, perhaps compressed. They can be read once.
 #[derive(Clone)]
-pub(crate) struct Stream(Arc<Mutex<Option<Box<dyn Read + Send>>>>);
+pub(crate) struct Stream(Arc<Mutex<Option<Box<dyn BufRead + Send>>>>);
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -24,15 +24,14 @@ impl fmt::Debug for Stream {
 }
 
 impl Stream {
-    pub fn new(sent: impl Read + Send + 'static) -> Self {
+    pub fn new(sent: impl BufRead + Send + 'static) -> Self {
         Self(Arc::new(Mutex::new(Some(Box::new(sent)))))
     }
 
     /// Gives `sink` the text in pieces, and returns the warnings.
     pub fn drain(&self, mut sink: impl FnMut(&[u8])) -> Result<Vec<String>, Error> {
         let sent = self.0.lock().ok().and_then(|mut sent| sent.take());
-        let sent = sent.ok_or_else(|| Error::Io("this stream has been read already".into()))?;
-        let mut sent = BufReader::with_capacity(PIECE, sent);
+        let mut sent = sent.ok_or_else(|| Error::Io("this stream has been read already".into()))?;
         let failed = |error: std::io::Error| Error::Io(error.to_string());
         if let Some(layer) = paste::compression(sent.fill_buf().map_err(failed)?) {
             let warning = paste::unpack(layer, sent, |piece| {
@@ -42,8 +41,8 @@ impl Stream {
             return Ok(warning.iter().map(ToString::to_string).collect());
         }
         while let piece @ [_, ..] = sent.fill_buf().map_err(failed)? {
-            let len = piece.len();
-            sink(piece);
+            let len = piece.len().min(PIECE);
+            sink(&piece[..len]);
             sent.consume(len);
         }
         Ok(Vec::new())

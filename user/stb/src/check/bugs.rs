@@ -61,6 +61,10 @@ impl Circumstances<'_> {
     /// Gives each finding the bug that fits it best. A symptom that no finding quotes makes one.
     /// Returns the findings whose advice has changed, because the kernel has the bug's fix.
     pub fn name_bugs(&self, rules: &Rules, findings: &mut Findings) -> HashSet<FindingKey> {
+        // This spares a capture with nothing amiss the parsing of the rules.
+        if self.sightings.is_empty() && findings.list().is_empty() {
+            return HashSet::new();
+        }
         let mut best: HashMap<usize, Fit> = HashMap::new();
         for bug in rules.bugs() {
             let by_line = self.by_line(bug, rules, findings);

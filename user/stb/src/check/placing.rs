@@ -78,7 +78,7 @@ pub(super) fn place<'a>(
     let faulty_resets: FxHashSet<_> = faults
         .filter_map(|it| template::get(&it.fields, "value"))
         .collect();
-    let mut taken = None;
+    let (mut taken, mut begun) = (None, 0);
     let mut parents = Parents::default();
     for logged in &map.cycles {
         for (device, line) in &logged.account.proof.unplugged {
@@ -93,7 +93,12 @@ pub(super) fn place<'a>(
     }
     for (matched, mut claim) in sequences::claims(log) {
         let (rule, line) = (claim.rule, matched.first.line);
-        let site = map.site(matched, rule.after.is_some() && rule.scope == Scope::Sleep);
+        begun = map.begun(line, begun);
+        let site = map.site(
+            matched,
+            begun,
+            rule.after.is_some() && rule.scope == Scope::Sleep,
+        );
         if rule.is_search {
             let mut words = matched.first.hit.text.split(' ');
             let (driver, device) = (words.next(), words.next());
@@ -123,8 +128,8 @@ pub(super) fn place<'a>(
         let (about, is_candidate) = match (rule.scope, site) {
             // Of the rules that match a line, the first that applies there has it.
             _ if taken == Some(line) => continue,
-            (Scope::Boot, _) => (map.died_before(line).into_iter().collect(), true),
-            (Scope::Setup, _) => (map.rest_of_boot(line), true),
+            (Scope::Boot, _) => (map.died_before(line, begun).into_iter().collect(), true),
+            (Scope::Setup, _) => (map.rest_of_boot(line, begun), true),
             (_, Site::In(logged)) => (vec![logged], true),
             (Scope::Cycle, _) => continue,
             (_, Site::After(logged)) => (vec![logged], map.is_undecided(logged.account, line)),
@@ -278,10 +283,10 @@ impl<'c> Map<'c> {
         decisive.is_some_and(|it| self.log.place(line) <= self.log.place(it.number()))
     }
 
-    /// How many cycles begin no later than `line`.
-    fn begun(&self, line: u64) -> usize {
-        let place = self.log.place(line);
-        self.starts.partition_point(|&start| start <= place)
+    /// How many cycles begin no later than `line`, given that `some` do.
+    fn begun(&self, line: u64, some: usize) -> usize {
+        let (place, later) = (self.log.place(line), self.starts[some..].iter());
+        some + later.take_while(|&&start| start <= place).count()
     }
 
     fn is_near(&self, from: (u64, Option<Stamp>), to: (u64, Option<Stamp>)) -> bool {
@@ -295,13 +300,12 @@ impl<'c> Map<'c> {
         close && (is_backward || self.log.boots_between(from.0, to.0) == 0)
     }
 
-    fn site(&self, matched: &Match, follows: bool) -> Site<'c> {
+    fn site(&self, matched: &Match, begun: usize, follows: bool) -> Site<'c> {
         let first = (matched.first.line, matched.first.stamp);
         let last = matched
             .last
             .as_ref()
             .map_or(first, |it| (it.line, it.stamp));
-        let begun = self.begun(first.0);
         let before = self.cycles[..begun].last().copied();
         let holds = |it: &Logged| self.log.place(first.0) <= self.log.place(it.account.last_line);
         let lacks_start = |Logged { account, .. }: &Logged| {
@@ -329,14 +333,14 @@ impl<'c> Map<'c> {
     }
 
     /// The cycle in which the boot before that of `line` died.
-    fn died_before(&self, line: u64) -> Option<Logged<'c>> {
-        let last = *self.cycles[..self.begun(line)].last()?;
+    fn died_before(&self, line: u64, begun: usize) -> Option<Logged<'c>> {
+        let last = *self.cycles[..begun].last()?;
         let died = last.cycle.outcome == Outcome::NeverResumed;
         (died && self.log.boots_between(last.account.last_line, line) <= 1).then_some(last)
     }
 
-    fn rest_of_boot(&self, line: u64) -> Vec<Logged<'c>> {
-        let later = &self.cycles[self.begun(line)..];
+    fn rest_of_boot(&self, line: u64, begun: usize) -> Vec<Logged<'c>> {
+        let later = &self.cycles[begun..];
         let is_same_boot = |Logged { account, .. }: &&Logged| {
             account.timing.boot == later[0].account.timing.boot
                 && self.log.boots_between(line, account.first_line) == 0

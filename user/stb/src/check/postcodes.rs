@@ -19,7 +19,7 @@ use crate::{
 
 /// More different codes than this for one rule are noise, or one table's payload.
 const MAX_CODES: usize = 16;
-const CACHE_BITS: u32 = 12;
+const CACHE_BITS: u32 = 14;
 
 /// Adds the findings, and returns a warning for each rule that could not be checked.
 pub(super) fn find(

@@ -2,7 +2,9 @@
 
 //! Gives each record of a stall to the cycle that it is about, and to no other.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use crate::{
     model::{Cycle, CycleKind, JoinedBy, Observation, Outcome, Source, Tag, Unrecorded},
@@ -19,7 +21,7 @@ pub(crate) fn attach(
     warnings: &mut Vec<String>,
 ) {
     // The place of each cycle, by a log and its first line there.
-    let mut by_line = HashMap::new();
+    let mut by_line = FxHashMap::default();
     if !stalls.records.is_empty() || !stalls.sleeps.is_empty() {
         for (at, cycle) in cycles.iter().enumerate() {
             for (source, account) in cycle.accounts() {
@@ -54,7 +56,7 @@ pub(crate) fn attach(
     }
 
     // For each cycle that no log places: its own place, and that of the cycle which it comes before.
-    let (count, mut moves) = (cycles.len(), HashMap::new());
+    let (count, mut moves) = (cycles.len(), FxHashMap::default());
     for recorded in stalls.records {
         let at_line = |part: &Arc<str>, line: &u64| by_line.get(&(part.clone(), *line)).copied();
         let logged = match &recorded.place {

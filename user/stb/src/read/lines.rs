@@ -171,7 +171,7 @@ fn line_end(text: &[u8], from: usize) -> usize {
 }
 
 /// A line as text that is safe on a terminal. Tabs become spaces.
-#[inline]
+#[inline(always)]
 pub(crate) fn printable(bytes: &[u8]) -> Cow<'_, str> {
     text::as_plain_ascii(bytes).map_or_else(|| cleaned(bytes).into(), Cow::from)
 }
@@ -184,7 +184,7 @@ fn cleaned(bytes: &[u8]) -> String {
 
 /// `/dev/kmsg` writes a backslash, and each byte that is not ASCII, as `\xNN`. This undoes that.
 /// The escapes of control characters stay as they are.
-#[inline]
+#[inline(always)]
 pub(crate) fn unescaped(message: &str) -> Cow<'_, str> {
     if text::all_bytes(message.as_bytes(), |byte| byte != b'\\') {
         return message.into();

@@ -9,6 +9,7 @@
 use std::{array, sync::OnceLock};
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
+use byteorder::{ByteOrder, LE};
 
 const WORD: usize = 4;
 const MIN_LEN: usize = 2 * WORD - 1;
@@ -238,19 +239,24 @@ impl Search {
         found
     }
 
+    /// The word at `at` has the hash of a probe.
     #[inline(always)]
     fn confirm(&self, text: &[u8], at: usize) -> Option<Found> {
-        let group = self.group_places[hash(word(&text[at..])) / GROUP];
+        let around = text.get(at.wrapping_sub(BEFORE)..at + 16 - BEFORE);
+        let bits = around.map_or_else(|| Context::of(text, at).bits, LE::read_u128);
+        let group = self.group_places[hash((bits >> (8 * BEFORE)) as u32) / GROUP];
         let group = &self.groups[usize::from(group)];
-        let around = text.get(at.wrapping_sub(BEFORE)..);
-        let bits = match around.and_then(<[u8]>::first_chunk) {
-            Some(bytes) => u128::from_le_bytes(*bytes),
-            None => Context::of(text, at).bits,
-        };
-        if !group.context.fits(bits) {
-            return None;
-        }
-        let mut probes = group.probes.iter().filter(|it| it.context.fits(bits));
+        group
+            .context
+            .fits(bits)
+            .then(|| group.find(text, at, bits))?
+    }
+}
+
+impl Group {
+    #[inline(never)]
+    fn find(&self, text: &[u8], at: usize, bits: u128) -> Option<Found> {
+        let mut probes = self.probes.iter().filter(|it| it.context.fits(bits));
         probes.find_map(|Probe { offset, needle, .. }| {
             let is_there = text[at.checked_sub(*offset)?..].starts_with(&needle.text);
             let is_marked = needle.is_marked;
@@ -261,7 +267,26 @@ impl Search {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
     use super::Needles;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn needles_that_share_words_are_found_in_just_their_lines(
+            all in vec("[ab]{6,18}", 1..12),
+            lines in vec("[ab]{0,40}", 1..60),
+        ) {
+            let (needles, text) = (Needles::new(all.iter().map(|it| &**it), &[]), lines.join("\n"));
+            let found = needles.search().unwrap().find_all(text.as_bytes());
+            let mut found = Vec::from_iter(found.iter().map(|it| text[..it.at].matches('\n').count()));
+            found.dedup();
+            let has_one = |&at: &usize| all.iter().any(|it| lines[at].contains(it));
+            prop_assert_eq!(found, Vec::from_iter((0..lines.len()).filter(has_one)));
+        }
+    }
 
     #[test]
     fn a_needle_is_found_wherever_it_lies() {

@@ -134,6 +134,9 @@ fn a_kind_from_a_later_release_is_kept_and_named() {
     let mut sources = [Source::new("x", "hologram".into(), Cursor::new("?"))];
     let mut file = Vec::new();
     bundle::write(&mut file, "b", &About::default(), &mut sources).unwrap();
+    let mut capture = Capture::default();
+    capture.add("in", file.clone()).unwrap();
+    assert_eq!(capture.unread, ["in: x"]);
     let (parts, warnings) = open(file).unwrap();
     assert_eq!(parts, [("x".into(), Kind::Attachment, "?".into())]);
     assert_eq!(warnings, "in: x needs a newer stbread, and is not read");

@@ -2,7 +2,7 @@
 
 //! One story, in the forms in which people paste it.
 
-use std::io::{self, Cursor, Read};
+use std::io::{BufReader, Cursor};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -147,19 +147,6 @@ fn a_journal_may_end_before_the_kernels_first_line() {
     }
 }
 
-/// Gives at most `size` bytes to each read.
-struct Pieces {
-    text: Cursor<String>,
-    size: usize,
-}
-
-impl Read for Pieces {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = buffer.len().min(self.size);
-        self.text.read(&mut buffer[..len])
-    }
-}
-
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 24,
@@ -172,7 +159,7 @@ proptest! {
     fn pieces_of_any_size_give_the_same_cycles(size in 1..300usize, noise in 0..3000usize) {
         let text = "[   50.000000] wlan0: associated\n".repeat(noise) + &dmesg().join("\n");
         let mut capture = Capture::default();
-        capture.add_large_log("log", Pieces { text: Cursor::new(text.clone()), size });
+        capture.add_large_log("log", BufReader::with_capacity(size, Cursor::new(text.clone())));
         let (streamed, held) = (report(&capture), assert_story(&[text]));
         prop_assert_eq!((streamed.cycles, streamed.findings), (held.cycles, held.findings));
     }

@@ -2,9 +2,7 @@
 
 //! `stbread --decode`: the trace, entry by entry, and then its sleep cycles.
 
-use std::{
-    collections::HashSet, mem::ManuallyDrop, path::PathBuf, process::ExitCode, time::Duration,
-};
+use std::{collections::HashSet, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{bail, Result};
 use clap::CommandFactory;
@@ -73,11 +71,7 @@ pub struct Args {
 }
 
 fn interval(text: &str) -> Result<Duration, String> {
-    let seconds = common::seconds(text)?;
-    let interval = (0.01..=86_400.0)
-        .contains(&seconds)
-        .then(|| Duration::from_secs_f64(seconds));
-    interval.ok_or_else(|| "expected a time from 10 ms to a day".into())
+    common::time_in(text, 0.01..=86_400.0, "10 ms to a day")
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -151,8 +145,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Json => output::json::write(out, &listing),
         Format::Csv => output::csv::write(out, &listing),
     })?;
-    // The program ends here, which frees a long trace sooner than dropping it would.
-    ManuallyDrop::new(Reports::from(report)).status(args.check)
+    Reports::from(report).status(args.check)
 }
 
 /// After an option, and when it is mistyped, a command arrives here as an input.

@@ -113,7 +113,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         reports.warn();
         reports
     } else {
-        loader.reports_with(&args.inputs, args.grouping(), &only_verdicts)?
+        loader.reports(&args.inputs, args.grouping(), only_verdicts)?
     };
     let by = args.by.as_ref().map(|field| By::new(&reports, field));
     let by = by.transpose()?;
@@ -143,9 +143,9 @@ impl Args {
 }
 
 /// With `pm_print_times`, the devices' times are most of a report.
-fn only_verdicts(mut report: Report) -> (Report, ()) {
+fn only_verdicts(mut report: Report) -> Report {
     for cycle in &mut report.cycles {
         cycle.devices = Vec::new();
     }
-    (report.without_evidence(), ())
+    report.without_evidence()
 }

@@ -98,7 +98,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let sides = [&reference(loader, a)?, &reference(loader, b)?];
         return compare(args, sides, &knowledge, text);
     }
-    let mut reports = loader.reports(&args.inputs, Grouping::AsItSeems)?;
+    let mut reports = loader.reports(
+        &args.inputs,
+        Grouping::AsItSeems,
+        stb::Report::without_evidence,
+    )?;
     filter::keep_cycles(reports.iter_mut().map(|it| &mut it.cycles), &args.cycle)?;
     terminal::print(|out| match args.format {
         Format::Text => text.reports(out, &reports, args.all || !args.cycle.is_empty()),

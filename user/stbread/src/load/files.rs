@@ -6,7 +6,6 @@ use std::{
     collections::HashSet,
     fs::{self, File},
     io::{self, Read},
-    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
@@ -133,7 +132,7 @@ fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
 }
 
 /// The size of a regular file. Those of debugfs claim to be empty, and pipes have none.
-fn size(file: Option<&File>) -> Option<u64> {
+pub fn size(file: Option<&File>) -> Option<u64> {
     let about = file?.metadata().ok()?;
     about.is_file().then_some(about.len())
 }
@@ -143,19 +142,6 @@ pub fn read_head(reader: impl Read, file: Option<&File>, len: usize) -> io::Resu
     let mut head = Vec::with_capacity(size(file).unwrap_or(0).min(len as u64) as usize);
     reader.take(len as u64).read_to_end(&mut head)?;
     Ok(head)
-}
-
-/// All of a regular `file`, if it is long enough for mapping to be quicker than reading.
-pub fn map(file: Option<&File>) -> Option<Bytes> {
-    const MIN_LEN: u64 = 256 << 10;
-    let file = file.filter(|_| size(file) >= Some(MIN_LEN))?;
-    // In sysfs, a device's registers can be mapped, but not read.
-    file.read_exact_at(&mut [0], 0).ok()?;
-    // SAFETY: The bytes stay as they are unless another program rewrites or cuts the file while we
-    // run. No reader of mapped files can rule that out; appending is harmless.
-    unsafe { memmap2::Mmap::map(file) }
-        .ok()
-        .map(Bytes::from_owner)
 }
 
 /// All of `reader`, from which `head` has been read. It reads `file`, if there is one.

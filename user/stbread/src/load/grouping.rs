@@ -38,15 +38,19 @@ pub enum Grouped {
     Many(Vec<Node>, Capture),
 }
 
-/// What most commands keep of a report.
-pub fn without_evidence(report: Report) -> (Report, ()) {
-    (report.without_evidence(), ())
-}
-
 impl Loader<'_> {
-    /// The reports on `inputs`, without their evidence. It prints their warnings.
-    pub fn reports(self, inputs: &[PathBuf], grouping: Grouping) -> Result<Reports> {
-        self.reports_with(inputs, grouping, &without_evidence)
+    /// The reports on `inputs`. It prints their warnings. Each of many is `trimmed` to save memory;
+    /// for a single one, that would only take time.
+    pub fn reports(
+        self,
+        inputs: &[PathBuf],
+        grouping: Grouping,
+        trimmed: fn(Report) -> Report,
+    ) -> Result<Reports> {
+        let grouped = self.group(inputs, grouping)?;
+        let is_one = matches!(grouped, Grouped::One(..));
+        let keep = |it| (if is_one { it } else { trimmed(it) }, ());
+        self.reports_on(grouped, inputs, &keep)
     }
 
     /// As [`Self::reports`], with what `keep` leaves of each.

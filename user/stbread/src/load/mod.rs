@@ -7,6 +7,7 @@ mod files;
 mod gather;
 mod grouping;
 mod live;
+mod mapped;
 mod reading;
 mod reports;
 mod tree;
@@ -16,7 +17,7 @@ mod walk;
 use std::{
     collections::{HashMap, HashSet},
     fs::File,
-    io::{self, Cursor, Read},
+    io::{self, BufReader, Cursor, Read},
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -26,7 +27,8 @@ use stb::{redact::Redactor, Capture, Error, Intake, Kind, Knowledge, Options, Re
 
 use crate::{machine, render::terminal, store::baseline::Past};
 pub use files::NOTES_ENDING;
-pub use grouping::{without_evidence, Grouped, Grouping};
+pub use grouping::{Grouped, Grouping};
+use mapped::Windows;
 pub use reading::Reading;
 pub use reports::{Member, Reports};
 
@@ -254,14 +256,20 @@ impl<'a> Loader<'a> {
     ) -> Result<Capture> {
         let (mut capture, intake) = (Capture::default(), self.intake(is_named));
         let (limit, named) = (intake.unwrapping.max_size, || name.to_owned());
-        let mapped = files::map(file);
+        let mapped = mapped::whole(file);
         let len = if mapped.is_some() { 0 } else { Intake::HEAD };
         let head = files::read_head(&mut reader, file, len).with_context(named)?;
         // Redaction reads a log twice: a name may stand bare before the line that gives it away.
         let may_stream =
             matches!(self.need, Need::Results | Need::Trace) && self.redactor.is_none();
         if may_stream && intake.is_large_log(mapped.as_deref().unwrap_or(&head)) {
-            capture.add_large_log(name, Cursor::new(head).chain(reader));
+            match file.filter(|_| mapped.is_some()) {
+                Some(file) => capture.add_large_log(name, Windows::new(file.try_clone()?)),
+                None => {
+                    let all = Cursor::new(head).chain(reader);
+                    capture.add_large_log(name, BufReader::with_capacity(128 << 10, all));
+                }
+            }
             return Ok(capture);
         }
         let bytes = match mapped.filter(|it| it.len() <= limit) {

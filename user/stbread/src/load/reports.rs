@@ -4,6 +4,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    mem::ManuallyDrop,
     process::ExitCode,
 };
 
@@ -207,9 +208,11 @@ impl<T> Reports<T> {
     }
 
     /// The exit status, once the results are printed. `--check` passes only if all could be read.
-    pub fn status(&self, check: bool) -> Result<ExitCode> {
-        let has_failed = check && self.members().any(|it| it.report.has_error());
-        self.ensure_read(check && !(has_failed && self.is_many))?;
+    pub fn status(self, check: bool) -> Result<ExitCode> {
+        // The program ends here, which frees them sooner than dropping them would.
+        let all = ManuallyDrop::new(self);
+        let has_failed = check && all.members().any(|it| it.report.has_error());
+        all.ensure_read(check && !(has_failed && all.is_many))?;
         Ok(ExitCode::from(u8::from(has_failed)))
     }
 }

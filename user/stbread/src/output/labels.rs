@@ -11,6 +11,7 @@ use super::Listing;
 
 /// More than a machine has codes. Payload words could be any number.
 const MAX_CODES: usize = 1 << 14;
+const MAX_TEXT: usize = 64 << 20;
 
 /// Few labels are longer.
 const USUAL_LEN: usize = 64;
@@ -43,7 +44,7 @@ pub struct Labels<'a, R> {
     listing: &'a Listing<'a>,
     render: R,
     /// Where each code's label lies in `text`. It is empty if the filter hides the code.
-    places: FxHashMap<u32, Range<usize>>,
+    places: FxHashMap<u32, Range<u32>>,
     text: Vec<u8>,
 }
 
@@ -62,13 +63,13 @@ impl<'a, R: Fn(&mut Vec<u8>, &Meaning)> Labels<'a, R> {
     pub fn get(&mut self, code: u32) -> Option<Label<'_>> {
         let known = self.places.get(&code).cloned();
         let place = known.unwrap_or_else(|| self.add(code));
-        let (text, len) = (&self.text[place.start..], place.len());
+        let (text, len) = (&self.text[place.start as usize..], place.len());
         (len > 0).then_some(Label { text, len })
     }
 
     #[cold]
-    fn add(&mut self, code: u32) -> Range<usize> {
-        if self.places.len() == MAX_CODES {
+    fn add(&mut self, code: u32) -> Range<u32> {
+        if self.places.len() == MAX_CODES || self.text.len() > MAX_TEXT {
             self.places.clear();
             self.text.clear();
         }
@@ -80,8 +81,9 @@ impl<'a, R: Fn(&mut Vec<u8>, &Meaning)> Labels<'a, R> {
         if self.listing.filter.shows_code(&meaning) {
             (self.render)(&mut self.text, &meaning);
         }
-        self.places.insert(code, start..self.text.len());
-        start..self.text.len()
+        let place = start as u32..self.text.len() as u32;
+        self.places.insert(code, place.clone());
+        place
     }
 }
 

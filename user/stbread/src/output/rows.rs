@@ -61,7 +61,7 @@ impl Gap {
         match (advance(ticks[before], ticks[index]), clock.rate) {
             (None, _) => Self::Fell,
             (Some(ticks), None) => Self::Ticks(ticks),
-            (Some(ticks), Some(rate)) => Self::AtLeast(rate.ns(ticks.into()) as i64 as u64),
+            (Some(ticks), Some(rate)) => Self::AtLeast(rate.whole_ns(ticks)),
         }
     }
 }

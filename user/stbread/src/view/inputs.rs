@@ -73,7 +73,7 @@ impl Inputs {
             many => many,
         };
         let loader = self.loader(Need::Results).keeping_records();
-        let reports = loader.reports_on(many, &self.paths, &load::without_evidence)?;
+        let reports = loader.reports_on(many, &self.paths, &|it| (it.without_evidence(), ()))?;
         reports.ensure_read(false)?;
         let overview = Overview::of_lab(self.title(), &reports);
         let members = reports.into_parts().0.map(|it| (page_key(&it), it));

@@ -16,6 +16,7 @@ use memchr::memmem;
 use super::lines::{printable, Lines, RawLine};
 use super::needles::Needles;
 use crate::{
+    capture::lines::split_run,
     model::{Basis, Cycle, Measure, Stamp, StampClock, Work},
     read::recording::is_on_boottime,
     Part,
@@ -122,7 +123,7 @@ struct Reader {
 impl Reader {
     fn push(&mut self, raw: RawLine) {
         let (text, line) = (printable(raw.bytes), raw.number);
-        let text = text.trim_start_matches([' ', '>']);
+        let (_, text) = split_run(&text, |it| matches!(it, b' ' | b'>'));
         match Header::parse(text) {
             Some(Header::Firmware(times)) => self.firmware.push(times),
             Some(Header::Lost(events)) => self.trace.gaps.push(Gap { line, events }),

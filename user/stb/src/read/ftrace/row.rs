@@ -2,9 +2,12 @@
 
 //! One line of a trace, in any of its layouts.
 
-use memchr::{memchr, memchr_iter};
+use memchr::memchr_iter;
 
-use crate::model::{stamp::number, Phase};
+use crate::{
+    capture::{lines::split_run, text::all_bytes},
+    model::{stamp::number, Phase},
+};
 
 /// Every line that tells of a sleep, or of the trace itself, holds one of these.
 pub(super) const NEEDLES: [&str; 9] = [
@@ -54,7 +57,8 @@ pub(super) struct Row<'a> {
     pub ns: Option<u64>,
     /// The task's name and ids, as printed.
     who: &'a str,
-    cpu: Option<u64>,
+    /// Starts with the CPU's number, if there is one.
+    cpu: &'a str,
     pub name: &'a str,
     /// The text after the name.
     pub fields: &'a str,
@@ -130,11 +134,9 @@ pub(super) fn spans_sleep(action: &str) -> bool {
 impl<'a> Row<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let row = Self::in_graph(text).or_else(|| Self::in_list(text))?;
-        let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.');
-        let split = |text: &'a str| text.split_at(text.bytes().take_while(is_name).count());
-        let (mut name, mut rest) = split(row.fields.trim_ascii());
+        let (mut name, mut rest) = split_name(row.fields.trim_ascii());
         // `perf script` puts the subsystem first.
-        let event = rest.strip_prefix(':').map(split);
+        let event = rest.strip_prefix(':').map(split_name);
         if let Some(event) = event.filter(|(name, _)| !name.is_empty()) {
             (name, rest) = event;
         }
@@ -166,7 +168,7 @@ impl<'a> Row<'a> {
             Some(Self {
                 ns: nanoseconds(time),
                 who,
-                cpu: memchr(b']', cpu.as_bytes()).and_then(|end| number(&cpu[..end])),
+                cpu,
                 name: "",
                 fields: body,
             })
@@ -184,12 +186,13 @@ impl<'a> Row<'a> {
         Some(Self {
             ns: nanoseconds(time),
             who,
-            cpu: number(cpu),
+            cpu,
             name: if is_named { "" } else { "tracing_mark_write" },
             fields: body.trim_ascii(),
         })
     }
 
+    #[inline(always)]
     pub fn task(&self) -> Task<&'a str> {
         let who = self.who.trim_ascii();
         let grouped = who.strip_suffix(')').and_then(|it| around_last(it, b'('));
@@ -205,7 +208,7 @@ impl<'a> Row<'a> {
             name: name.trim_ascii_end(),
             thread: number(thread),
             process: process.or(number(group)),
-            cpu: self.cpu,
+            cpu: number(split_run(self.cpu, u8::is_ascii_digit).0),
         }
     }
 
@@ -251,6 +254,17 @@ impl<'a> Row<'a> {
             _ => return None,
         })
     }
+}
+
+/// Splits `text` after the name of an event. Most are long, so 16 bytes are tried at once.
+#[inline]
+fn split_name(text: &str) -> (&str, &str) {
+    let is_name = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'.');
+    let start = text.as_bytes().get(..16);
+    let known = start
+        .filter(|it| all_bytes(it, is_name))
+        .map_or(0, <[u8]>::len);
+    text.split_at(known + split_run(&text[known..], |&it| is_name(it)).0.len())
 }
 
 /// `rsplit_once` for an ASCII separator near the end, and several times as fast.

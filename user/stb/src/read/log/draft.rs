@@ -81,7 +81,7 @@ impl Draft {
             hinted: false,
             outcome: OutcomeDraft::default(),
             seen: Vec::new(),
-            marks: Vec::new(),
+            marks: Vec::with_capacity(16),
             entry: None,
             down: None,
             up: None,

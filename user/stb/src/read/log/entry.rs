@@ -40,7 +40,7 @@ pub(crate) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     /// Reads a record that is on one line.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &'a str) -> Option<Self> {
         serde_json::from_str(json_object(text)?).ok()
     }

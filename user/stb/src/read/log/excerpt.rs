@@ -35,6 +35,7 @@ pub(crate) struct Excerpt {
 }
 
 impl Excerpt {
+    #[inline(always)]
     pub(super) fn push(&mut self, raw: &RawLine, has_needle: bool) {
         if has_needle {
             self.until = raw.number + REACH;

@@ -32,7 +32,7 @@ pub fn text_of(value: &Value) -> Option<String> {
 }
 
 /// The JSON object in a line that holds nothing else.
-#[inline]
+#[inline(always)]
 pub fn json_object(line: &str) -> Option<&str> {
     // `json-seq` starts each record with a control character, by now a space.
     let line = line.trim_ascii_start();
@@ -85,7 +85,7 @@ impl BinaryMessage {
 
 impl FieldRecord {
     /// The record that begins with this line, if any does.
-    #[inline]
+    #[inline(always)]
     pub fn begin(text: &str) -> Option<Self> {
         let is_known = |key: &str| {
             let is_journals = key.starts_with('_') || key.starts_with("SYSLOG_");

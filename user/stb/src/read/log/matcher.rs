@@ -5,6 +5,7 @@
 use std::{hash::BuildHasher, rc::Rc, sync::Arc};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use twox_hash::XxHash3_128;
 
 use super::{
     facts::{self, Fact},
@@ -23,9 +24,9 @@ use crate::{
 
 /// Enough of any message that matters, and a bound on what one line can make us keep.
 const MAX_QUOTED: usize = 300;
-/// Most messages recur in every cycle, so the meanings of this many bytes of them are remembered.
+/// Most messages recur in every cycle, so the contents of this many bytes of them are remembered.
 const MAX_REMEMBERED: usize = 2 << 20;
-/// A shorter message counts as this long, for what its meaning takes.
+/// A shorter message counts as this long, for what its content takes.
 const MIN_COST: usize = 128;
 
 /// What one message means.
@@ -101,15 +102,36 @@ impl Hit {
 pub(super) struct Content {
     pub meaning: Option<Rc<Meaning>>,
     /// These count only if the kernel wrote it.
-    pub fact: Option<Arc<Fact>>,
     pub setup: Option<Arc<str>>,
+    pub of_boot: Option<Box<OfBoot>>,
+}
+
+/// What only a few messages in each boot or sleep say.
+pub(super) struct OfBoot {
+    pub fact: Option<Arc<Fact>>,
     pub tag: Option<(Tag, Option<u32>)>,
     pub watch: Option<Says>,
 }
 
+impl Content {
+    #[cold]
+    fn of(message: &str, rules: &Rules) -> Self {
+        let fact = Fact::of(message).map(Arc::new);
+        let (tag, watch) = (tags::tag_and_anchor(message), Says::of(message));
+        let is_of_boot = fact.is_some() || tag.is_some() || watch.is_some();
+        Self {
+            meaning: Meaning::of(message, rules).map(Rc::new),
+            setup: setup::is_wanted(message).then(|| message.into()),
+            of_boot: is_of_boot.then(|| Box::new(OfBoot { fact, tag, watch })),
+        }
+    }
+}
+
 pub(crate) struct Matcher<'r> {
     rules: &'r Rules,
-    remembered: FxHashMap<Box<str>, Rc<Content>>,
+    /// By a hash of the message that is too long to be another's. To compare the texts would fetch
+    /// each from memory.
+    remembered: FxHashMap<u128, Content>,
     remembered_bytes: usize,
 }
 
@@ -141,23 +163,16 @@ impl<'r> Matcher<'r> {
         self.content(message).meaning.clone()
     }
 
-    pub(super) fn content(&mut self, message: &str) -> Rc<Content> {
-        if let Some(content) = self.remembered.get(message) {
-            return content.clone();
-        }
-        let content = Rc::new(Content {
-            meaning: Meaning::of(message, self.rules).map(Rc::new),
-            fact: Fact::of(message).map(Arc::new),
-            setup: setup::is_wanted(message).then(|| message.into()),
-            tag: tags::tag_and_anchor(message),
-            watch: Says::of(message),
-        });
-        self.remembered_bytes += message.len().max(MIN_COST);
+    #[inline]
+    pub(super) fn content(&mut self, message: &str) -> &Content {
         if self.remembered_bytes > MAX_REMEMBERED {
             self.remembered.clear();
             self.remembered_bytes = 0;
         }
-        self.remembered.insert(message.into(), content.clone());
-        content
+        let hash = XxHash3_128::oneshot(message.as_bytes());
+        self.remembered.entry(hash).or_insert_with(|| {
+            self.remembered_bytes += message.len().max(MIN_COST);
+            Content::of(message, self.rules)
+        })
     }
 }

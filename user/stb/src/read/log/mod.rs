@@ -120,7 +120,7 @@ impl Log {
                     }
                     let (content, number) = (matcher.content(line.message), line.number);
                     if line.from_kernel {
-                        log.note(number, &content);
+                        log.note(number, content);
                     }
                     panics.extend(tags::panic(&log.name, line));
                     let meaning = &content.meaning;
@@ -186,14 +186,20 @@ impl Log {
     }
 
     /// Keeps what one of the kernel's lines says of the machine, and of its boot.
+    #[inline]
     fn note(&mut self, line: u64, content: &Content) {
+        if let Some(text) = &content.setup {
+            self.setup.push(line, text.clone());
+        }
+        let Some(of_boot) = &content.of_boot else {
+            return;
+        };
         let tag_line = |(tag, anchor)| TagLine { line, tag, anchor };
-        self.tag_lines.extend(content.tag.map(tag_line));
-        if let Some(says) = content.watch.clone() {
+        self.tag_lines.extend(of_boot.tag.map(tag_line));
+        if let Some(says) = of_boot.watch.clone() {
             self.watch_lines.push(WatchLine { line, says });
         }
-        self.facts.push(line, content.fact.clone());
-        self.setup.push(line, content.setup.clone());
+        self.facts.push(line, of_boot.fact.clone());
     }
 
     /// Each log of a capture by itself, with no rules.

@@ -14,7 +14,7 @@ pub(super) const NO_PIECE: Piece = (0, Reverse(u32::MAX));
 
 /// A line's place in the order of time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place(Piece, u64);
+pub struct Place(u128);
 
 /// How the lines of one log are arranged.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,8 +30,10 @@ impl Order {
     #[inline]
     pub fn place(&self, line: u64) -> Place {
         let begun = &self.pieces[..self.pieces.partition_point(|&(head, _)| head <= line)];
-        let piece = begun.last().map_or(NO_PIECE, |&(_, piece)| piece);
-        Place(piece, if self.newest_first { !line } else { line })
+        let (dump, Reverse(part)) = begun.last().map_or(NO_PIECE, |&(_, piece)| piece);
+        let line = if self.newest_first { !line } else { line };
+        // One number is quicker to compare than three.
+        Place((u128::from(dump) << 96) | (u128::from(!part) << 64) | u128::from(line))
     }
 
     /// Puts a `list` that is in the order of the file in that of time.

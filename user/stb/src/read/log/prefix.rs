@@ -43,7 +43,7 @@ pub(crate) struct Sender<'a> {
 
 impl<'a> Sender<'a> {
     /// Reads `host kernel: ` or `host name[pid]: `, where the host is optional.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &'a str) -> Option<Self> {
         let with_tag = |host, (tag, text): (&'a str, &'a str)| {
             let program = match tag {
@@ -72,7 +72,7 @@ fn bracketed(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Reads `   12.345678]`. Most lines have exactly this, which one pass can read.
-#[inline]
+#[inline(always)]
 fn uptime(text: &str) -> Option<(Stamp, &str)> {
     let (seconds, rest) = split_run(text.trim_ascii_start(), u8::is_ascii_digit);
     let [b'.', _, _, _, _, _, _, b']', ..] = rest.as_bytes() else {

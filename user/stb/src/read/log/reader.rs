@@ -162,7 +162,7 @@ impl Decoder {
     }
 
     /// Takes a line if it belongs to a record of several.
-    #[inline]
+    #[inline(always)]
     fn push_field(&mut self, raw: &RawLine, text: &str, sink: &mut impl FnMut(Record)) -> bool {
         if let Some((record, _, wanted)) = &mut self.record {
             if record.take(text) {
@@ -180,7 +180,7 @@ impl Decoder {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_text(
         &mut self,
         number: u64,
@@ -282,7 +282,7 @@ impl Decoder {
         self.give(&line, None, is_wanted, sink);
     }
 
-    #[inline]
+    #[inline(always)]
     fn give(
         &mut self,
         line: &Line,
@@ -333,7 +333,7 @@ impl Decoder {
 }
 
 /// Whether `text` goes on with the message `start`, whose last line is `width` bytes long.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_wrapped(start: &str, width: usize, text: &str) -> bool {
     // amd-s2idle's lines begin with a symbol.
     if !(1..=MAX_WRAPPED).contains(&width)

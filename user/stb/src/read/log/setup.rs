@@ -17,12 +17,20 @@ use crate::model::{
 };
 
 /// The command line and the processor are among the needles of the facts.
-pub(super) const NEEDLES: [&str; 22] = [
+pub(super) const NEEDLES: [&str; 29] = [
     OFFERS_S3,
     "] type 00 class ",
     "Low-power S0 idle",
     "PCI: CLS ",
-    "xHCI Host Controller",
+    // After a PCI function's number. Each root hub has the same words for its name.
+    ".0: xHCI Host",
+    ".1: xHCI Host",
+    ".2: xHCI Host",
+    ".3: xHCI Host",
+    ".4: xHCI Host",
+    ".5: xHCI Host",
+    ".6: xHCI Host",
+    ".7: xHCI Host",
     "] Initialized amdgpu ",
     "AMD-Vi: Interrupt remapping",
     "AMD-Vi: Extended features",
@@ -95,11 +103,11 @@ pub(super) struct SetupLines {
 
 impl SetupLines {
     /// `text` is a message for which [`is_wanted`] holds.
-    pub fn push(&mut self, line: u64, text: Option<Arc<str>>) {
-        match text {
-            Some(text) if is_kernels(&text) => self.kernels.push((line, text)),
-            Some(text) => self.reported.push((line, text)),
-            None => {}
+    pub fn push(&mut self, line: u64, text: Arc<str>) {
+        if is_kernels(&text) {
+            self.kernels.push((line, text));
+        } else {
+            self.reported.push((line, text));
         }
     }
 
@@ -163,7 +171,7 @@ pub(crate) fn describe_boot(log: &[u8]) -> Description {
     let (mut reader, mut lines) = (LogReader::filtered(needles, 0), SetupLines::default());
     let mut take = |record: Record| match record {
         Record::Line(line) if line.from_kernel && is_wanted(line.message) => {
-            lines.push(line.number, Some(line.message.into()))
+            lines.push(line.number, line.message.into())
         }
         _ => {}
     };

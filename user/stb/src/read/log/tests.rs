@@ -267,4 +267,15 @@ proptest! {
         prop_assert!(whole.0.iter().all(|line| !line.message.contains(char::is_control)));
         prop_assert_eq!(filtered(piece), whole);
     }
+
+    #[test]
+    fn a_line_is_read_as_if_none_had_come_before(
+        log in "((Jan 05 08:40:4[89]|2026-01-05T08:40:49\\+0100|\\[ 1\\.500000\\]) (a|b) \
+                (kernel: |cron\\[7\\]: )(\\[ 2\\.000000\\] |\\[ T9\\] | |PM: |kernel: ){0,2}x?\n){1,30}",
+    ) {
+        let mut parser = super::prefix::LineParser::default();
+        for text in log.lines() {
+            prop_assert_eq!(parser.parse(1, text), super::Line::parse(1, text));
+        }
+    }
 }

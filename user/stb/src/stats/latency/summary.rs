@@ -127,10 +127,14 @@ fn add_durations(summary: &mut Summary, cycles: &[(Which, &Cycle)]) {
 
 fn devices<'a>(cycles: &[(Which, &'a Cycle)]) -> Vec<DeviceSpread<'a>> {
     let mut samples: FxHashMap<Device, Vec<(f64, Which)>> = FxHashMap::default();
+    samples.reserve(cycles.first().map_or(0, |(_, it)| it.devices.len()));
     for &(which, cycle) in cycles {
         for callback in &cycle.devices {
             let device = Device::of(callback);
-            let (times, us) = (samples.entry(device).or_default(), callback.us as f64);
+            let times = samples
+                .entry(device)
+                .or_insert_with(|| Vec::with_capacity(1));
+            let us = callback.us as f64;
             match times.last_mut() {
                 // A device can be called twice in a phase, and still counts as one sample.
                 Some((sum, id)) if *id == which => *sum += us,
@@ -138,7 +142,7 @@ fn devices<'a>(cycles: &[(Which, &'a Cycle)]) -> Vec<DeviceSpread<'a>> {
             }
         }
     }
-    let mut all = Vec::new();
+    let mut all = Vec::with_capacity(samples.len());
     for (device, times) in samples {
         all.extend(Spread::of(times, Unit::Us).map(|spread| DeviceSpread { device, spread }));
     }

@@ -69,7 +69,9 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
     ensure!(!is_stdout, "Parquet is written into a folder");
     let (knowledge, redactor) = args.model.load(&args.privacy)?;
     let loader = |need| Loader::new(&args.model.reading, &knowledge, need).identifying();
-    let reports = loader(Need::Ids).reports(&args.inputs, Grouping::AsAFolder)?;
+    let reports = loader(Need::Ids).reports_with(&args.inputs, Grouping::AsAFolder, &|it| {
+        (it.without_evidence(), ())
+    })?;
     reports.ensure_read(false)?;
     let mut dataset = Dataset::open(&args.output, args.mode(), redactor.is_some())?;
     let is_new = |it: &&Member| it.report.id.is_some_and(|id| dataset.reports.insert(id));

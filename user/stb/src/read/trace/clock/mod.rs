@@ -74,11 +74,31 @@ impl Time {
 pub struct Rate {
     /// Ticks a nanosecond.
     ghz: Interval,
+    /// The time of one tick, in units of 2^-64 ns.
+    tick: u128,
     /// Whether anchors gave it; if not, the caller did.
     pub measured: bool,
 }
 
 impl Rate {
+    fn new(ghz: Interval, measured: bool) -> Self {
+        // No real clock is so slow that the limit matters.
+        let tick = (2f64.powi(64) / ghz.middle()) as u128;
+        let tick = tick.min(u128::MAX >> 33);
+        Self {
+            ghz,
+            tick,
+            measured,
+        }
+    }
+
+    /// As [`Self::ns`], rounded down. It is several times as quick.
+    #[inline]
+    pub fn whole_ns(self, ticks: u32) -> u64 {
+        // A little is added, so that a whole number never comes out as the one below it.
+        ((u128::from(ticks) * self.tick + (1 << 54)) >> 64) as u64
+    }
+
     /// Ticks a second.
     pub fn hz(self) -> Interval {
         Interval::new(self.ghz.low * 1e9, self.ghz.high * 1e9)
@@ -156,7 +176,7 @@ impl Clock {
                 clock.runs = placer.place_by_pins(first, &pairs);
             }
             let unpinned = clock.runs.first().map_or(ticks.len(), |run| run.first);
-            placer.place_by_rate(unpinned, &clock.sleeps, pins.is_empty());
+            placer.place_by_rate(rate.tick, unpinned, &clock.sleeps, pins.is_empty());
         }
         clock.rate = rate;
         (clock, warning)
@@ -252,17 +272,11 @@ impl Clock {
 
 /// The caller's rate, unless the anchors refute it; else theirs, if it is good to a factor of two.
 fn choose_rate(measured: Interval, tick_hz: Option<f64>) -> (Option<Rate>, Option<String>) {
-    let by_anchors = (measured.high < 2.0 * measured.low).then_some(Rate {
-        ghz: measured,
-        measured: true,
-    });
+    let by_anchors = (measured.high < 2.0 * measured.low).then(|| Rate::new(measured, true));
     let Some(hz) = tick_hz.filter(|hz| hz.is_normal() && *hz > 0.0) else {
         return (by_anchors, None);
     };
-    let given = Rate {
-        ghz: Interval::new(hz / 1e9, hz / 1e9),
-        measured: false,
-    };
+    let given = Rate::new(Interval::new(hz / 1e9, hz / 1e9), false);
     match by_anchors {
         Some(rate) if !measured.contains(given.ghz.low) => {
             let Interval { low, high } = rate.hz();

@@ -15,6 +15,9 @@ use crate::{abi::Moment, Step};
 /// The marks of one step are written within this time; `amd_pmc` may wait 2.5 s before its own.
 const STEP_NS: f64 = 5e9;
 
+/// Half a nanosecond, in units of 2^-64. A time that starts at this is rounded to the nearest.
+const HALF_NS: u128 = 1 << 63;
+
 /// A run of entries that take their times from one pin.
 #[derive(Clone, Debug)]
 pub(super) struct PinnedRun {
@@ -158,8 +161,15 @@ impl Placer<'_> {
     }
 
     /// Times the entries before `end` within their segments, taking each gap as less than one
-    /// wrap. With `start_known`, the first segment is the start of the timeline.
-    pub(super) fn place_by_rate(&mut self, end: usize, sleeps: &[Range<usize>], start_known: bool) {
+    /// wrap. With `start_known`, the first segment is the start of the timeline. `tick` is in units
+    /// of 2^-64 ns.
+    pub(super) fn place_by_rate(
+        &mut self,
+        tick: u128,
+        end: usize,
+        sleeps: &[Range<usize>],
+        start_known: bool,
+    ) {
         // Before a load may lie a reboot, and before a suspend any amount of idleness.
         let is_fresh = |pair: &&[Step]| match pair[1].moment {
             Moment::Load => pair[0].moment != Moment::Load,
@@ -169,7 +179,6 @@ impl Placer<'_> {
         let mut fresh = fresh.map(|pair| pair[1].first).peekable();
         let mut sleeps = sleeps.iter().peekable();
         let (mut segments, mut count) = (0, None);
-        let ns_per_tick = self.ns(1);
         // No sleep and no segment begins or ends before the entry at `quiet_until`.
         let (mut is_asleep, mut quiet_until) = (false, 0);
         for (index, from, to) in self.stamps.after(0, 0..end) {
@@ -193,15 +202,15 @@ impl Placer<'_> {
             if is_asleep {
                 continue;
             }
-            let ticks: i64 = match count.zip(advance(from, to)) {
-                Some((count, step)) => count + i64::from(step),
+            let time = match count.zip(advance(from, to)) {
+                Some((time, step)) => u128::saturating_add(time, u128::from(step) * tick),
                 None => {
                     segments += 1;
-                    0
+                    HALF_NS
                 }
             };
-            count = Some(ticks);
-            let ns = (ticks as f64 * ns_per_tick + 0.5) as i64 as u64;
+            count = Some(time);
+            let ns = (time >> 64) as u64;
             self.times[index] = if start_known && segments == 1 {
                 Time::Known(ns).pack()
             } else {
