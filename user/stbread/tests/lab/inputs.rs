@@ -49,6 +49,16 @@ fn every_command_gives_the_same_reports_of_a_mixed_folder() {
 }
 
 #[test]
+fn an_archive_of_many_is_many_on_standard_input_too() {
+    let lab = mixed();
+    lab.text("tar -czf lab.tgz -C lab .");
+    for input in ["lab.tgz", "- <lab.tgz"] {
+        let script = format!(r#"stbread view --html - {input} | grep -c '"overview":"[^"]'"#);
+        assert_eq!(lab.text(&script), "1\n", "{input}");
+    }
+}
+
+#[test]
 fn the_order_of_the_work_changes_no_output() {
     let lab = mixed();
     for command in [

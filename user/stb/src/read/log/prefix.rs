@@ -45,22 +45,21 @@ impl<'a> Sender<'a> {
     /// Reads `host kernel: ` or `host name[pid]: `, where the host is optional.
     #[inline(always)]
     pub fn parse(text: &'a str) -> Option<Self> {
-        let with_tag = |host, (tag, text): (&'a str, &'a str)| {
-            let program = match tag {
-                "kernel:" => None,
-                _ => Some(program_name(tag)?),
-            };
-            Some(Self {
-                host,
-                program,
-                text,
-            })
-        };
         let (first, rest) = word(text);
-        if first.ends_with(':') {
-            return with_tag(None, (first, rest));
-        }
-        with_tag(Some(first), word(rest))
+        let (host, (tag, text)) = if first.ends_with(':') {
+            (None, (first, rest))
+        } else {
+            (Some(first), word(rest))
+        };
+        let program = match tag {
+            "kernel:" => None,
+            _ => Some(program_name(tag)?),
+        };
+        Some(Self {
+            host,
+            program,
+            text,
+        })
     }
 }
 
@@ -136,7 +135,7 @@ impl<'a> Line<'a> {
     }
 
     /// As [`Self::parse`], and who wrote the line if it says so.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_sender(number: u64, text: &'a str) -> (Self, Option<Sender<'a>>) {
         let mut line = Self {
             number,
@@ -275,6 +274,7 @@ impl<'a> Line<'a> {
     }
 
     /// `[  T123]` or `[    C0]`, from `CONFIG_PRINTK_CALLER`.
+    #[inline]
     fn take_caller(&mut self) -> Option<()> {
         let (inside, rest) = bracketed(self.message)?;
         number(inside.trim_ascii_start().strip_prefix(['T', 'C'])?)?;
