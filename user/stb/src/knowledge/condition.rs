@@ -283,7 +283,8 @@ impl<'t> Parser<'t> {
         let wanted = self.next()?.trim_matches('\'');
         // A comparison with a number is unknown only if the other side is no number.
         let is_valid = |text| operator.holds("0", text).is_some();
-        if !wanted.starts_with('$') && !(is_valid(wanted) && wanted.split('|').all(is_valid)) {
+        let are_all_valid = is_valid(wanted) && wanted.split('|').all(is_valid);
+        if !wanted.starts_with('$') && !are_all_valid {
             return Err(format!("`{wanted}` is no number"));
         }
         Ok(Condition::Test(name.into(), operator, wanted.into()))
