@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{lines::loggers_date, paste::Layer};
-use crate::read::ftrace;
+use crate::read::ftrace::row::is_only_ftrace;
 
 /// A longer text is no paste.
 const MAX_PASTE: usize = 1 << 20;
@@ -44,7 +44,7 @@ fn reflowed(text: &str) -> Option<String> {
             .then(|| STARTS.iter().map(places).find(|it| it.len() >= MIN_STARTS))?
     };
     if text.len() > MAX_PASTE
-        || ftrace::is_only_ftrace(text)
+        || is_only_ftrace(text)
         || text.lines().all(|line| starts(line).is_none())
     {
         return None;

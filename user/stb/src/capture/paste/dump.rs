@@ -5,7 +5,7 @@
 use super::{base64::Blocks, candidate::Candidate, hex, likeness, Error, Inner, Options, Warning};
 use crate::{
     capture::lines::{lines, Extent},
-    read::ftrace,
+    read::ftrace::row::is_only_ftrace,
 };
 
 /// More lines than this around a dump are a log, not a covering note.
@@ -20,7 +20,7 @@ pub fn decode(
     options: &Options,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Inner>, Error> {
-    if ftrace::is_only_ftrace(text) {
+    if is_only_ftrace(text) {
         return Ok(None);
     }
     let (mut shapes, mut blocks, mut lengths) = <(hex::Shapes, Blocks, hex::Lengths)>::default();

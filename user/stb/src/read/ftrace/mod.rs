@@ -7,7 +7,7 @@
 
 mod draft;
 mod pairs;
-mod row;
+pub(crate) mod row;
 
 use std::sync::{Arc, LazyLock};
 
@@ -63,15 +63,6 @@ pub(crate) struct EventText {
     pub task: Task,
     pub name: Box<str>,
     pub fields: Box<str>,
-}
-
-/// Whether `text` is a trace from its heading to its last line, and so needs no search for anything
-/// else. A heading that shares its line has been pasted without line breaks.
-pub(crate) fn is_only_ftrace(text: &str) -> bool {
-    let is_heading = |line: &str| line.starts_with("# tracer: ") && line.len() < 32;
-    let is_its = |line: &str| line.starts_with("# ") || Row::parse(line).is_some();
-    let last = || text.trim_ascii_end().lines().next_back();
-    text.lines().take(8).any(is_heading) && last().is_some_and(is_its)
 }
 
 /// Whether `text` has a trace's header or one of its power events.
