@@ -22,10 +22,11 @@ pub enum StampClock {
     /// As [`Self::Wall`], counted from the start of a leap year because the year is not given.
     WallNoYear,
     /// As [`Self::Wall`], counted from the start of a month whose name is not English. Each such
-    /// month is a clock of its own, which a hash of the name tells from the others.
-    WallInMonth(u32),
+    /// month is a clock of its own, which a hash of the name tells from the others. With a longer
+    /// hash, each stamp would take half as much memory again.
+    WallInMonth([u8; 3]),
     /// As [`Self::KernelAsDate`], in such a month.
-    KernelInMonth(u32),
+    KernelInMonth([u8; 3]),
     /// The date at which a tool copied the line into its report, long after the event.
     Report,
 }

@@ -123,9 +123,9 @@ fn stamp(year: Option<i16>, month: &str, day: i8, time: &str) -> Option<Stamp> {
             (StampClock::WallNoYear, date.day_of_year() as u64 - 1)
         }
         (None, _) => {
-            let name = FxBuildHasher.hash_one((month, year)) as u32;
+            let [a, b, c, ..] = FxBuildHasher.hash_one((month, year)).to_le_bytes();
             let day = (1..=31).contains(&day).then_some(day)?;
-            (StampClock::WallInMonth(name), day as u64 - 1)
+            (StampClock::WallInMonth([a, b, c]), day as u64 - 1)
         }
     };
     Some(Stamp {
