@@ -256,13 +256,15 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Whether `text` is a trace from its heading to its last line, and so needs no search for anything
-/// else. A heading that shares its line has been pasted without line breaks.
+/// Whether `text` begins with a trace's heading and ends with an event, and so needs no search for
+/// anything else. A heading that shares its line has been pasted without line breaks.
 pub(crate) fn is_only_ftrace(text: &str) -> bool {
     let is_heading = |line: &str| line.starts_with("# tracer: ") && line.len() < 32;
-    let is_its = |line: &str| line.starts_with("# ") || Row::parse(line).is_some();
-    let last = || text.trim_ascii_end().lines().next_back();
-    text.lines().take(8).any(is_heading) && last().is_some_and(is_its)
+    // A dump's offset looks like a time that has no point.
+    let is_event = |line: &str| Row::parse(line).is_some_and(|row| row.ns.is_some());
+    let is_content = |line: &&str| !line.is_empty() && !line.starts_with('#');
+    let last = || text.lines().rfind(is_content);
+    text.lines().take(8).any(is_heading) && last().is_none_or(is_event)
 }
 
 /// Splits `text` after the name of an event. Most are long, so 16 bytes are tried at once.
