@@ -245,3 +245,25 @@ fn a_serial_log_gives_coreboots_dump_and_the_kernels_sleeps() {
         Some(250_000.0)
     );
 }
+
+#[test]
+fn a_dump_below_an_ftrace_is_found_whatever_it_ends_with() {
+    // The last offset then has no letter, and so looks like a time.
+    let dump = &machine(1).dump(WordOrder::CodeFirst)[..0x110];
+    let ftrace = r"printf '# tracer: nop\nsh-1 [000] 1.5: irq: n=9\n'";
+    let clean = run(dump, "decode $F").json;
+    assert_eq!(clean["entries"].as_array().unwrap().len(), 34);
+    for end in ["true", "echo '# exit'"] {
+        let pasted = run(dump, &format!("({ftrace}; xxd $F; {end}) | decode -"));
+        assert_eq!(pasted.json["entries"], clean["entries"], "{end}");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_while_it_is_read_gets_a_message() {
+    // The pipe is opened after the log, and is read before the log's lines are.
+    let script = "yes '[1.0] PM: suspend exit' | head -30000 >log; mkfifo pipe
+        { : >log; cat $F; } >pipe & decode log pipe";
+    let dump = machine(1).dump(WordOrder::CodeFirst);
+    refused(&dump, script, "an input was cut while it was being read");
+}

@@ -6,9 +6,11 @@ use std::{
     fs::File,
     io::{self, BufRead, Read},
     os::unix::fs::FileExt,
+    sync::Once,
 };
 
 use memmap2::MmapOptions;
+use nix::sys::signal::{signal, SigHandler, Signal};
 use stb::Bytes;
 
 use super::files::size;
@@ -17,10 +19,20 @@ use super::files::size;
 const MIN_LEN: u64 = 256 << 10;
 const WINDOW_LEN: u64 = 4 << 20;
 
+/// What a read beyond the end of a mapped file leads to.
+extern "C" fn on_bus_error(_: i32) {
+    const MESSAGE: &str = "error: an input was cut while it was being read; give a copy of it\n";
+    _ = rustix::io::write(rustix::stdio::stderr(), MESSAGE.as_bytes());
+    signal_hook::low_level::exit(crate::TROUBLE.into());
+}
+
 fn map(file: &File, offset: u64, len: u64) -> io::Result<Bytes> {
+    static HANDLED: Once = Once::new();
+    // SAFETY: The handler only calls `write` and `_exit`, which are async-signal-safe.
+    HANDLED.call_once(|| _ = unsafe { signal(Signal::SIGBUS, SigHandler::Handler(on_bus_error)) });
     let len = len.try_into().map_err(io::Error::other)?;
-    // SAFETY: The bytes stay as they are unless another program rewrites or cuts the file while we
-    // run. No reader of mapped files can rule that out; appending is harmless.
+    // SAFETY: The bytes stay as they are unless another program rewrites the file while we run,
+    // which no reader of mapped files can rule out. Appending is harmless, and a cut ends the program.
     unsafe { MmapOptions::new().offset(offset).len(len).map(file) }.map(Bytes::from_owner)
 }
 
@@ -53,7 +65,7 @@ impl Windows {
 impl BufRead for Windows {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.unread.is_empty() {
-            // A log may have grown since the last window, or been cut.
+            // A log may have grown since the last window.
             let left = self.file.metadata()?.len().saturating_sub(self.end);
             if left > 0 {
                 self.unread = map(&self.file, self.end, left.min(WINDOW_LEN))?;
@@ -83,18 +95,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn windows_give_each_byte_and_end_where_the_file_is_cut() {
+    fn windows_give_each_byte_even_of_a_file_that_grows() {
         let bytes = Vec::from_iter((0..2 * WINDOW_LEN + 5).map(|at| (at % 251) as u8));
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(&bytes).unwrap();
         let (mut windows, mut read) = (Windows::new(file.try_clone().unwrap()), Vec::new());
+        windows.fill_buf().unwrap();
+        file.write_all(b"more").unwrap();
         windows.read_to_end(&mut read).unwrap();
-        assert!(read == bytes);
-
-        let mut windows = Windows::new(file.try_clone().unwrap());
-        let len = windows.fill_buf().unwrap().len();
-        windows.consume(len);
-        file.set_len(10).unwrap();
-        assert!(windows.fill_buf().unwrap().is_empty());
+        assert!(read == [&bytes[..], b"more"].concat());
     }
 }
