@@ -131,3 +131,19 @@ fn a_clock_that_counts_no_time_gives_none() {
     assert_eq!(read.cycles, []);
     assert!(read.warnings[0].contains("events with no time in seconds are left out"));
 }
+
+#[test]
+fn a_damaged_event_counts_the_same_whether_or_not_every_line_is_kept() {
+    let damaged = TRACE.replace("suspend_resume: thaw", "sus\0pend_resume: thaw");
+    let outcomes = [false, true].map(|every_line| {
+        let (mut capture, knowledge) = (stb::Capture::default(), stb::Knowledge::default());
+        capture.add_as("ftrace", Kind::Ftrace, damaged.clone().into());
+        let options = stb::Options {
+            every_line,
+            ..stb::Options::default()
+        };
+        let evidence = stb::read(capture, &knowledge, &options).unwrap();
+        stb::analyse(evidence, &knowledge).cycles[0].outcome
+    });
+    assert_eq!(outcomes, [Outcome::Incomplete; 2]);
+}

@@ -90,7 +90,10 @@ impl Ftrace {
         };
         reader.pairs.work = every_line.then(Vec::new);
         static SOUGHT: LazyLock<Arc<Needles>> = LazyLock::new(|| Needles::new(NEEDLES, &[]).into());
-        let mut lines = Lines::filtered(SOUGHT.clone(), if every_line { u64::MAX } else { 0 });
+        let mut lines = Lines::filtered(SOUGHT.clone(), 0);
+        if every_line {
+            lines.ask_until(u64::MAX);
+        }
         let mut take = |raw: RawLine| {
             reader.push(raw);
             0
@@ -115,22 +118,25 @@ impl Reader {
     fn push(&mut self, raw: RawLine) {
         let (text, line) = (printable(raw.bytes), raw.number);
         let (_, text) = split_run(&text, |it| matches!(it, b' ' | b'>'));
-        match Header::parse(text) {
+        // Only a wanted line counts, so that to keep the others changes no result.
+        match Header::parse(text).filter(|_| raw.is_wanted) {
             Some(Header::Firmware(times)) => self.firmware.push(times),
             Some(Header::Lost(events)) => self.trace.gaps.push(Gap { line, events }),
             None if text.starts_with("# ") => {}
-            None => Row::parse(text)
-                .into_iter()
-                .for_each(|row| self.push_row(line, row)),
+            None => {
+                if let Some(row) = Row::parse(text) {
+                    let is_paired = raw.is_wanted && self.follow(line, &row);
+                    self.keep(line, row, is_paired);
+                }
+            }
         }
     }
 
-    fn push_row(&mut self, line: u64, row: Row) {
-        let paired = self.follow(line, &row);
+    fn keep(&mut self, line: u64, row: Row, is_paired: bool) {
         if self.pairs.work.is_none() {
             return;
         }
-        let text = (!paired).then(|| {
+        let text = (!is_paired).then(|| {
             let Task {
                 name,
                 thread,
