@@ -213,3 +213,17 @@ fn the_longest_silences_give_way_when_the_axis_is_full() {
     let mut comparer = stb::tracks::Comparer::new(&built.tracks, built.sources().report);
     assert!((1..=24).all(|id| comparer.compare(id).is_some()));
 }
+
+#[test]
+fn a_resume_that_begins_before_its_first_line_is_not_folded_away() {
+    let log = "[  100.000000] PM: suspend entry (s2idle)
+[  100.420000] PM: suspend-to-idle
+[  160.035000] printk: Suspending console(s) (use no_console_suspend to debug)
+[  100.064000] nvme 0000:01:00.0: out of order
+[  160.062000] PM: early resume of devices complete after 2.000 msecs
+[  160.700000] PM: suspend exit
+";
+    let built = build(&[log.as_bytes()]);
+    let start = built.find("Stages", "resume").start();
+    assert!(built.tracks.asleep.iter().all(|it| !it.contains(&start)));
+}

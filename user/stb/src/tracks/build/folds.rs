@@ -14,7 +14,12 @@ use crate::tracks::{CyclePlace, Position, Unit};
 const LONG: u64 = 100_000_000;
 const SHARE: u64 = 8;
 
-pub fn find(cycles: &[CyclePlace], frames: &Frames, layout: &Layout) -> Vec<Range<Position>> {
+pub fn find(
+    cycles: &[CyclePlace],
+    mut stage_edges: Vec<Position>,
+    frames: &Frames,
+    layout: &Layout,
+) -> Vec<Range<Position>> {
     let (axis, gaps) = (&layout.axis, &layout.gaps);
     // Where the events that are no entries start and end, in order.
     let mut edges = Vec::new();
@@ -22,6 +27,7 @@ pub fn find(cycles: &[CyclePlace], frames: &Frames, layout: &Layout) -> Vec<Rang
         let readings = frames.list[id].edges.iter();
         edges.extend(readings.map(|&at| layout.position(Spot::Reading(id, at))));
     }
+    stage_edges.sort_unstable();
     let mut folds: Vec<Range<Position>> = Vec::new();
     let mut inside = Vec::new();
     for cycle in cycles {
@@ -30,7 +36,7 @@ pub fn find(cycles: &[CyclePlace], frames: &Frames, layout: &Layout) -> Vec<Rang
             continue;
         };
         inside.clear();
-        for all in [&layout.entries, &edges] {
+        for all in [&layout.entries, &edges, &stage_edges] {
             let later = &all[all.partition_point(|&at| at <= from)..];
             inside.extend(later.iter().take_while(|&&at| at < to));
         }

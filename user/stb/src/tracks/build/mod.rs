@@ -27,7 +27,7 @@ use std::collections::{HashMap, HashSet};
 use rustc_hash::FxHashMap;
 
 use super::extras::{Extra, Lasted};
-use super::{Category, Event, Sources, Tone, Tracks, Unit};
+use super::{Category, Event, Position, Sources, Tone, Tracks, Unit};
 use crate::{model::Point, Report};
 use anchored::Anchored;
 use draft::{Draft, Node};
@@ -46,6 +46,8 @@ struct Builder<'a> {
     shared: stamped::Shared,
     failures: log::Failures<'a>,
     extents: Vec<cycles::Extent<'a>>,
+    /// Where the stages begin and end. That can be some time before a line.
+    stage_edges: Vec<Position>,
     bars: Vec<work::Bar<'a>>,
     /// By part and number, where the lines lie that a span or a finding refers to.
     lines: FxHashMap<(&'a str, u64), Option<Spot>>,
@@ -73,7 +75,7 @@ impl Tracks {
         let cycles = builder.add_cycles(&layout);
         let findings = builder.add_findings(&layout, &cycles);
         let divergences = builder.add_divergences(&layout);
-        let asleep = folds::find(&cycles, &builder.frames, &layout);
+        let asleep = folds::find(&cycles, builder.stage_edges, &builder.frames, &layout);
         let (tracks, labels, extras) = builder.draft.finish(|spot| layout.position(spot));
         let mut tracks = Self {
             axis: layout.axis,
@@ -121,6 +123,7 @@ impl<'a> Builder<'a> {
             shared: stamped::Shared::default(),
             failures: log::Failures::of(sources.report),
             extents: Vec::new(),
+            stage_edges: Vec::new(),
             bars: Vec::new(),
             lines: referred_lines(sources.report)
                 .map(|line| (line, None))

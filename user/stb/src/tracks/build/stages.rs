@@ -45,6 +45,7 @@ impl Builder<'_> {
                 let deepest = cycle.durations.us(Measure::HwSleep);
                 extra.add("hw_sleep_us", deepest.map(|us| us as i64));
             }
+            self.stage_edges.extend(at.map(|it| layout.position(it)));
             self.draft.span(node, at, (name, tone), extra);
         }
     }
