@@ -118,6 +118,28 @@ fn a_name_is_a_constant_unless_something_stores_to_it() {
 }
 
 #[test]
+fn a_buffer_is_no_constant_if_a_method_writes_to_it_through_an_argument() {
+    let first = |of: Aml| op(&[0x83], &[index(of, 0)]);
+    let body = [when(first(path("BUF")), &[post(int(1))]), post(int(2))];
+    let field = op(&[0x8C], &[arg(1), int(0), path("BYTE")]);
+    for (callee, expected) in [
+        (vec![store(int(1), index(arg(1), 0))], "1? 2"),
+        (vec![field.clone(), store(int(1), path("BYTE"))], "1? 2"),
+        (vec![field, give(path("BYTE"))], "2"),
+        (vec![store(int(1), index(arg(0), 0))], "2"),
+        (vec![store(int(1), arg(1))], "2"),
+    ] {
+        let definitions = [
+            name("BUF", buffer(&[0])),
+            method("LAST", 2, &callee),
+            method("NEXT", 1, &[call("LAST", &[buffer(&[0]), arg(0)])]),
+            method("SETS", 0, &[call("NEXT", &[path("BUF")])]),
+        ];
+        assert_eq!(codes(&definitions, &body), expected, "{callee:x?}");
+    }
+}
+
+#[test]
 fn a_counted_loop_is_counted_and_a_polling_one_forgets_its_counter() {
     let count = |first: Aml| {
         let body = [first, op(&[0x75], &[local(0)])];
