@@ -63,6 +63,12 @@ fn enumerators_count_on() {
 }
 
 #[test]
+fn an_enumerator_may_have_the_name_of_a_usual_macro() {
+    let text = "enum { U = 3,\nBIT,\nNEXT = U + BIT,\nFLAG = BIT(U) };";
+    assert_eq!(codes(text), "U=3 BIT=4 NEXT=7 FLAG=8");
+}
+
+#[test]
 fn what_is_no_code_is_passed_over() {
     let text = r#"#ifndef SMU_H
         #define SMU_H 1

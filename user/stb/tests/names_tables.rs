@@ -169,6 +169,12 @@ fn a_name_keeps_its_joiners() {
 }
 
 #[test]
+fn a_name_loses_its_colours() {
+    let rules = table("a.csv", "code,name\n0x1,\x1b[32mgreen\x1b[0m light");
+    assert_eq!(summary(&rules), ["0x00000001 green light"]);
+}
+
+#[test]
 fn masks_and_fields_agree_in_every_format() {
     for (file, text) in [
         ("a.toml", "[0x5A000100]\nname = 'LINK'\nseverity = 'error'\nfields = { port = '7:4', lane = 0xF }"),
@@ -221,7 +227,7 @@ fn short_codes_are_named_only_when_listed_or_unique() {
 #[test]
 fn control_characters_do_not_survive() {
     let rules = table("a\x1B.toml", r#"0x1 = "a\u001B[2J\u009B\u202E\nb""#);
-    assert_eq!(summary(&rules), ["0x00000001 a [2J b"]);
+    assert_eq!(summary(&rules), ["0x00000001 a b"]);
     assert_eq!(rules[0].origin.as_deref(), Some("a .toml:1"));
     assert_fails(
         "a.toml",

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use anstream::adapter::strip_str;
 use encoding_rs::UTF_8;
 
 /// A file that must be text is neither UTF-8, nor UTF-16 with a byte order mark.
@@ -41,8 +42,19 @@ fn replacement(c: char) -> Option<char> {
 /// `bytes` as text, if all are printable ASCII. Most lines are, and so need no decoding.
 #[inline]
 pub(crate) fn as_plain_ascii(bytes: &[u8]) -> Option<&str> {
+    as_plain_ascii_without(bytes, [])
+}
+
+/// As [`as_plain_ascii`], if none of them is one of these `signs` either.
+#[inline(always)]
+pub(crate) fn as_plain_ascii_without<const N: usize>(bytes: &[u8], signs: [u8; N]) -> Option<&str> {
+    let is_plain = |byte| {
+        signs
+            .iter()
+            .fold(is_printable(byte), |all, &it| all & (it != byte))
+    };
     // SAFETY: Each byte is ASCII, and so UTF-8.
-    all_bytes(bytes, is_printable).then(|| unsafe { std::str::from_utf8_unchecked(bytes) })
+    all_bytes(bytes, is_plain).then(|| unsafe { std::str::from_utf8_unchecked(bytes) })
 }
 
 /// Whether each byte passes `test`. There is no early exit within a piece, so that the compiler
@@ -82,7 +94,7 @@ pub(crate) fn clean_line(line: &str) -> Cow<'_, str> {
     // anything, such as a letter or an escape, and its others are zero.
     let mut starts = line.char_indices().take(3).map(|(at, _)| &line[at..]);
     let rest = starts.find_map(|it| it.strip_prefix("\0\0\0\0\0\0"));
-    let shown = anstream::adapter::strip_str(rest.unwrap_or(line)).flat_map(str::chars);
+    let shown = strip_str(rest.unwrap_or(line)).flat_map(str::chars);
     Cow::Owned(shown.filter_map(replacement).collect())
 }
 
@@ -93,6 +105,9 @@ pub(crate) fn clean_words(text: &str) -> String {
         '\u{200c}' | '\u{200d}' => Some(c),
         _ => replacement(c),
     };
-    let clean: String = text.chars().filter_map(spelled).collect();
+    // An escape that begins no colour would take the letters after it along.
+    let uncoloured = text.contains("\x1b[").then(|| strip_str(text).to_string());
+    let shown = uncoloured.as_deref().unwrap_or(text);
+    let clean: String = shown.chars().filter_map(spelled).collect();
     Vec::from_iter(clean.split_ascii_whitespace()).join(" ")
 }

@@ -86,6 +86,11 @@ impl<'a> Scope<'a> {
                 self.expand(&definition.body, depth + 1, out)?;
                 continue;
             };
+            // Without arguments, the name is that of an enumerator, if there is one.
+            if body.first() != Some(&"(") && self.constants.contains_key(token) {
+                out.tokens.push(token);
+                continue;
+            }
             let (arguments, rest) = arguments(body).ok_or(Fault::NotAnInteger)?;
             if arguments.len() != parameters.len().max(1) {
                 return Err(Fault::NotAnInteger);
