@@ -126,11 +126,9 @@ fn a_lost_anchor_with_a_wild_time_moves_no_entry_past_a_later_one() {
     }
 }
 
-#[test]
-fn a_wild_rate_leaves_room_on_the_axis() {
-    // Each run of stamps would last for 40 years.
-    let stamps = (0..400).map(|count| 1 + count % 20 * (1 << 26));
-    let words = stamps.flat_map(|stamp: u32| [0x5A00_0001, stamp]);
+/// The sections of a dump with these stamps, at one tick a second.
+fn sections_at_1_hz(stamps: impl Iterator<Item = u32>) -> usize {
+    let words = stamps.flat_map(|stamp| [0x5A00_0001, stamp]);
     let dump: Vec<_> = words.flat_map(u32::to_le_bytes).collect();
     let mut options = Options {
         tick_hz: Some(1.0),
@@ -138,22 +136,21 @@ fn a_wild_rate_leaves_room_on_the_axis() {
     };
     options.layout.word_order = Some(stb::WordOrder::CodeFirst);
     let built = Built::new(capture(&[&dump]).unwrap(), &options).unwrap();
-    assert!(built.tracks.axis.sections.len() > 1);
+    built.tracks.axis.sections.len()
+}
+
+#[test]
+fn a_wild_rate_leaves_room_on_the_axis() {
+    // Each run of stamps would last for 40 years.
+    let stamps = (0..400).map(|count| 1 + count % 20 * (1 << 26));
+    assert!(sections_at_1_hz(stamps) > 1);
 }
 
 #[test]
 fn ticks_are_drawn_narrower_when_the_axis_is_full() {
     // Even at 10 kHz, each run of six stamps would take days: 319 years in all.
     let stamps = (0..300_000).map(|count| 1 + count % 6 * (3 << 27));
-    let words = stamps.flat_map(|stamp: u32| [0x5A00_0001, stamp]);
-    let dump: Vec<_> = words.flat_map(u32::to_le_bytes).collect();
-    let mut options = Options {
-        tick_hz: Some(1.0),
-        ..Options::default()
-    };
-    options.layout.word_order = Some(stb::WordOrder::CodeFirst);
-    let built = Built::new(capture(&[&dump]).unwrap(), &options).unwrap();
-    assert_eq!(built.tracks.axis.sections.len(), 50_000);
+    assert_eq!(sections_at_1_hz(stamps), 50_000);
 }
 
 #[test]
