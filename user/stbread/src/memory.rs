@@ -3,15 +3,14 @@
 //! Ends the program with a message when memory runs out, where Rust would abort it, and asks for
 //! huge pages for large blocks.
 
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    io::{self, Write},
-};
+use std::alloc::{GlobalAlloc, Layout, System};
 
 use nix::libc;
 
+use crate::render::terminal;
+
 const MESSAGE: &str = "error: out of memory; give a shorter input, or raise the limit on memory. \
-                       `diagnose` and `latency` need little, for a log of any size\n";
+                       `diagnose` and `latency` need the least, and never hold a large log\n";
 
 #[global_allocator]
 static ALLOCATOR: ExitsWhenFull = ExitsWhenFull;
@@ -58,11 +57,9 @@ fn with_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
     block
 }
 
-/// Allocates nothing. A file that is being written has no name yet, and so leaves nothing behind.
 fn or_exit(block: *mut u8) -> *mut u8 {
     if block.is_null() {
-        let _ = io::stderr().write_all(MESSAGE.as_bytes());
-        signal_hook::low_level::exit(crate::TROUBLE.into());
+        terminal::exit_at_once(MESSAGE);
     }
     block
 }

@@ -14,6 +14,7 @@ use nix::sys::signal::{signal, SigHandler, Signal};
 use stb::Bytes;
 
 use super::files::size;
+use crate::render::terminal;
 
 /// A shorter file is read sooner than it is mapped.
 const MIN_LEN: u64 = 256 << 10;
@@ -21,9 +22,7 @@ const WINDOW_LEN: u64 = 4 << 20;
 
 /// What a read beyond the end of a mapped file leads to.
 extern "C" fn on_bus_error(_: i32) {
-    const MESSAGE: &str = "error: an input was cut while it was being read; give a copy of it\n";
-    _ = rustix::io::write(rustix::stdio::stderr(), MESSAGE.as_bytes());
-    signal_hook::low_level::exit(crate::TROUBLE.into());
+    terminal::exit_at_once("error: an input was cut while it was being read; give a copy of it\n");
 }
 
 fn map(file: &File, offset: u64, len: u64) -> io::Result<Bytes> {

@@ -111,6 +111,13 @@ pub fn error(error: &anyhow::Error) {
     report(Palette::COLOURED.bad, "error", &format!("{error:#}"));
 }
 
+/// Prints a whole `message` and ends the program. It is async-signal-safe, and allocates nothing.
+/// A file that is being written has no name yet, and so leaves nothing behind.
+pub fn exit_at_once(message: &str) -> ! {
+    _ = rustix::io::write(rustix::stdio::stderr(), message.as_bytes());
+    signal_hook::low_level::exit(crate::TROUBLE.into())
+}
+
 fn report(style: Style, label: &str, message: &str) {
     let lines: Vec<_> = message.lines().map(plain).collect();
     let message = lines.join("\n  ");
