@@ -4,6 +4,8 @@
 //! whatever the input's size, wrapping or depth in a folder.
 
 mod answer;
+#[path = "one_answer/mixed.rs"]
+mod mixed;
 #[path = "../../stb/tests/real/mod.rs"]
 mod real;
 mod sleeps;

@@ -16,7 +16,7 @@ use crate::{
         recognise::{recognise_binary, recognise_text, refuse_derived, SQLITE},
         stream::{Stream, PIECE},
     },
-    read::{acpi, log},
+    read::{acpi, ftrace, log},
     Capture, Dump, Error, Kind, Layout, Part, Product, Rules,
 };
 
@@ -64,10 +64,12 @@ impl Default for Intake<'_> {
 
 impl Intake<'_> {
     /// How much of a file [`Self::is_large_log`] needs.
-    pub const HEAD: usize = 4 << 20;
+    pub const HEAD: usize = paste::MAX_DUMP_START + (1 << 20);
+    /// How much of a large log is best read at a time.
+    pub const PIECE: usize = PIECE;
 
     /// Whether the file that starts with `head` is a log that is better not held: plain or
-    /// compressed once, and longer than [`Self::HEAD`].
+    /// compressed once, longer than [`Self::HEAD`], and with no dump or ftrace in sight.
     pub fn is_large_log(&self, head: &[u8]) -> bool {
         if Product::of(head) == Some(Product::Bundle) {
             return false;
@@ -96,6 +98,9 @@ impl Intake<'_> {
         };
         sample.add_with("", start, self).is_ok()
             && matches!(&sample.parts[..], [part] if part.kind == Kind::KernelLog && is_plain(part))
+            && text[..PIECE].contains(&b'\n')
+            && !ftrace::is_ftrace(&text[..Self::HEAD])
+            && !paste::may_have_dump(&text[..Self::HEAD], &self.unwrapping)
     }
 }
 
@@ -178,7 +183,7 @@ impl Capture {
         intake: &Intake,
         depth: usize,
     ) -> Result<(), Error> {
-        if intake.takes_many && sent.starts_with(Product::DIGEST_MAGIC) {
+        if intake.takes_many && Product::has_only_results(&sent) {
             self.push(Part::new(name, Kind::Digest, sent, Vec::new()));
             return Ok(());
         }
@@ -230,12 +235,14 @@ impl Capture {
             return false;
         };
         let text = markup::remove(&text).map_or(text, |(_, plain)| plain.into());
-        if !log::has_known_line(text.as_bytes(), rules) {
+        let is_of_text = |it: &Warning| matches!(it, Warning::TextIgnored { .. });
+        let is_long = clean.warnings.iter().any(is_of_text);
+        let is_log = log::has_known_line(text.as_bytes(), rules)
+            || (is_long && log::looks_like_log(text.as_bytes(), rules));
+        if !is_log {
             return false;
         }
-        clean
-            .warnings
-            .retain(|it| !matches!(it, Warning::TextIgnored { .. }));
+        clean.warnings.retain(|it| !is_of_text(it));
         let layers = clean.layers[..layers].to_vec();
         self.push(Part::new(
             name,
@@ -360,6 +367,13 @@ impl Capture {
                 kind: Kind::KernelLog,
                 ..part.clone()
             });
+        }
+        if kind == Kind::Ftrace {
+            let others = ftrace::other_lines(&part.bytes);
+            if log::has_known_line(&others, intake.rules) {
+                let layers = part.layers.clone();
+                self.push(Part::new(name, Kind::KernelLog, others.into(), layers));
+            }
         }
         self.push(part);
         Ok(())

@@ -20,10 +20,6 @@ pub(super) fn remove(text: &str) -> Option<(Layer, String)> {
     if is_page(text) {
         return Some((Layer::Html, page(text)));
     }
-    // In JSON, a decoded quote would end its string.
-    if begins(text, "{") || begins(text, "data: {") {
-        return None;
-    }
     Some((Layer::Entities, fragments(text)?))
 }
 
@@ -39,8 +35,9 @@ fn begins(text: &str, start: &str) -> bool {
     own.is_some_and(|it| it.eq_ignore_ascii_case(start.as_bytes()))
 }
 
-/// The kernel prints `<TASK>` and the like, so only the tags that go around a log are removed.
-fn fragments(text: &str) -> Option<String> {
+/// `text` without entities and tags, if it has any. The kernel prints `<TASK>` and the like, so only
+/// the tags that go around a log are removed.
+pub(crate) fn fragments(text: &str) -> Option<String> {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
         let markup =
             Regex::new("&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-z]{2,8});|</?(?:pre|code|b|font|span)(?: [a-z]+=[^<>\n]*)?>");
@@ -52,7 +49,9 @@ fn fragments(text: &str) -> Option<String> {
             .iter()
             .any(|it| tag.starts_with(it.as_bytes())),
     };
-    if !memchr2_iter(b'&', b'<', text.as_bytes()).any(is_markup) {
+    // In JSON, a decoded quote would end its string.
+    let is_json = begins(text, "{") || begins(text, "data: {");
+    if is_json || !memchr2_iter(b'&', b'<', text.as_bytes()).any(is_markup) {
         return None;
     }
     match MARKUP.replace_all(text, |found: &Captures| {
@@ -66,13 +65,16 @@ fn fragments(text: &str) -> Option<String> {
 fn page(html: &str) -> String {
     let mut emitter = DefaultEmitter::<usize>::new_with_span();
     emitter.naively_switch_states(true);
-    let (mut out, mut is_hidden) = (Layout::default(), false);
+    let mut out = Layout::default();
+    // How many of the open elements hide their text.
+    let mut hiding = 0_usize;
     // The line of the page that an offset lies on.
     let (mut offset, mut line) = (0, 0);
     // A paste site repeats the text in the page's first box, for copying.
     let (mut boxes, mut is_in_first_box) = (0, false);
     for token in Tokenizer::new_with_emitter(html, emitter).flatten() {
         let (name, is_start) = match token {
+            Token::StartTag(tag) if tag.self_closing && *tag.name == b"svg" => continue,
             Token::StartTag(tag) => {
                 let id = tag.attributes.get(&b"id"[..]);
                 if let Some(heading) = id.and_then(|id| heading_for(&id.value)) {
@@ -82,7 +84,7 @@ fn page(html: &str) -> String {
                 (tag.name, true)
             }
             Token::EndTag(tag) => (tag.name, false),
-            Token::String(text) if !is_hidden => {
+            Token::String(text) if hiding == 0 => {
                 let start = text.span.start.clamp(offset, html.len());
                 line += memchr_iter(b'\n', &html.as_bytes()[offset..start]).count();
                 offset = start;
@@ -96,7 +98,9 @@ fn page(html: &str) -> String {
             _ => continue,
         };
         match &name[..] {
-            b"script" | b"style" | b"title" | b"select" | b"svg" => is_hidden = is_start,
+            b"script" | b"style" | b"title" | b"select" | b"svg" => {
+                hiding = hiding.saturating_add_signed(if is_start { 1 } else { -1 });
+            }
             b"textarea" => {
                 is_in_first_box = is_start && boxes == 0;
                 (boxes, out.ends_line) = (boxes + 1, true);

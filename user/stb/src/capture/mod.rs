@@ -9,7 +9,7 @@ mod folders;
 pub(crate) mod intake;
 mod joined;
 pub(crate) mod lines;
-mod markup;
+pub(crate) mod markup;
 pub(crate) mod parts;
 pub mod paste;
 pub(crate) mod product;

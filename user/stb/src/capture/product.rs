@@ -30,6 +30,15 @@ impl Product {
     pub const HEAD: u64 = 64 << 10;
 
     pub(crate) const DIGEST_MAGIC: &'static [u8] = b"STBDIGST";
+    /// The first member of a store's record.
+    pub(crate) const RECORD_KEY: &'static str = "stbread_record";
+
+    /// Whether `bytes` are a digest or a store's record.
+    pub(crate) fn has_only_results(bytes: &[u8]) -> bool {
+        let head = || String::from_utf8_lossy(&bytes[..bytes.len().min(Self::HEAD as usize)]);
+        bytes.starts_with(Self::DIGEST_MAGIC)
+            || (bytes.starts_with(b"{") && json::has_key(&head(), Self::RECORD_KEY))
+    }
 
     /// What the file that starts with `head` is.
     pub fn of(head: &[u8]) -> Option<Self> {

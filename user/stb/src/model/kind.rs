@@ -48,7 +48,7 @@ pub enum Kind {
     Readings,
     /// One of the ACPI tables that [`acpi::is_allowed`](crate::acpi::is_allowed) lets in.
     AcpiTable,
-    /// Many reports without their evidence: a [`digest`](crate::fleet::digest).
+    /// Results without their evidence: a [`digest`](crate::fleet::digest), or a store's record.
     Digest,
     /// Something for people to read, which is kept and not decoded.
     Attachment,

@@ -98,6 +98,15 @@ fn read_by(
         ..Evidence::default()
     };
     evidence.timeline.warnings.clone_from(&capture.warnings);
+    let is_aside = |part: &Part| matches!(part.kind, Kind::Attachment | Kind::Identity);
+    if capture.parts.iter().all(is_aside) {
+        for part in capture.parts_of(Kind::Attachment) {
+            evidence.or_warn(
+                part,
+                Err::<(), _>("this is no evidence, and nothing beside it is"),
+            );
+        }
+    }
     let anchors = trace::read(&mut evidence, capture, options.layout)?;
     let order = evidence.read_texts(capture, rules, options.every_line)?;
     evidence.read_recording(capture)?;
@@ -173,6 +182,14 @@ impl Evidence {
                 let mut log = Log::read(files, &mut matcher, every_line)?;
                 self.identity = self.identity.take().or(log.reported_machine.take());
                 warn(&mut self.timeline, part, take(&mut log.warnings));
+                // A file that is held has been taken apart into a log and a trace.
+                if let Some(line) = log.ftrace_line.filter(|_| part.stream.is_some()) {
+                    let why = format!(
+                        "the ftrace at line {line} was not read; put it in a file of its own"
+                    );
+                    warn(&mut self.timeline, part, [why]);
+                    self.unread.push(format!("the ftrace in {}", part.name));
+                }
                 self.logs.push(log);
             }
             order.push(part.kind);

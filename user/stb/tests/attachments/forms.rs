@@ -208,6 +208,29 @@ fn a_piece_of_a_page_is_read_and_a_paste_sites_copy_counts_once() {
 }
 
 #[test]
+fn a_picture_in_a_page_hides_only_its_own_text() {
+    let titled = "<svg><title>logo</title><text>PM: suspend entry (deep)</text></svg>";
+    for picture in ["<svg/>", titled] {
+        let page = format!("<html>{picture}<pre>{}</pre>", dmesg());
+        assert_eq!(outcomes(&of(&page)), OUTCOMES, "{picture}");
+    }
+}
+
+#[test]
+fn a_sleep_in_which_the_zones_name_changes_has_no_length() {
+    let asleep = |zone: &str| {
+        let report = of(&format!(
+            "Sun 2025-10-26 02:30:00 CEST h kernel: PM: suspend entry (s2idle)\n\
+             Sun 2025-10-26 02:40:00 {zone} h kernel: PM: suspend exit\n"
+        ));
+        let lengths = [Measure::Asleep, Measure::EntryToExit].map(|it| seconds(&report, it)[0]);
+        (lengths, report.warnings.len())
+    };
+    assert_eq!(asleep("CEST"), ([Some(600); 2], 0));
+    assert_eq!(asleep("CET"), ([None; 2], 1));
+}
+
+#[test]
 fn a_log_of_errors_alone_adds_no_cycle() {
     let errors = format!("Mar 03 11:50:00 h kernel: {}\n", crate::STORY[8].1);
     let report = crate::of_files(&[("dmesg", dmesg().as_bytes()), ("errors", errors.as_bytes())]);

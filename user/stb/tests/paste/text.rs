@@ -116,21 +116,29 @@ fn lists_of_postcodes_stay_text() {
 }
 
 #[test]
-fn of_a_log_and_a_dump_the_lesser_is_reported() {
+fn a_trace_is_found_in_a_log_of_any_share() {
     let (log, layer) = (LOG.repeat(100), Layer::HexDump);
-    let Some((small, large)) = shell("xxd", &trace(0, 20)).zip(shell("xxd", &trace(0, 999))) else {
+    for entries in [20, 999] {
+        let Some(dump) = shell("xxd", &trace(0, entries)) else {
+            return;
+        };
+        let ignored = vec![Warning::TextIgnored { layer, lines: 200 }];
+        assert_eq!(
+            binary(&[log.as_bytes(), &dump].concat(), "both"),
+            (trace(0, entries), ignored)
+        );
+    }
+}
+
+#[test]
+fn something_packed_in_a_larger_log_is_only_reported() {
+    let Some(dump) = shell("gzip | xxd", &trace(0, 20)) else {
         return;
     };
-    let sent = [log.as_bytes(), &small].concat();
+    let (sent, layer) = ([LOG.repeat(100).as_bytes(), &dump].concat(), Layer::HexDump);
     let clean = unwrap(&sent, &Options::default()).unwrap();
     assert!(matches!(clean.content, Content::Text(_)));
     assert_eq!(clean.warnings, [Warning::DumpIgnored { layer, line: 301 }]);
-
-    let ignored = vec![Warning::TextIgnored { layer, lines: 200 }];
-    assert_eq!(
-        binary(&[log.as_bytes(), &large].concat(), "both"),
-        (trace(0, 999), ignored)
-    );
 }
 
 #[test]

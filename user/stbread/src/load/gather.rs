@@ -36,13 +36,16 @@ impl Proof {
 
 impl Loader<'_> {
     /// As [`Self::gather`], for the `nodes` of a command's `inputs`. Whoever names a few files
-    /// means one machine, unless they are bare logs that say otherwise.
+    /// means one machine, unless they are several traces, or bare logs that say otherwise.
     pub(super) fn gather_inputs(self, nodes: &[Node], inputs: &[PathBuf]) -> Option<Capture> {
         const FEW: usize = 16;
         if !(2..=FEW).contains(&inputs.len()) || inputs.iter().any(|it| it.is_dir()) {
             return self.gather(nodes, true);
         }
         let all = self.gather(nodes, false)?;
+        if count_traces(&all) > 1 {
+            return None;
+        }
         let is_log = |part: &Part| part.kind == Kind::KernelLog && !part.is_pstore();
         let is_file = |node: &Node| matches!(node.content, Content::File { .. });
         if all.logs().len() < 2 || !all.parts.iter().all(is_log) || !nodes.iter().all(is_file) {
@@ -78,7 +81,8 @@ impl Loader<'_> {
         let names = |parts: &[&&Part]| HashSet::from_iter(parts.iter().map(|it| it.name.clone()));
         let proof = if is_spread {
             // Each folder of a lab is a machine, and may have a log much like the next one's.
-            (logs.len() <= 1).then_some(())?;
+            // But one machine's `dmesg` and journal may lie in two.
+            (logs.len() <= 2).then_some(())?;
             let texts = logs.iter().copied().chain(all.parts_of(Kind::Ftrace));
             Some(Proof {
                 parts: texts.map(|it| it.name.clone()).collect(),
@@ -98,7 +102,8 @@ impl Loader<'_> {
         };
         let trial = self.redacting(None).analyse(all, &[]).ok()?;
         // A large log is read as it comes, and so must be opened again.
-        proof.is_in(&trial).then(|| self.gather(nodes, false))?
+        let differ = is_spread && trial.has_logs_of_other_versions();
+        (proof.is_in(&trial) && !differ).then(|| self.gather(nodes, false))?
     }
 }
 

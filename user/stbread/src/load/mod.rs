@@ -267,7 +267,7 @@ impl<'a> Loader<'a> {
                 Some(file) => capture.add_large_log(name, Windows::new(file.try_clone()?)),
                 None => {
                     let all = Cursor::new(head).chain(reader);
-                    capture.add_large_log(name, BufReader::with_capacity(128 << 10, all));
+                    capture.add_large_log(name, BufReader::with_capacity(Intake::PIECE, all));
                 }
             }
             return Ok(capture);

@@ -7,7 +7,9 @@ use std::{path::PathBuf, sync::Mutex};
 use anyhow::{bail, ensure, Context, Result};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use stb::{fleet::digest::Digest, history::Record, redact::Redactor, Capture, Kind, Report};
+use stb::{
+    fleet::digest::Digest, history::Record, redact::Redactor, Capture, Kind, Product, Report,
+};
 
 use super::{
     lock, refusal,
@@ -115,7 +117,11 @@ impl<'a, T: Send> Walk<'a, T> {
     fn file(&self, node: &Node) -> Result<Vec<Found<T>>> {
         let mut capture = self.loader.leaf(node)?;
         if let Some(part) = capture.parts_of(Kind::Digest).next() {
-            return self.digest(&part.bytes).context(node.name.clone());
+            let found = match Product::of(&part.bytes) {
+                Some(Product::Digest) => self.digest(&part.bytes),
+                _ => self.sent_record(&node.name, &part.bytes),
+            };
+            return found.context(node.name.clone());
         }
         if !capture.parts.is_empty() {
             return Ok(vec![Found::Report(self.member(
@@ -150,6 +156,15 @@ impl<'a, T: Send> Walk<'a, T> {
             Found::Repeated(digest.repeated_cycles),
         ];
         Ok(reports.chain(left_out).collect())
+    }
+
+    /// A record that is no longer in its store, or whose store is packed.
+    fn sent_record(&self, name: &str, bytes: &[u8]) -> Result<Vec<Found<T>>> {
+        let record = Record::parse(bytes)?;
+        let report = self.redacted(record.clone())?.report();
+        let mut member = self.kept(name.to_owned(), report, None);
+        member.record = self.loader.keeps_records.then(|| record.into());
+        Ok(vec![Found::Report(member)])
     }
 
     /// For a node that is known to be one report.

@@ -18,21 +18,7 @@ pub const SUSPEND_STATS: &str = "/sys/power/suspend_stats";
 
 /// A `suspend_stats` folder as one text, in the form that `grep -r .` gives.
 pub fn suspend_stats(folder: &Path) -> Option<Vec<u8>> {
-    let line = |name| {
-        let value = fs::read_to_string(folder.join(name)).ok()?;
-        Some(format!("{name}:{}\n", value.trim()))
-    };
-    let others = [
-        "fail",
-        "failed_resume",
-        "failed_resume_early",
-        "failed_resume_noirq",
-        "last_failed_dev",
-        "last_failed_errno",
-        "last_hw_sleep",
-    ];
-    let text = line("last_failed_step")? + &others.into_iter().filter_map(line).collect::<String>();
-    Some(text.into_bytes())
+    stb::pmc::SuspendStats::text_of_folder(|name| fs::read(folder.join(name)).ok())
 }
 
 pub fn add_stats(capture: &mut Capture) {

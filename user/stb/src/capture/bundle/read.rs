@@ -10,7 +10,10 @@ use super::{
     tar::{self, File},
     zip, ENDING, MANIFEST, VERSION,
 };
-use crate::capture::{folders, paste, sos};
+use crate::{
+    capture::{folders, paste, sos},
+    read::counters::pmc::SuspendStats,
+};
 
 /// Why nothing can be taken from an archive.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,7 +69,7 @@ impl Archive {
         }
         let (mut files, mut has_whole_files, mut is_packed) = (Vec::new(), true, false);
         let has_whole_frames = frames::read(bytes, limit, |frame| {
-            has_whole_files &= tar::read(frame, &mut files);
+            has_whole_files &= tar::read(frame, &mut files, &mut None);
             is_packed |= frames::is_start(frame);
         })?;
         Ok((!is_packed).then_some(Self {
@@ -78,14 +81,21 @@ impl Archive {
 
     /// `None` unless `bytes` are a tar or a zip archive.
     pub fn from_bytes(bytes: &[u8], limit: usize) -> Result<Option<Self>, paste::Error> {
-        let mut files = Vec::new();
+        let (mut files, mut cut) = (Vec::new(), None);
         let is_whole = if tar::is_header(bytes) {
-            tar::read(bytes, &mut files)
+            tar::read(bytes, &mut files, &mut cut)
         } else if zip::is_start(bytes) {
             zip::read(bytes, limit, &mut files)?
         } else {
             return Ok(None);
         };
+        // A bundle's part is whole or lost.
+        if !files
+            .iter()
+            .any(|(path, _)| folders::split(path).1 == MANIFEST)
+        {
+            files.extend(cut.filter(|(_, start)| !start.is_empty()));
+        }
         if files.iter().any(|(path, _)| sos::is_sign_in(path)) {
             files.retain(|(path, bytes)| sos::is_log(path) && !bytes.is_empty());
         }
@@ -149,6 +159,7 @@ impl Archive {
             }
         }
 
+        join_suspend_stats(&mut files);
         let lacks_manifest = self.is_signed && !self.is_whole && manifests.is_empty();
         let top = folders::shared(files.keys().map(String::as_str)).len();
         let bundles = files.keys().filter_map(|path| path.strip_suffix(ENDING));
@@ -213,6 +224,24 @@ impl Archive {
             }
         }
         Ok(manifests)
+    }
+}
+
+/// Makes one file of each `suspend_stats` folder.
+fn join_suspend_stats(files: &mut BTreeMap<String, Vec<u8>>) {
+    let paths = files.keys().map(|path| folders::split(path));
+    let found = paths.filter(|(_, file)| *file == SuspendStats::FILES[0]);
+    for folder in Vec::from_iter(found.map(|(folder, _)| folder.to_owned())) {
+        let text =
+            SuspendStats::text_of_folder(|name| files.get(&format!("{folder}{name}")).cloned());
+        let within = files.range(folder.clone()..).map(|(path, _)| path);
+        let within = within.take_while(|path| path.starts_with(&folder));
+        let own = within.filter(|path| SuspendStats::is_file(&path[folder.len()..]));
+        for path in Vec::from_iter(own.cloned()) {
+            files.remove(&path);
+        }
+        let name = folder.strip_suffix('/').unwrap_or("suspend_stats");
+        files.extend(text.map(|text| (name.to_owned(), text)));
     }
 }
 

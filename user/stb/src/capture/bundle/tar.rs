@@ -13,13 +13,14 @@ pub(super) fn is_header(block: &[u8]) -> bool {
     block.get(257..262) == Some(b"ustar")
 }
 
-/// Adds each whole file to `files`. Returns whether nothing was cut or damaged.
-pub(super) fn read(bytes: &[u8], files: &mut Vec<File>) -> bool {
+/// Adds each whole file to `files`. Returns whether nothing was cut or damaged. `cut` becomes the
+/// start of the file in which the archive ends, if it does.
+pub(super) fn read(bytes: &[u8], files: &mut Vec<File>, cut: &mut Option<File>) -> bool {
     let (mut at, mut is_whole) = (0, true);
     while let Some(next) = bytes[at..].chunks(BLOCK).position(is_header) {
         at += next * BLOCK;
         let mut rest = &bytes[at..];
-        let Err(good) = read_run(&mut rest, files) else {
+        let Err(good) = read_run(&mut rest, files, cut) else {
             break;
         };
         is_whole = false;
@@ -29,7 +30,7 @@ pub(super) fn read(bytes: &[u8], files: &mut Vec<File>) -> bool {
 }
 
 /// Reads up to the end or the first fault, and then tells how many bytes were good.
-fn read_run(bytes: &mut &[u8], files: &mut Vec<File>) -> Result<(), usize> {
+fn read_run(bytes: &mut &[u8], files: &mut Vec<File>, cut: &mut Option<File>) -> Result<(), usize> {
     let (whole, mut good) = (*bytes, 0);
     let mut archive = tar::Archive::new(bytes);
     archive.set_ignore_zeros(true);
@@ -41,9 +42,16 @@ fn read_run(bytes: &mut &[u8], files: &mut Vec<File>) -> Result<(), usize> {
             continue;
         }
         let size = usize::try_from(entry.size()).map_err(|_| good)?;
-        let content = whole.get(start..).and_then(|rest| rest.get(..size));
+        let rest = whole.get(start..).ok_or(good)?;
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        files.push((path, content.ok_or(good)?.to_vec()));
+        let Some(content) = rest.get(..size) else {
+            // Another header shows that the size is damaged, and is read next.
+            if !rest.chunks(BLOCK).any(is_header) {
+                *cut = Some((path, rest.to_vec()));
+            }
+            return Err(good);
+        };
+        files.push((path, content.to_vec()));
         good = start + size;
     }
     Ok(())

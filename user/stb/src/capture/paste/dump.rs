@@ -1,18 +1,28 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Decides whether a text is a dump with prose around it, or a log that happens to hold one.
+//! Finds the dump in a text, which may have prose or a log around it.
 
 use super::{base64::Blocks, candidate::Candidate, hex, likeness, Error, Inner, Options, Warning};
 use crate::{
-    capture::lines::{lines, Extent},
+    capture::lines::{lines, split, Extent},
     read::ftrace::row::is_only_ftrace,
 };
 
 /// More lines than this around a dump are a log, not a covering note.
 const MAX_PROSE_LINES: usize = 100;
 
+/// A dump starts within so many bytes. Of a large log, only the head is searched.
+pub const MAX_START: usize = 3 << 20;
+
 /// Addresses in a log jump far. A small part of a text may not unpack to more than a DRAM region.
 const MAX_EXCERPT_SIZE: usize = 16 << 20;
+
+/// Whether [`decode`] may find a dump in a text that starts with `head`.
+pub fn may_start_in(head: &[u8], options: &Options) -> bool {
+    let mut warnings = Vec::new();
+    let found = decode(&String::from_utf8_lossy(head), options, &mut warnings);
+    !matches!(found, Ok(None)) || !warnings.is_empty()
+}
 
 /// The bytes that `text` is a dump of, if it is one.
 pub fn decode(
@@ -56,7 +66,11 @@ pub fn decode(
         };
         let Some(inner) = inner else { continue };
         let (layer, line, lines) = (inner.layer, extent.first, others);
-        if others > MAX_PROSE_LINES.max(extent.lines) && !dominant {
+        // Drivers log firmware and crash dumps, which can start as an archive does.
+        let is_quoted =
+            others > MAX_PROSE_LINES && !dominant && !likeness::has_entries(&inner.bytes);
+        let start: usize = split(text).take(line - 1).map(|it| it.len() + 1).sum();
+        if is_quoted || start > MAX_START {
             warnings.push(Warning::DumpIgnored { layer, line });
             continue;
         }

@@ -27,15 +27,22 @@ pub fn compression(bytes: &[u8]) -> Option<Layer> {
     }
 }
 
+fn is_from_the_driver(bytes: &[u8]) -> bool {
+    let mut magics = [Header::MAGIC, PreviousHeader::MAGIC].into_iter();
+    magics.any(|magic| bytes.starts_with(&magic.to_le_bytes()))
+}
+
 /// Whether `bytes` start as a snapshot, an archive or a compressed file does.
 pub fn has_magic(bytes: &[u8]) -> bool {
-    let magics = [Header::MAGIC, PreviousHeader::MAGIC];
-    magics
-        .iter()
-        .any(|magic| bytes.starts_with(&magic.to_le_bytes()))
+    is_from_the_driver(bytes)
         || bytes.get(257..262) == Some(b"ustar")
         || bytes.starts_with(b"PK\x03\x04")
         || compression(bytes).is_some()
+}
+
+/// Whether `bytes` are a trace as they are, with nothing to unpack.
+pub fn has_entries(bytes: &[u8]) -> bool {
+    is_from_the_driver(bytes) || is_trace(bytes)
 }
 
 pub fn is_recognised(bytes: &[u8]) -> bool {

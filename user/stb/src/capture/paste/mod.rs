@@ -28,9 +28,11 @@ mod tidy;
 use std::borrow::Cow;
 
 pub(crate) use compressed::unpack;
+pub(crate) use dump::{may_start_in as may_have_dump, MAX_START as MAX_DUMP_START};
 pub(crate) use encoding::is_text;
 pub(crate) use likeness::compression;
 pub use messages::{Error, Layer, Warning};
+pub(crate) use tidy::unquote;
 
 /// The default for [`Options::max_size`].
 pub const DEFAULT_MAX_SIZE: usize = 512 << 20;

@@ -44,7 +44,8 @@ fn may_be_quoted(text: &str) -> bool {
     })
 }
 
-fn unquote(mut line: &str) -> &str {
+/// `line` without the marks of a quotation in mail, or of a fence in Markdown.
+pub fn unquote(mut line: &str) -> &str {
     while let Some(rest) = line.trim_ascii_start().strip_prefix('>') {
         line = rest.strip_prefix(' ').unwrap_or(rest);
     }

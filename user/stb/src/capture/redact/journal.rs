@@ -51,6 +51,7 @@ fn evidence(redactor: &mut Redactor, mut fields: Fields) -> Fields {
         stamp: None,
         logged: None,
         utc_offset_s: None,
+        zone: None,
         level: None,
         from_kernel: transport.as_ref().is_none_or(|it| it == "kernel"),
         message: &message,

@@ -4,12 +4,9 @@
 
 use serde::Serialize;
 
-pub use crate::read::counters::figures::Found;
+pub use crate::read::counters::{figures::Found, suspend_stats::SuspendStats};
 use crate::{
-    read::counters::{
-        figures::{counter, fields, micros},
-        suspend_stats::SuspendStats,
-    },
+    read::counters::figures::{counter, fields, micros},
     Error,
 };
 

@@ -35,6 +35,36 @@ impl SuspendStats {
     /// Words that only this text has.
     pub(crate) const SIGNS: [&'static str; 3] = ["last_failed_", "last_hw_sleep", "suspend_stats/"];
 
+    /// The files of the sysfs folder that are read. Only this folder has the first.
+    pub(crate) const FILES: [&'static str; 8] = [
+        "last_failed_step",
+        "fail",
+        "failed_resume",
+        "failed_resume_early",
+        "failed_resume_noirq",
+        "last_failed_dev",
+        "last_failed_errno",
+        "last_hw_sleep",
+    ];
+
+    /// Whether the sysfs folder has a file of this name.
+    pub(crate) fn is_file(name: &str) -> bool {
+        matches!(name, "success" | "fail")
+            || name.ends_with("_hw_sleep")
+            || name.trim_start_matches("last_").starts_with("failed_")
+    }
+
+    /// The sysfs folder as one text, in the form that `grep -r .` gives. `None` if the files that
+    /// `read` finds by their names are another folder's.
+    pub fn text_of_folder(read: impl Fn(&str) -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+        let line =
+            |name: &str| Some([name.as_bytes(), b":", read(name)?.trim_ascii(), b"\n"].concat());
+        let [first, others @ ..] = Self::FILES;
+        let mut text = line(first)?;
+        text.extend(others.into_iter().filter_map(line).flatten());
+        Some(text)
+    }
+
     /// `None` unless `text` has values of it. Of two readings, the later counts.
     pub fn parse(text: &str) -> Option<Self> {
         let (mut stats, mut is_sure) = (Self::default(), false);

@@ -26,6 +26,9 @@ use pairs::{Paired, Pairs};
 pub(crate) use row::Task;
 use row::{Header, Row, NEEDLES};
 
+/// Each trace of a sleep has one of these.
+pub(crate) const SIGNS: [&str; 2] = ["suspend_resume: ", "callback_start: "];
+
 /// All that one trace holds.
 #[derive(Debug, Default)]
 pub(crate) struct Ftrace {
@@ -75,7 +78,18 @@ pub(crate) fn is_ftrace(text: &[u8]) -> bool {
             Row::parse(&line).is_some_and(|row| row.meaning().is_some())
         })
     };
-    text.starts_with(b"# tracer:") || has_event("suspend_resume: ") || has_event("callback_start: ")
+    text.starts_with(b"# tracer:") || SIGNS.into_iter().any(has_event)
+}
+
+/// The lines of a trace's `text` that are no events, such as those of a log. Each keeps its number.
+pub(crate) fn other_lines(text: &[u8]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(text);
+    if row::is_only_ftrace(&text) {
+        return Vec::new();
+    }
+    let is_event = |line: &str| Row::parse(line).is_some_and(|row| row.ns.is_some());
+    let other = |line| [if is_event(line) { "" } else { line }, "\n"];
+    String::from_iter(text.lines().flat_map(other)).into()
 }
 
 impl Ftrace {

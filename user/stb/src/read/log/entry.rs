@@ -95,6 +95,7 @@ impl<'a> Entry<'a> {
             stamp: stamp(StampClock::Kernel, by_journal.or(by_dmesg)).or(logged),
             logged,
             utc_offset_s: logged.map(|_| 0),
+            zone: None,
             level: self.priority().map(|it| (it % 8) as u8),
             from_kernel: self.is_from_kernel(),
             message,

@@ -4,8 +4,6 @@
 //!
 //! Their parsers need a few whole lines at a time, so those are set aside as the log goes by.
 
-use crate::read::lines::{printable, RawLine};
-
 /// Each begins, or lies within, a panic's tail, `smu_fw_info`, `s0ix_stats` or `suspend_stats`.
 pub(super) const NEEDLES: [&str; 12] = [
     "amd_stb: tail",
@@ -36,14 +34,14 @@ pub(crate) struct Excerpt {
 
 impl Excerpt {
     #[inline(always)]
-    pub(super) fn push(&mut self, raw: &RawLine, has_needle: bool) {
+    pub(super) fn push(&mut self, number: u64, text: &str, has_needle: bool) {
         if has_needle {
-            self.until = raw.number + REACH;
+            self.until = number + REACH;
         }
-        if raw.number <= self.until {
-            self.text.push_str(&printable(raw.bytes));
+        if number <= self.until {
+            self.text.push_str(text);
             self.text.push('\n');
-            self.numbers.push(raw.number);
+            self.numbers.push(number);
         }
     }
 

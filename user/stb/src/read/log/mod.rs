@@ -81,6 +81,8 @@ pub(crate) struct Log {
     /// The machine, as a report of amd-s2idle names it.
     pub reported_machine: Option<Identity>,
     pub excerpt: Excerpt,
+    /// The first event of ftrace among its lines.
+    pub ftrace_line: Option<u64>,
     pub warnings: Vec<String>,
     /// Kept only for [`crate::Options::every_line`].
     pub messages: Messages,
@@ -164,7 +166,7 @@ impl Log {
         log.files = if parts.len() > 1 { files } else { Vec::new() };
 
         (log.cycles, log.order) = cycles.finish();
-        dates.measure(&mut log.cycles);
+        dates.measure(&mut log.cycles, &mut log.warnings);
         log.reported_machine = reports.finish(&mut log.cycles, &mut log.warnings);
         if log.cycles.iter().any(crosses_unknown_month) {
             log.warnings.push(
@@ -188,6 +190,9 @@ impl Log {
     /// Keeps what one of the kernel's lines says of the machine, and of its boot.
     #[inline]
     fn note(&mut self, line: u64, content: &Content) {
+        if content.is_ftrace {
+            self.ftrace_line.get_or_insert(line);
+        }
         if let Some(text) = &content.setup {
             self.setup.push(line, text.clone());
         }

@@ -2,6 +2,8 @@
 
 //! What `dmesg`, loggers and other tools put before a message.
 
+use std::array;
+
 use super::date::{self, word};
 use crate::capture::lines::split_run;
 use crate::model::stamp::{number, SECOND};
@@ -23,6 +25,8 @@ pub struct Line<'a> {
     pub logged: Option<Stamp>,
     /// How far its date is ahead of UTC, if it says.
     pub utc_offset_s: Option<i32>,
+    /// The start of its time zone's name, which only `journalctl -o short-full` gives.
+    pub zone: Option<[u8; 4]>,
     /// From 0 (emergency) to 7 (debug).
     pub level: Option<u8>,
     /// False if the line shows that a program wrote it.
@@ -142,6 +146,7 @@ impl<'a> Line<'a> {
             stamp: None,
             logged: None,
             utc_offset_s: None,
+            zone: None,
             level: None,
             from_kernel: true,
             message: split_run(text, |it| matches!(it, b' ' | b'>')).1,
@@ -255,7 +260,9 @@ impl<'a> Line<'a> {
         // `short-full` has a weekday before the date and a zone's name after it.
         let full = || {
             let dated = date::iso(after_first).filter(|_| first.starts_with(char::is_alphabetic));
-            dated.map(|(stamp, rest)| (stamp, word(rest).1))
+            let (stamp, (zone, rest)) = dated.map(|(stamp, rest)| (stamp, word(rest)))?;
+            self.zone = Some(array::from_fn(|at| zone.bytes().nth(at).unwrap_or(0)));
+            Some((stamp, rest))
         };
         let (mut stamp, mut rest) = date::iso(self.message)
             .or_else(|| date::named(self.message))

@@ -2,7 +2,10 @@
 
 //! Bytes to log records, in bounded memory.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    borrow::Cow,
+    sync::{Arc, LazyLock},
+};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
@@ -11,13 +14,14 @@ use super::entry::Entry;
 use super::excerpt::{self, Excerpt};
 use super::fields::{is_structure, FieldRecord, Fields, MESSAGES};
 use super::prefix::{Line, LineParser, BANNER};
+use crate::capture::{markup, paste::unquote, text::as_plain_ascii_without};
 use crate::model::stamp::{decimal, Stamp, SECOND};
 use crate::read::lines::{printable, unescaped, Lines, RawLine, MAX_LINE};
 use crate::read::needles::Needles;
 
-/// What the reader itself must see. A colour code can split any other needle, so its
-/// reset is one. A needle of under four bytes would make the search several times as slow.
-const OWN_NEEDLES: [&str; 8] = [
+/// What the reader itself must see. Colour or HTML's space can split any other needle, so
+/// each is one. A needle of under four bytes would make the search several times as slow.
+const OWN_NEEDLES: [&str; 11] = [
     BANNER,
     "__CURSOR=",
     " [s=",
@@ -26,6 +30,9 @@ const OWN_NEEDLES: [&str; 8] = [
     " Part",
     "\x1b[0m",
     "\x1b[m\x1b",
+    "</span>",
+    "</font>",
+    "&nbsp;",
 ];
 /// Mail programs seldom wrap earlier than this,
 const WRAP_COLUMN: usize = 70;
@@ -59,7 +66,14 @@ pub struct LogReader {
 impl LogReader {
     /// `needles`, and those that any reader must see.
     pub fn needles<'a>(needles: impl IntoIterator<Item = &'a str>) -> Arc<Needles> {
-        let all = needles.into_iter().chain(OWN_NEEDLES.map(|it| it as &str));
+        // In HTML, each of these signs may be an entity.
+        let sure_part = |needle: &'a str| {
+            let parts = needle.split(['\'', '"', '<', '>', '&']);
+            let longest = parts.max_by_key(|it| it.len());
+            longest.filter(|it| it.len() >= 4).unwrap_or(needle)
+        };
+        let all = needles.into_iter().map(sure_part);
+        let all = all.chain(OWN_NEEDLES.map(|it| it as &str));
         Arc::new(Needles::new(all, &excerpt::NEEDLES))
     }
 
@@ -137,7 +151,7 @@ struct Decoder {
 
 impl Decoder {
     /// Returns the last line that it needs to see.
-    fn push(&mut self, raw: RawLine, sink: &mut impl FnMut(Record)) -> u64 {
+    fn push(&mut self, mut raw: RawLine, sink: &mut impl FnMut(Record)) -> u64 {
         static EXCERPTED: LazyLock<AhoCorasick> = LazyLock::new(|| {
             // Only this kind uses vector instructions.
             let built = AhoCorasick::builder()
@@ -145,12 +159,14 @@ impl Decoder {
                 .build(excerpt::NEEDLES);
             built.expect("they are few and short")
         });
+        let plain = as_plain_ascii_without(raw.bytes, [b'&', b'<', b'>']);
+        let text = plain.map_or_else(|| as_written(&mut raw), Cow::from);
         let mut until = 0;
         if let Some(excerpt) = &mut self.excerpt {
-            excerpt.push(&raw, raw.may_be_marked && EXCERPTED.is_match(raw.bytes));
+            let has_needle = raw.may_be_marked && EXCERPTED.is_match(&*text);
+            excerpt.push(raw.number, &text, has_needle);
             until = excerpt.until;
         }
-        let text = printable(raw.bytes);
         if !self.push_field(&raw, &text, sink) {
             self.push_text(raw.number, &text, raw.is_wanted, raw.following, sink);
         }
@@ -330,6 +346,22 @@ impl Decoder {
             ..*minute
         })
     }
+}
+
+/// A line without what a terminal, mail or a web page has added. Only a log that is read as it
+/// comes still has that.
+#[inline(never)]
+fn as_written<'a>(raw: &mut RawLine<'a>) -> Cow<'a, str> {
+    let shown = printable(raw.bytes);
+    let decoded = markup::fragments(&shown).map(|it| printable(it.as_bytes()).into_owned());
+    let shown = decoded.map_or(shown, Cow::from);
+    let bare = unquote(&shown);
+    if bare.len() == shown.len() {
+        return shown;
+    }
+    // The next line is quoted too, so its first bytes show nothing.
+    raw.following = &[];
+    bare.to_owned().into()
 }
 
 /// Whether `text` goes on with the message `start`, whose last line is `width` bytes long.

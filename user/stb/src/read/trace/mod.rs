@@ -12,9 +12,11 @@ pub(crate) mod snapshot;
 pub(crate) mod steps;
 pub(crate) mod unread;
 
+use std::collections::HashSet;
+
 use super::{warn, Evidence};
 use crate::{
-    abi::{Anchor, Mode, Moment},
+    abi::{Anchor, Mode, Moment, LINUX_READ},
     capture::paste::Layer,
     read::recording::{drains::Drains, Recording},
     Capture, Dump, Entries, Entry, Error, Kind, Layout, Origin, Part, Snapshot, Step, Timeline,
@@ -35,6 +37,13 @@ const BEST_FIRST: [Kind; 6] = [
     Kind::HexList,
 ];
 
+/// Whether `other` has entries that `decoded` lacks, besides the mark that each read leaves.
+fn has_other_entries(other: &Timeline, decoded: &Timeline) -> bool {
+    let known = HashSet::<_>::from_iter(decoded.codes.iter().zip(&decoded.ticks));
+    let mut entries = other.codes.iter().zip(&other.ticks);
+    entries.any(|entry| *entry.0 != LINUX_READ && !known.contains(&entry))
+}
+
 /// Fills the columns from the best part that holds entries, and returns the snapshot's anchors.
 ///
 /// A passive driver's snapshot holds none; its anchors then time the next part's entries.
@@ -52,9 +61,13 @@ pub(super) fn read(
         let read = if timeline.codes.is_empty() {
             read_part(timeline, &mut anchors, part, layout)
         } else {
-            let left_out = ["left out: one trace is decoded at a time"];
-            read_part(&mut Timeline::default(), &mut Vec::new(), part, layout)
-                .map(|()| warn(timeline, part, left_out))
+            let mut other = Timeline::default();
+            read_part(&mut other, &mut Vec::new(), part, layout).map(|()| {
+                warn(timeline, part, ["left out: one trace is decoded at a time"]);
+                if has_other_entries(&other, timeline) {
+                    evidence.unread.push(format!("the trace in {}", part.name));
+                }
+            })
         };
         refusals.extend(read.err().map(|error| (part, error)));
     }

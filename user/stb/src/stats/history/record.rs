@@ -175,7 +175,7 @@ impl Record {
     /// What a bundle that is taken from a store calls its record.
     pub const PART: &'static str = "record.json";
     const FORMAT: json::Format = json::Format {
-        key: "stbread_record",
+        key: crate::Product::RECORD_KEY,
         version: 1,
     };
 
