@@ -182,6 +182,12 @@ impl Capture {
         Ok(())
     }
 
+    /// Whether a part shows sleeps without a trace or counters, so that damage to those is no error.
+    pub(crate) fn has_account_of_sleeps(&self) -> bool {
+        let is_account = |kind| matches!(kind, Kind::KernelLog | Kind::Ftrace | Kind::Observation);
+        self.parts.iter().any(|part| is_account(part.kind))
+    }
+
     /// The parts of one kind.
     pub fn parts_of(&self, kind: Kind) -> impl Iterator<Item = &Part> {
         self.parts.iter().filter(move |part| part.kind == kind)

@@ -12,7 +12,7 @@ use pmc::Stats;
 use suspend_stats::SuspendStats;
 
 pub(super) fn read(evidence: &mut Evidence, capture: &Capture) -> Result<(), Error> {
-    let has_more = evidence.timeline.origin.is_some() || !evidence.logs.is_empty();
+    let has_more = evidence.timeline.origin.is_some() || capture.has_account_of_sleeps();
     for part in &capture.parts {
         let is_its = |log: &&Log| log.begins_with(part);
         let parsed = match part.kind {
@@ -26,9 +26,7 @@ pub(super) fn read(evidence: &mut Evidence, capture: &Capture) -> Result<(), Err
         };
         // Damaged figures must not cost the trace or the log beside them.
         let parsed = match parsed {
-            Err(error) if !has_more && evidence.ftraces.is_empty() => {
-                return Err(error.in_part(&part.name))
-            }
+            Err(error) if !has_more => return Err(error.in_part(&part.name)),
             parsed => parsed.map_err(|error| format!("{error}; its figures are left out")),
         };
         match parsed {

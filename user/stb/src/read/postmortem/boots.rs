@@ -74,7 +74,7 @@ impl<'a> Boots<'a> {
         }
     }
 
-    /// As [`Self::whose`] without the logs, which may go on into the boot after the one wanted.
+    /// As [`Self::owner`] without the logs, which may go on into the boot after the one wanted.
     pub fn may_be_previous(&self, tag: Tag) -> bool {
         !self.is_own(tag) && (!self.has_noted_tag() || self.identifying_part(tag).is_some())
     }

@@ -177,7 +177,7 @@ struct Run {
     entries: Vec<Entry>,
     gaps: Vec<usize>,
     order: WordOrder,
-    /// That of its last load of the driver.
+    /// The tag of the boot's last load of the driver.
     tag: Option<Tag>,
     doubt: Option<Doubt>,
     is_blurred: bool,

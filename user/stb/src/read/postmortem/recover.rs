@@ -48,7 +48,7 @@ pub(crate) fn recover(
     }
     let image = match image(capture, present.warnings) {
         // A damaged file must not cost the evidence beside it.
-        Err(error) if present.origin.is_some() || !logs.is_empty() => {
+        Err(error) if present.origin.is_some() || capture.has_account_of_sleeps() => {
             present.warnings.push(error.to_string());
             None
         }

@@ -58,8 +58,7 @@ pub(super) fn read(
         };
         refusals.extend(read.err().map(|error| (part, error)));
     }
-    let is_text = |part: &Part| matches!(part.kind, Kind::KernelLog | Kind::Ftrace);
-    let has_more = !evidence.timeline.codes.is_empty() || capture.parts.iter().any(is_text);
+    let has_more = !evidence.timeline.codes.is_empty() || capture.has_account_of_sleeps();
     for (part, error) in refusals {
         if !has_more {
             return Err(error.in_part(&part.name));
