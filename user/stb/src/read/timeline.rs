@@ -98,6 +98,13 @@ impl Timeline {
         apart.map_or(0, |boot| boot.entries.end)
     }
 
+    /// Whether it holds the last entry of `other`, with the same stamp.
+    pub fn holds_end_of(&self, other: &Self) -> bool {
+        let last = other.codes.last().zip(other.ticks.last());
+        let mut entries = self.codes.iter().zip(&self.ticks);
+        entries.any(|entry| Some(entry) == last)
+    }
+
     /// Whether its only entries are those in the record of a stall.
     pub(crate) fn is_end_of_stall(&self) -> bool {
         let boot = self.previous_boot.as_ref();

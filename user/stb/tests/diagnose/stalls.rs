@@ -68,6 +68,20 @@ fn of_tasks(phase: Phase, tasks: &str) -> Report {
     ))
 }
 
+#[test]
+fn a_record_alone_makes_a_history_record() {
+    let (bytes, mut capture) = (record(1, 3, Phase::Suspend, WIFI), Capture::default());
+    let stall = stb::stall::Stall::parse("record", &bytes).unwrap();
+    capture.add_as("record", Kind::StallRecord, bytes);
+    let observation = stall.observation().to_bytes();
+    capture.add_as(Observation::PART, Kind::Observation, observation);
+
+    let record = stb::history::Record::of_sleep(&report(&capture)).unwrap();
+    assert!(record.is_failed_sleep());
+    assert_eq!(record.identity.kernel.as_deref(), Some("7.3.8"));
+    assert_eq!(record.sleep().unwrap().stall, Some(stall.name()));
+}
+
 fn summary(diagnosis: &Report) -> &str {
     let last = diagnosis.cycles.last().unwrap();
     last.cause.summary.as_deref().unwrap()

@@ -14,6 +14,7 @@ mod trend;
 use stb::{
     cycles::Outcome,
     history::{Event, Operation, Record, Sleep},
+    Severity,
 };
 
 /// A record for each letter: `g`ood, `b`ad, `h`ung, `?` incomplete, `p`anic, `n`o shutdown.
@@ -50,6 +51,13 @@ fn records(story: &str) -> Vec<Record> {
         records.push(record);
     }
     records
+}
+
+#[test]
+fn a_panic_is_as_grave_as_a_failed_sleep() {
+    use Severity::*;
+    let severities = Vec::from_iter(records("gbh?pn").iter().map(Record::severity));
+    assert_eq!(severities, [Info, Error, Error, Warning, Error, Warning]);
 }
 
 #[test]

@@ -102,14 +102,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if args.unverified {
         capture = unverified(&capture, args)?;
     }
-    let is_live = args.inputs.is_empty() && matches!(args.reading.read, None | Some(Source::Trace));
-    if is_live && postmortem::beside(&capture).is_some_and(|boot| boot.never_resumed()) {
-        terminal::note("an earlier boot ended in a sleep; --read previous-boot shows it");
-    }
     let is_text = |kind| matches!(kind, Kind::KernelLog | Kind::Ftrace);
     let text = capture.parts.iter().find(|part| is_text(part.kind));
     let text = text.map(|part| part.name.clone());
     let mut report = loader.analyse(capture, &args.inputs)?;
+    let is_live = args.inputs.is_empty() && matches!(args.reading.read, None | Some(Source::Trace));
+    if is_live && postmortem::beside(&report.timeline).is_some_and(|boot| boot.never_resumed()) {
+        terminal::note("an earlier boot ended in a sleep; --read previous-boot shows it");
+    }
     report.warnings.iter().for_each(terminal::warn);
     let timeline = &report.timeline;
     let has_more = timeline.pmc != stb::pmc::Stats::default() || timeline.recording.is_some();

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{bail, Context, Result};
 use jiff::{civil::DateTime, tz::TimeZone, Timestamp};
-use stb::{history::Record, redact::Redactor, Capture, Kind, Rules};
+use stb::{history::Record, Rules};
 
 use super::collect;
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
     output::history::{data, markdown, text, Report},
     render::terminal,
     save::destination::Replacing,
-    store::{baseline, Location, Store},
+    store::{Location, Store},
 };
 
 #[derive(clap::Args)]
@@ -130,7 +130,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let (output, stem) = (args.output.as_deref(), format!("stbread-{id}"));
         let destination = args.replacing.bundle(output, &stem, &inputs)?;
         let redactor = args.privacy.redactor(Rules::builtin());
-        collect::deliver(export(&store, id)?, &destination, redactor)?;
+        collect::deliver(store.export(id)?, &destination, redactor)?;
         return Ok(ExitCode::SUCCESS);
     }
     let records = &contents.records;
@@ -149,7 +149,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let is_shared = matches!(args.format, Format::Markdown);
     let redactor = is_shared.then(|| args.privacy.redactor(Rules::builtin()));
     if let Some(mut redactor) = redactor.flatten() {
-        contents.records = redacted(&contents.records, &mut redactor)?;
+        contents.redact_records(&mut redactor)?;
     }
     let report = Report::since(&store, &contents, first);
     terminal::print(|out| match args.format {
@@ -165,20 +165,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(failed)))
 }
 
-/// The records, redacted as they would be in a bundle.
-pub fn redacted(records: &[Record], redactor: &mut Redactor) -> Result<Vec<Record>> {
-    let stored = Vec::from_iter(records.iter().map(Record::to_bytes));
-    for bytes in &stored {
-        redactor.learn(Kind::Attachment, &bytes[..])?;
-    }
-    let redact = |bytes: &Vec<u8>| {
-        let mut copy = Vec::new();
-        redactor.copy(Kind::Attachment, &bytes[..], &mut copy)?;
-        Record::parse(&copy).context("cannot redact a record")
-    };
-    stored.iter().map(redact).collect()
-}
-
 fn open_copy(folder: &Path) -> Result<Store> {
     let name = folder.display();
     let metadata = folder.metadata().with_context(|| name.to_string())?;
@@ -186,7 +172,7 @@ fn open_copy(folder: &Path) -> Result<Store> {
         bail!("{name}: a store is a folder; stbread diagnose reads a bundle or a log");
     }
     let store = Store::open(folder)?.with_context(|| format!("{name}: this folder is empty"))?;
-    if (Notes { store: &store }).tell_of_a_sleep()? {
+    if (Notes { store: &store }).has_sleep()? {
         terminal::warn(format_args!(
             "{name}: a sleep had begun, and had no record yet when this was copied"
         ));
@@ -224,12 +210,4 @@ fn find(records: &[Record], choice: Choice) -> Result<u64> {
         (None, Choice::Last) => bail!("nothing has been recorded"),
         (None, Choice::Failure) => bail!("no record is of a failure"),
     }
-}
-
-/// A record's bundle, with all that a reader elsewhere lacks: its baseline, and the record itself.
-pub fn export(store: &Store, id: u64) -> Result<Capture> {
-    let (mut capture, record) = (store.capture(id)?, store.record(id)?);
-    baseline::add_for_record(&mut capture, store, &record);
-    capture.add_as(Record::PART, Kind::Attachment, record.to_bytes());
-    Ok(capture)
 }

@@ -17,7 +17,6 @@ use stb::{
     Product, Rules,
 };
 
-use super::history::export;
 use crate::{
     args::{
         common::{self, Format},
@@ -130,7 +129,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     if let Some((id, (path, destination))) = failure.zip(output) {
         let mut redactor = args.privacy.redactor(Rules::builtin());
-        Draft::from(export(&store, id)?).save(&destination, redactor.as_mut())?;
+        Draft::from(store.export(id)?).save(&destination, redactor.as_mut())?;
         let path = path.display();
         terminal::note(format_args!("the bundle of sleep {id} is in {path}"));
     }

@@ -29,7 +29,7 @@ use crate::{
     },
     store::Writer,
 };
-use note::{End, Note};
+use note::{End, HookNote};
 pub use notes::Notes;
 
 /// Longer than systemd lets the hook after a sleep take.
@@ -67,7 +67,7 @@ pub fn settle(notes: &Notes, mut tell: impl FnMut(&Record)) -> Result<()> {
                 stored?;
             }
         }
-        // A sleep's note goes last: without it, that of its boot would tell of another death.
+        // The sleep's note is removed last: a boot's note left alone would look like another crash.
         done.iter().try_for_each(|note| notes.remove(note))?;
     }
     Ok(())
@@ -90,7 +90,7 @@ pub fn record_empty_battery(notes: &Notes) -> Result<()> {
     Ok(())
 }
 
-/// Whether a killed writer has stored this already.
+/// Whether both are about one event. A writer may be killed after storing it.
 fn is_same(stored: &Record, new: &Record) -> bool {
     let start = |record: &Record| record.sleep().map(|_| record.boottime_ns);
     stored.identity.boot_id == new.identity.boot_id && start(stored) == start(new)
@@ -98,7 +98,7 @@ fn is_same(stored: &Record, new: &Record) -> bool {
 
 /// Stands in for a hook that was killed after a sleep.
 fn end_forgotten_sleep(notes: &Notes) -> Result<()> {
-    let is_over = |note: &Note| note.start.has_slept_since();
+    let is_over = |note: &HookNote| note.start.has_slept_since();
     if let Some(note) = notes.open_sleep()?.filter(is_over) {
         thread::sleep(WAKE_HOOK_TIME);
         let still_open = notes.open_sleep()?;
@@ -111,14 +111,14 @@ fn end_forgotten_sleep(notes: &Notes) -> Result<()> {
 
 /// What has ended and has no record.
 enum Due {
-    Sleep(Box<Note>, Box<End>),
+    Sleep(Box<HookNote>, Box<End>),
     /// All that is left of an earlier boot, with its last sleep last.
-    Boot(Vec<Note>),
+    Boot(Vec<HookNote>),
 }
 
 impl Due {
     /// The oldest. `notes` are in the order of [`Notes::read`].
-    fn next(notes: Vec<Note>, this_boot: &str) -> Option<Self> {
+    fn next(notes: Vec<HookNote>, this_boot: &str) -> Option<Self> {
         let boots = notes.chunk_by(|a, b| a.start.boot_id == b.start.boot_id);
         let mut boots: Vec<_> = boots.collect();
         boots.sort_by_key(|boot| (boot[0].start.boot_id == this_boot, boot[0].start.time));
@@ -143,8 +143,8 @@ mod tests {
     /// A sleep that has ended, as the first version of the notes has it.
     const SLEEP: &str = include_str!("../../tests/note-1.json");
 
-    fn sleep(boot_id: &str, at: u64, has_end: bool) -> Note {
-        let mut note: Note = serde_json::from_str(SLEEP).unwrap();
+    fn sleep(boot_id: &str, at: u64, has_end: bool) -> HookNote {
+        let mut note: HookNote = serde_json::from_str(SLEEP).unwrap();
         (note.start.boot_id, note.start.boottime_ns) = (boot_id.into(), at);
         note.start.time = at as i64;
         if let Subject::Sleep(sleep) = &mut note.subject {
@@ -153,13 +153,13 @@ mod tests {
         note
     }
 
-    fn boot(boot_id: &str, at: u64) -> Note {
+    fn boot(boot_id: &str, at: u64) -> HookNote {
         let mut note = sleep(boot_id, at, false);
         note.subject = Subject::Boot(Box::default());
         note
     }
 
-    fn due(notes: &[Note]) -> String {
+    fn due(notes: &[HookNote]) -> String {
         match Due::next(notes.into(), "now") {
             Some(Due::Sleep(note, end)) => {
                 format!("sleep {} {}", note.start.boottime_ns, end.is_prompt)
@@ -171,7 +171,7 @@ mod tests {
 
     #[test]
     fn a_note_with_readings_opens() {
-        let note: Note =
+        let note: HookNote =
             serde_json::from_str(include_str!("../../tests/note-readings-1.json")).unwrap();
         let sleep = note.sleep().unwrap();
         let sides = [&sleep.reading, &sleep.end.as_ref().unwrap().reading];

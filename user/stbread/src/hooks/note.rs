@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use stb::{
     doctor::Reading,
-    history::{excerpt, Operation, Power, Round},
-    identity::{Identity, Tags},
+    history::{excerpt, Event, Operation, Power, Record, Round},
+    identity::{Identity, Machine, Tags},
     Capture, Kind,
 };
 use stb_record::Root;
@@ -24,7 +24,7 @@ pub const SOAK: &str = "run";
 pub const SLEEP: &str = "sleep";
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Note {
+pub struct HookNote {
     stbread_note: u32,
     /// A store that was copied here must not take this machine's evidence for its own.
     machine_id: Option<String>,
@@ -37,9 +37,9 @@ pub struct Note {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
-    /// A shutdown removes it.
+    /// A running boot. A shutdown removes the note.
     Boot(Box<Identity>),
-    /// The end of the run removes it.
+    /// A running soak. The end of the run removes the note.
     Soak(Box<Identity>, Round),
     Sleep(Box<Begun>),
 }
@@ -68,7 +68,7 @@ pub struct End {
 }
 
 impl End {
-    /// Only that the sleep was over by then.
+    /// Says only that the sleep was over `at` that moment.
     pub fn bare(at: Moment) -> Self {
         Self {
             at,
@@ -130,7 +130,7 @@ impl End {
     }
 }
 
-impl Note {
+impl HookNote {
     pub fn now(subject: Subject) -> Result<Self> {
         Ok(Self {
             stbread_note: VERSION,
@@ -151,6 +151,24 @@ impl Note {
             Subject::Sleep(sleep) => Some(sleep),
             Subject::Boot(_) | Subject::Soak(..) => None,
         }
+    }
+
+    /// Adds to a record what only the note knows: its boot and, for the sleep that it is about,
+    /// the time, the request and the batteries.
+    pub fn complete(&self, mut record: Record, identity: Identity) -> Record {
+        if let (Event::Sleep(sleep), Some(begun)) = (&mut record.event, self.sleep()) {
+            sleep.operation = begun.operation;
+            sleep.before = begun.power.clone();
+            sleep.after = begun.end.as_ref().and_then(|it| it.power.clone());
+            (record.time, record.soak) = (self.start.time, begun.round);
+        }
+        record.boottime_ns = self.start.boottime_ns;
+        record.identity = Identity {
+            boot_id: Some(self.start.boot_id.clone()),
+            machine: Machine::default(),
+            ..identity
+        };
+        record
     }
 
     /// Names sort by boot, and within one put the sleeps last, in order.

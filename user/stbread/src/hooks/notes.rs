@@ -17,7 +17,7 @@ use stb::{
 };
 use stb_record::Root;
 
-use super::note::{Begun, End, Note, Subject, BOOT, SLEEP, SOAK};
+use super::note::{Begun, End, HookNote, Subject, BOOT, SLEEP, SOAK};
 use crate::{
     machine::{
         self, debug_messages,
@@ -38,7 +38,9 @@ pub struct Notes<'a> {
 impl Notes<'_> {
     /// Notes that this boot is running, and with what.
     pub fn begin_boot(&self) -> Result<()> {
-        self.write(&Note::now(Subject::Boot(machine::identity::read().into()))?)
+        self.write(&HookNote::now(Subject::Boot(
+            machine::identity::read().into(),
+        ))?)
     }
 
     /// The drivers may have been loaded since, or loaded again.
@@ -73,7 +75,7 @@ impl Notes<'_> {
             reading: Some(readings::counts(&root)),
             end: None,
         };
-        let mut note = Note::now(Subject::Sleep(sleep.clone().into()))?;
+        let mut note = HookNote::now(Subject::Sleep(sleep.clone().into()))?;
         self.write(&note)?;
         debug_messages::switch_on();
         ready();
@@ -93,7 +95,7 @@ impl Notes<'_> {
         let Some(note) = self.open_sleep()? else {
             return Ok(());
         };
-        // A slow battery may get this killed, and an open note tells of a hang.
+        // Close the note first: this may be killed at a slow battery, and an open note means a hang.
         self.end(note.clone(), Moment::now().map(End::bare))?;
         let end = End::now(&note.start);
         self.end(note, end)
@@ -108,7 +110,7 @@ impl Notes<'_> {
         })
     }
 
-    fn end(&self, mut note: Note, end: Result<End>) -> Result<()> {
+    fn end(&self, mut note: HookNote, end: Result<End>) -> Result<()> {
         let ended = end.and_then(|end| {
             if let Subject::Sleep(sleep) = &mut note.subject {
                 sleep.end = Some(end);
@@ -126,7 +128,7 @@ impl Notes<'_> {
     }
 
     /// This boot's last sleep, unless it has ended.
-    pub(super) fn open_sleep(&self) -> Result<Option<Note>> {
+    pub(super) fn open_sleep(&self) -> Result<Option<HookNote>> {
         let this_boot = moment::boot_id()?;
         let mut notes = self.read()?.into_iter();
         let last = notes.rfind(|note| note.start.boot_id == this_boot);
@@ -156,7 +158,7 @@ impl Notes<'_> {
     pub fn begin_round(&self, round: Round, tags: &Tags) -> Result<()> {
         let mut identity = Box::new(machine::identity::read());
         identity.tags.clone_from(tags);
-        self.write(&Note::now(Subject::Soak(identity, round))?)
+        self.write(&HookNote::now(Subject::Soak(identity, round))?)
     }
 
     pub fn drop_soak(&self) -> Result<()> {
@@ -164,13 +166,13 @@ impl Notes<'_> {
     }
 
     /// Whether there is a note of a sleep, even one that another machine wrote.
-    pub fn tell_of_a_sleep(&self) -> Result<bool> {
+    pub fn has_sleep(&self) -> Result<bool> {
         let names = store::names_in(&self.store.notes())?;
         Ok(names.iter().any(|name| name.contains(SLEEP)))
     }
 
     /// This machine's notes, by boot; within one, the sleeps come last and in order.
-    pub(super) fn read(&self) -> Result<Vec<Note>> {
+    pub(super) fn read(&self) -> Result<Vec<HookNote>> {
         let mut names = store::names_in(&self.store.notes())?;
         names.retain(|name| name.ends_with(ENDING));
         names.sort();
@@ -178,7 +180,7 @@ impl Notes<'_> {
         for path in names.iter().map(|name| self.store.notes().join(name)) {
             // Whoever settles may have removed it since.
             let Ok(bytes) = fs::read(&path) else { continue };
-            match serde_json::from_slice::<Note>(&bytes) {
+            match serde_json::from_slice::<HookNote>(&bytes) {
                 Ok(note) if !note.is_for(&machine_id) => {}
                 Ok(note) if self.path(&note.start.boot_id, &note.name()) == path => {
                     notes.push(note)
@@ -207,12 +209,12 @@ impl Notes<'_> {
         self.store.notes().join(format!("{boot_id}.{name}{ENDING}"))
     }
 
-    fn write(&self, note: &Note) -> Result<()> {
+    fn write(&self, note: &HookNote) -> Result<()> {
         let bytes = serde_json::to_vec(note).context("cannot write a note")?;
         store::write_private(&self.path(&note.start.boot_id, &note.name()), &bytes)
     }
 
-    pub(super) fn remove(&self, note: &Note) -> Result<()> {
+    pub(super) fn remove(&self, note: &HookNote) -> Result<()> {
         store::remove(&self.path(&note.start.boot_id, &note.name()))
     }
 }

@@ -5,13 +5,13 @@
 use anyhow::Result;
 use stb::{
     doctor::Readings,
-    history::{excerpt, Event, Observation, Record, Sleep},
-    identity::{Identity, Machine},
+    history::{excerpt, Observation, Record},
+    identity::Identity,
     stall::Stall,
     Capture, Kind, Knowledge, Options, Report,
 };
 
-use super::note::{Begun, End, Note};
+use super::note::{End, HookNote};
 use crate::{
     load,
     machine::{self, Facts, Source, Status},
@@ -20,7 +20,7 @@ use crate::{
 
 /// `None` if the evidence has no cycle for this sleep, not even one that failed to begin.
 pub fn judge(
-    note: &Note,
+    note: &HookNote,
     end: &End,
     store: &Store,
     knowledge: &Knowledge,
@@ -58,57 +58,24 @@ pub fn judge(
     };
     evidence.add_as(Observation::PART, Kind::Observation, observation.to_bytes());
 
-    let (mut sleep, summary) = Sleep::of(&report(&mut evidence, knowledge))?;
-    sleep.after = end.power.clone();
-    let record = dated(record(begun, sleep, summary), note, identity);
+    let record = Record::of_sleep(&report(&mut evidence, knowledge))?;
+    let record = note.complete(record, identity);
     if !record.is_good() {
         baseline::add(&mut evidence, store, &record.identity);
     }
     Some((record, evidence))
 }
 
-/// The record of a sleep, with what the hook before it has noted.
-pub fn record(begun: &Begun, mut sleep: Sleep, summary: Option<String>) -> Record {
-    sleep.operation = begun.operation;
-    sleep.before = begun.power.clone();
-    Record {
-        summary,
-        soak: begun.round,
-        ..Record::new(Event::Sleep(sleep.into()))
-    }
-}
-
-/// A part that cannot be read stays in the bundle, and the verdict does without it.
+/// If nothing can be read, the report is empty, and the bundle gets a warning that says why.
 pub fn report(evidence: &mut Capture, knowledge: &Knowledge) -> Report {
-    let mut rest = evidence.clone();
-    let mut report = load::report(rest.clone(), knowledge, &Options::default());
-    if let Err(error) = &report {
+    load::report(evidence.clone(), knowledge, &Options::default()).unwrap_or_else(|error| {
         evidence.warnings.push(format!("{error:#}"));
-        rest.parts.retain(|part| part.kind.is_text(&part.bytes));
-        report = load::report(rest.clone(), knowledge, &Options::default());
-    }
-    report.unwrap_or_else(|_| {
-        rest.parts.retain(|part| part.kind == Kind::Observation);
-        load::report(rest, knowledge, &Options::default()).unwrap_or_default()
+        Report::default()
     })
 }
 
-/// Gives a record the time and the boot in which `note` was made.
-pub fn dated(record: Record, note: &Note, identity: Identity) -> Record {
-    Record {
-        time: note.start.time,
-        boottime_ns: note.start.boottime_ns,
-        identity: Identity {
-            boot_id: Some(note.start.boot_id.clone()),
-            machine: Machine::default(),
-            ..identity
-        },
-        ..record
-    }
-}
-
-/// This sleep's stretch of the trace. Most machines have none to read, which is no news.
-fn trace(note: &Note, end: &End) -> Result<Capture> {
+/// This sleep's stretch of the trace. Most machines have none to read, so that is no error.
+fn trace(note: &HookNote, end: &End) -> Result<Capture> {
     if Status::of(&Facts::gather()).route.is_none() {
         return Ok(Capture::default());
     }

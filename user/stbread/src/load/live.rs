@@ -19,12 +19,12 @@ use crate::{
 };
 
 impl Loader<'_> {
-    /// This boot, with all that it can tell.
+    /// All the evidence of this boot.
     pub(super) fn this_machine(self) -> Result<Capture> {
         self.with_stalls(&mut search_for_stalls())
     }
 
-    /// The same, with those of the `stalls` that are about the boots which it holds.
+    /// As [`Self::this_machine`]. Takes from `stalls` the records about the boots in the capture.
     fn with_stalls(self, stalls: &mut Search) -> Result<Capture> {
         let source = self.reading.read;
         if matches!(self.need, Need::Trace | Need::Files) {
@@ -66,14 +66,14 @@ impl Loader<'_> {
     pub fn boots(self, boots: u32) -> Result<Report> {
         let mut stalls = search_for_stalls();
         let (now, source) = (self.with_stalls(&mut stalls)?, self.reading.read);
+        let mut report = self.analyse(now, &[])?;
         let is_trace = matches!(source, None | Some(Source::Trace));
         let remains = (is_trace && boots > 1).then(|| {
             let hang = Store::unchecked(Location::of_hooks().as_ref()).last_hang();
-            postmortem::remains(&now, hang)
+            postmortem::remains(&report.timeline, hang)
         });
         let remains = remains.flatten();
         let has_last = remains.is_some() || matches!(source, Some(Source::PreviousBoot));
-        let mut report = self.analyse(now, &[])?;
 
         let newest = 1 + u32::from(has_last);
         // Not every machine has a journal, or one that outlives a boot.

@@ -25,7 +25,7 @@ use std::{
 use anyhow::{anyhow, bail, Context, Result};
 use stb::{redact::Redactor, Capture, Error, Intake, Kind, Knowledge, Options, Report};
 
-use crate::{machine, render::terminal, store::baseline::Past};
+use crate::{machine, render::terminal, store::baseline::StoreReader};
 pub use files::NOTES_ENDING;
 pub use grouping::{Grouped, Grouping};
 use mapped::Windows;
@@ -240,8 +240,8 @@ impl<'a> Loader<'a> {
         }
         let file = File::open(path).with_context(whole_name)?;
         let mut capture = self.stream(name, file.try_clone()?, Some(&file), is_named)?;
-        if let Some((past, id)) = is_named.then(|| Past::around(path)).flatten() {
-            past.add_for_id(&mut capture, id);
+        if let Some((reader, id)) = is_named.then(|| StoreReader::around(path)).flatten() {
+            reader.add_for_id(&mut capture, id);
         }
         Ok(capture)
     }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use stb::{bundle::ENDING, Capture, Error};
 
 use super::{files, refusal};
-use crate::store::{baseline::Past, Store};
+use crate::store::{baseline::StoreReader, Store};
 
 /// A file, a folder or a store's record. Any of them may turn out to be one report.
 #[derive(Clone)]
@@ -35,9 +35,9 @@ pub enum Content {
         prefix: String,
     },
     /// The bundle of a store's record.
-    Stored(Arc<Past>, u64),
+    Stored(Arc<StoreReader>, u64),
     /// A store's record whose bundle has been pruned.
-    Record(Arc<Past>, u64),
+    Record(Arc<StoreReader>, u64),
     /// What has been read already: an archive's member, or a stream, which can be read only once.
     Held(Box<Capture>),
     Folder(Arc<[Node]>),
@@ -116,9 +116,9 @@ impl Node {
     }
 
     /// The store that it is a record of.
-    pub fn store(&self) -> Option<&Past> {
+    pub fn store(&self) -> Option<&StoreReader> {
         match &self.content {
-            Content::Stored(past, _) | Content::Record(past, _) => Some(past),
+            Content::Stored(reader, _) | Content::Record(reader, _) => Some(reader),
             _ => None,
         }
     }
@@ -174,13 +174,13 @@ fn folder(path: &Path, prefix: &str, above: &[&Path]) -> Content {
 }
 
 fn records(store: Store, prefix: &str) -> Result<Content> {
-    let (ids, past) = (store.ids()?, Arc::new(Past::new(store)));
+    let (ids, reader) = (store.ids()?, Arc::new(StoreReader::new(store)));
     let node = |id| {
-        let (path, content) = match past.store.bundle(id) {
-            Some(path) => (path, Content::Stored(past.clone(), id)),
+        let (path, content) = match reader.store.bundle(id) {
+            Some(path) => (path, Content::Stored(reader.clone(), id)),
             None => (
-                past.store.record_path(id),
-                Content::Record(past.clone(), id),
+                reader.store.record_path(id),
+                Content::Record(reader.clone(), id),
             ),
         };
         let name = within(

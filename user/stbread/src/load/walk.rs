@@ -43,9 +43,9 @@ impl Loader<'_> {
         match &node.content {
             Content::File { path, is_named } => self.file(path, &node.name, *is_named),
             Content::Whole { path, prefix } => self.input(path, &node.name, prefix),
-            Content::Stored(past, id) => {
-                let mut capture = self.file(&past.store.bundle_path(*id), &node.name, false)?;
-                past.add_for_id(&mut capture, *id);
+            Content::Stored(reader, id) => {
+                let mut capture = self.file(&reader.store.bundle_path(*id), &node.name, false)?;
+                reader.add_for_id(&mut capture, *id);
                 Ok(capture)
             }
             Content::Held(capture) => Ok((**capture).clone()),
@@ -154,9 +154,9 @@ impl<'a, T: Send> Walk<'a, T> {
 
     /// For a node that is known to be one report.
     pub fn one_report(&self, node: &Node) -> Result<Box<Member<T>>> {
-        if let Content::Record(past, id) = &node.content {
-            let mut report = self.redacted(past.store.record(*id)?)?.report();
-            report.machine = Some(past.machine);
+        if let Content::Record(reader, id) = &node.content {
+            let mut report = self.redacted(reader.store.record(*id)?)?.report();
+            report.machine = Some(reader.machine);
             return Ok(self.kept(node.name.clone(), report, Some(node.clone())));
         }
         let capture = match &node.content {
@@ -197,9 +197,9 @@ impl<'a, T: Send> Walk<'a, T> {
             .loader
             .redacting(own.as_ref())
             .analyse(capture, named)?;
-        if let Content::Stored(past, id) = &origin.content {
-            report.machine = Some(past.machine);
-            report.id = past
+        if let Content::Stored(reader, id) = &origin.content {
+            report.machine = Some(reader.machine);
+            report.id = reader
                 .store
                 .record(*id)
                 .map_or(report.id, |it| Some(it.report_id()));
@@ -218,10 +218,10 @@ impl<'a, T: Send> Walk<'a, T> {
     fn kept(&self, name: String, report: Report, origin: Option<Node>) -> Box<Member<T>> {
         let (report, kept) = (self.keep)(report);
         let record = match origin.as_ref().map(|it| &it.content) {
-            Some(Content::Stored(past, id) | Content::Record(past, id))
+            Some(Content::Stored(reader, id) | Content::Record(reader, id))
                 if self.loader.keeps_records =>
             {
-                past.store.record(*id).ok()
+                reader.store.record(*id).ok()
             }
             _ => None,
         };

@@ -19,7 +19,7 @@ const DEBUGFS_ATTACHMENTS: [&str; 2] = ["amd_stb/info", "wakeup_sources"];
 /// The evidence of this boot and the one before. What cannot be read is a warning.
 pub fn everything(source: Source) -> Capture {
     let mut all = match source {
-        Source::Trace => postmortem::gather(&[]),
+        Source::Trace => postmortem::gather(),
         _ => Capture::default(),
     };
     all.extend(this_boot(source));

@@ -9,7 +9,7 @@ use rustix::io::Errno;
 use stb::{
     history::Observation,
     postmortem::{self, PreviousBoot},
-    Capture, Kind, PSTORE,
+    Capture, Kind, Timeline, PSTORE,
 };
 
 use super::{explain, facts, journal, kmsg, moment, pstore, DriverInfo, MP2};
@@ -36,7 +36,7 @@ pub fn note() -> Option<Note> {
 
 /// The previous boot alone.
 pub fn capture() -> Result<Capture> {
-    let mut capture = gather(&[]);
+    let mut capture = gather();
     let is_evidence = |kind| !matches!(kind, Kind::BootNotes | Kind::Attachment);
     if !capture.parts.iter().any(|part| is_evidence(part.kind)) {
         let advice = "Its trace needs the amd_stb driver; see stbread status.";
@@ -47,10 +47,19 @@ pub fn capture() -> Result<Capture> {
     Ok(capture)
 }
 
-/// All there is of the previous boot. `notes` may be of any boots, in any order.
-///
-/// What cannot be read is a warning.
-pub fn gather(notes: &[Note]) -> Capture {
+/// All there is of the previous boot. What cannot be read is a warning.
+pub fn gather() -> Capture {
+    gather_with(&[]).0
+}
+
+/// As [`gather`], helped by a boot's `notes`. `None` if another boot has run since that one.
+pub fn gather_boot(boot_id: &str, notes: &[Note]) -> Option<Capture> {
+    let (capture, previous) = gather_with(notes);
+    previous.is_none_or(|it| it == boot_id).then_some(capture)
+}
+
+/// Also returns the previous boot's id, if the journal or a note gives it.
+fn gather_with(notes: &[Note]) -> (Capture, Option<String>) {
     let mut found = Capture::default();
     add_dram(&mut found);
     add_file(&mut found, MP2, Kind::Mp2);
@@ -74,7 +83,8 @@ pub fn gather(notes: &[Note]) -> Capture {
 
     let mut tags: Vec<_> = of_last.iter().filter_map(|note| note.tag).collect();
     if last.is_none() {
-        tags.extend(proven(&found).and_then(|boot| boot.boot_tag));
+        let dead = stb::decode(&found, &stb::Options::default()).ok();
+        tags.extend(dead.and_then(|it| it.previous_boot?.boot_tag));
     }
     let end = start_of_boot(0);
     match journal.as_ref().filter(|journal| is_last(&journal.note)) {
@@ -92,7 +102,7 @@ pub fn gather(notes: &[Note]) -> Capture {
     }
     let alive_s = last.map(|note| note.unix_s);
     pstore::add(&mut found, &pstore::Boot { tags, alive_s });
-    found
+    (found, last.map(|note| note.boot_id.clone()))
 }
 
 /// Adds the driver's copy of DRAM, if it is loaded.
@@ -117,15 +127,13 @@ fn add_file(capture: &mut Capture, file: &str, kind: Kind) {
 }
 
 /// What DRAM shows of an earlier boot, unless `trace`, which is this boot's, shows it too.
-pub fn beside(trace: &Capture) -> Option<PreviousBoot> {
+pub fn beside(trace: &Timeline) -> Option<PreviousBoot> {
     let mut capture = Capture::default();
     add_dram(&mut capture);
-    proven(&capture)?;
-    let traces = trace
-        .parts_of(Kind::Snapshot)
-        .chain(trace.parts_of(Kind::Dump));
-    capture.parts.extend(traces.cloned());
-    proven(&capture).filter(|boot| !boot.is_in_this_trace)
+    let dead = stb::decode(capture, &stb::Options::default()).ok()?;
+    let is_in_trace = trace.holds_end_of(&dead);
+    dead.previous_boot
+        .filter(|it| it.proven > 0 && !is_in_trace)
 }
 
 /// A sleep that an earlier boot never ended, as the hooks have recorded it.
@@ -144,29 +152,24 @@ impl Hang {
 }
 
 /// The previous boot, if there is more of it than its journal and `trace` have.
-pub fn remains(trace: &Capture, hang: Option<Hang>) -> Option<Capture> {
+pub fn remains(trace: &Timeline, hang: Option<Hang>) -> Option<Capture> {
     let has_entries = beside(trace).is_some();
     let hang = hang.filter(Hang::ended_previous_boot);
     if !has_entries && hang.is_none() && !pstore::has_records() {
         return None;
     }
-    let mut capture = gather(&[]);
-    // Nobody asked for these parts, so it is no news if one is missing.
+    let mut capture = gather();
+    // Nobody asked for these parts, so a missing one needs no warning.
     capture.warnings.clear();
     capture
         .parts
         .retain(|part| has_entries || part.kind != Kind::PreviousBoot);
     let has_crash = capture.parts.iter().any(|part| part.name == PSTORE);
-    let is_news = has_entries || has_crash || hang.is_some();
+    let has_more = has_entries || has_crash || hang.is_some();
     if let Some(hang) = hang {
         capture.add_as(Observation::PART, Kind::Observation, hang.observation);
     }
-    is_news.then_some(capture)
-}
-
-fn proven(capture: &Capture) -> Option<PreviousBoot> {
-    let timeline = stb::decode(capture, &stb::Options::default()).ok()?;
-    timeline.previous_boot.filter(|boot| boot.proven > 0)
+    has_more.then_some(capture)
 }
 
 /// The lines of a boot's log that show that the one before it is over, and if they can, why: the

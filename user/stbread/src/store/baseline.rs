@@ -30,7 +30,7 @@ pub fn add_here(capture: &mut Capture) {
 }
 
 /// A store whose bundles are being read.
-pub struct Past {
+pub struct StoreReader {
     pub store: Store,
     /// See [`stb::Report::machine`].
     pub machine: Id,
@@ -38,7 +38,7 @@ pub struct Past {
     good: Mutex<HashMap<[Option<String>; 3], Vec<u8>>>,
 }
 
-impl Past {
+impl StoreReader {
     pub fn new(store: Store) -> Self {
         // No two stores begin with the same record.
         let ids = store.ids().unwrap_or_default();
@@ -75,13 +75,8 @@ impl Past {
     }
 }
 
-/// As [`Past::add_for_id`].
-pub fn add_for_record(capture: &mut Capture, store: &Store, record: &Record) {
-    add_observation(capture, record);
-    add(capture, store, &record.identity);
-}
-
-fn add_observation(capture: &mut Capture, record: &Record) {
+/// Adds the observation that `record` implies, unless the capture has its own.
+pub(super) fn add_observation(capture: &mut Capture, record: &Record) {
     let is_observed = capture.parts_of(Kind::Observation).next().is_some();
     if let Some(sleep) = record.sleep().filter(|_| !is_observed) {
         let observation = sleep.observation().to_bytes();

@@ -6,6 +6,7 @@
 //! take no lock, and neither a kill nor a full disk can reach an earlier record.
 
 pub mod baseline;
+mod export;
 pub mod hang;
 pub mod stalls;
 #[cfg(test)]

@@ -89,6 +89,12 @@ impl Search {
         search
     }
 
+    /// The first record that is left, and is `wanted`.
+    pub fn find(&self, wanted: impl Fn(&Stall) -> bool) -> Option<&Stall> {
+        let mut stalls = self.found.iter().filter_map(|it| it.stall.as_ref());
+        stalls.find(|it| wanted(it))
+    }
+
     /// Takes out the records that are `wanted`, to be added to a capture.
     pub fn take(&mut self, wanted: impl Fn(&Found) -> bool) -> Capture {
         let mut capture = Capture::default();
@@ -131,13 +137,14 @@ impl Store {
         Search::new(&self.folder)
     }
 
-    /// Once this returns, `record` is on disk. The oldest records make room.
-    pub fn keep_stall(&self, record: &[u8]) -> Result<()> {
+    /// Puts `record` on disk, and returns it parsed unless it is damaged. The oldest make room.
+    pub fn keep_stall(&self, record: &[u8]) -> Result<Option<Stall>> {
         let folder = self.folder.join(FOLDER);
         make_folder(&folder, 0o700)
             .and_then(|()| fs::File::open(&self.folder)?.sync_all())
             .with_context(|| format!("cannot make {}", folder.display()))?;
-        let name = Stall::parse(PART, record).map(|it| it.name());
+        let stall = Stall::parse(PART, record).ok();
+        let name = stall.as_ref().map(Stall::name);
         let path = folder.join(name.as_deref().unwrap_or("unreadable"));
         write_private(&path, record)?;
         let synced = fs::File::open(&folder).and_then(|it| it.sync_all());
@@ -146,6 +153,7 @@ impl Store {
         // After a hang the clock may be wrong, and make the new one look the oldest.
         let others = files(&self.folder)?.into_iter().filter(|it| it.1 != path);
         let mut oldest = others.rev().skip(MAX_KEPT - 1);
-        oldest.try_for_each(|(_, path)| remove(&path))
+        oldest.try_for_each(|(_, path)| remove(&path))?;
+        Ok(stall)
     }
 }

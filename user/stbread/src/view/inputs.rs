@@ -16,7 +16,6 @@ use super::{
     overview::{page_key, Overview},
 };
 use crate::{
-    commands::history,
     load::{self, Grouped, Grouping, Loader, Member, Need, Reading},
     model::{tracks_of, Model},
     render::terminal,
@@ -98,7 +97,7 @@ impl Inputs {
         let mut contents = store.contents()?;
         contents.warnings.iter().for_each(terminal::warn);
         if let Some(mut redactor) = self.redactor.as_ref().map(load::lock) {
-            contents.records = history::redacted(&contents.records, &mut redactor)?;
+            contents.redact_records(&mut redactor)?;
             let warnings = contents.warnings.iter_mut();
             warnings.for_each(|warning| *warning = redactor.warning(warning));
         }
@@ -121,7 +120,7 @@ impl Inputs {
         let (title, report) = match pages {
             Pages::Store(store) => {
                 let id = key.parse().ok().context(unknown)?;
-                let report = loader.analyse(history::export(store, id)?, &[])?;
+                let report = loader.analyse(store.export(id)?, &[])?;
                 (format!("{}, record {id}", self.title()), report)
             }
             Pages::Members(members) => {

@@ -12,7 +12,7 @@ use crate::{
 const HIGH_PERCENT: f64 = 12.0;
 /// and so is this power. It is what a large battery hides.
 const HIGH_WATTS: f64 = 2.0;
-/// The same for a battery that does not say what it can hold.
+/// The power that is high if the battery does not say what it can hold.
 const HIGH_WATTS_UNGAUGED: f64 = 1.0;
 /// Twice the machine's own earlier drain is high from this share on.
 const RAISED_PERCENT: f64 = 8.0;
@@ -101,7 +101,7 @@ fn is_high(drain: Drain, usual: Option<f64>) -> bool {
 fn low_residency(sleeps: &[(&Record, &Sleep)], records: &[Record], first: u64) -> Option<Finding> {
     let measure = |&(record, sleep): &(_, &Sleep)| {
         let all = sleep.asleep_us.filter(|&us| us >= MIN_RESIDENCY_US)?;
-        // A sleep that never reached S0i3 has failed, and is told as that.
+        // A sleep that never reached S0i3 is reported as a failure instead.
         let share = sleep
             .residency()
             .filter(|_| sleep.outcome != Outcome::Shallow)?;
@@ -209,7 +209,7 @@ fn onset(measured: &[Measured], records: &[Record]) -> Option<Step> {
     if is_present && !steps.last()?.changes.is_empty() {
         return steps.pop();
     }
-    // Good and bad sleeps may take turns after a change, and that change is still the news.
+    // Good and bad sleeps may take turns after a change, and that change is still the one to name.
     let best = steps.iter().map(|it| it.score).max()?;
     steps.retain(|it| {
         it.score == best || (it.score + MIN_USUAL as i64 > best && !it.changes.is_empty())

@@ -10,7 +10,7 @@ use super::{Drain, NoDrain, Power};
 use crate::{
     cycles::{CycleKind, Outcome},
     model::{identity::Identity, json},
-    Error,
+    Error, Severity,
 };
 
 /// One entry of a history.
@@ -101,6 +101,9 @@ pub struct Sleep {
     pub kind: Option<CycleKind>,
     /// If the kernel went through several cycles, the worst outcome.
     pub outcome: Outcome,
+    /// Whether a finding on it is an error, such as a crash, though the outcome is no failure.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_error: bool,
     /// The device, task or block that the evidence names as the cause of a failure.
     pub culprit: Option<String>,
     /// The [name](crate::stall::Stall::name) of the stall recorder's record of it.
@@ -108,7 +111,7 @@ pub struct Sleep {
     pub stall: Option<String>,
     /// What woke it.
     pub wake: Option<String>,
-    /// The time from going down to coming up.
+    /// The time from going down to coming up. If there were several cycles, their total.
     pub asleep_us: Option<u64>,
     /// The time in the deepest state.
     pub hw_sleep_us: Option<u64>,
@@ -119,7 +122,7 @@ pub struct Sleep {
     /// Whether `suspend_us` is only a lower bound, since no line of the log marks the sleep.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub suspend_is_at_least: bool,
-    /// The same of `resume_us`.
+    /// Whether `resume_us` is only a lower bound.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub resume_is_at_least: bool,
     /// The batteries just before it.
@@ -132,7 +135,7 @@ pub struct Sleep {
     /// Whether an external display was in use just before it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub docked_before: bool,
-    /// The same just after it.
+    /// Whether an external display was in use just after it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub docked_after: bool,
     /// What woke it unasked, such as "the touchpad woke it after 4 minutes, with the lid shut".
@@ -209,6 +212,16 @@ impl Record {
     /// Whether it is about a sleep that failed.
     pub fn is_failed_sleep(&self) -> bool {
         self.sleep().is_some_and(|sleep| sleep.outcome.is_failure())
+    }
+
+    /// How grave it is. A sleep that simply worked is [`Severity::Info`].
+    pub fn severity(&self) -> Severity {
+        match &self.event {
+            Event::Sleep(sleep) if sleep.outcome.is_failure() || sleep.has_error => Severity::Error,
+            Event::Sleep(sleep) if sleep.is_good() => Severity::Info,
+            Event::Panic => Severity::Error,
+            Event::Sleep(_) | Event::NoShutdown | Event::RanEmpty => Severity::Warning,
+        }
     }
 
     /// The record as it is stored.

@@ -34,9 +34,9 @@ impl Tally {
 pub struct Period {
     /// The id of its first sleep.
     pub first: u64,
-    /// That of its last.
+    /// The id of its last sleep.
     pub last: u64,
-    /// Its sleeps.
+    /// How many of its sleeps failed.
     #[serde(flatten)]
     pub tally: Tally,
     /// What sets it apart from the one before.
@@ -48,7 +48,7 @@ pub struct Period {
 pub struct Onset {
     /// The id of a good sleep.
     pub last_good: u64,
-    /// That of the failure after it.
+    /// The id of the failure after it.
     pub first_bad: u64,
     /// What changed between them.
     pub changes: Vec<Change>,
@@ -59,15 +59,15 @@ pub struct Onset {
 pub struct Trend {
     /// Pruning spares failures, so only the records from this id on are a fair sample.
     pub whole_since: u64,
-    /// Of those records.
+    /// The failures among those records.
     pub tally: Tally,
-    /// The same sleeps, oldest first.
+    /// Those records, grouped by their versions, oldest first.
     pub periods: Vec<Period>,
     /// `None` unless a failure follows a good sleep.
     pub onset: Option<Onset>,
     /// The median drain of the good sleeps that have one.
     pub usual_watts: Option<f64>,
-    /// The same as a share of the battery, for a night.
+    /// The median share of the battery that a night of good sleep costs.
     pub usual_percent_per_night: Option<f64>,
 }
 

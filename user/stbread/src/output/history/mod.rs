@@ -37,7 +37,8 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// Whether a sleep failed, or a finding is an error. That is what `--check` asks.
+    /// Whether a sleep failed, or a finding is an error. That is what `--check` asks, so a
+    /// panic while awake does not count.
     pub fn has_error(&self) -> bool {
         let is_error = |finding: &Finding| finding.severity == Severity::Error;
         self.records.iter().any(Record::is_failed_sleep) || self.findings.iter().any(is_error)

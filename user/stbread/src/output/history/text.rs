@@ -8,10 +8,7 @@ use std::{
 };
 
 use jiff::{tz::TimeZone, Timestamp};
-use stb::{
-    history::{Change, Event, Onset, Record, Sleep, Tally, NORMAL_DRAIN},
-    Severity,
-};
+use stb::history::{Change, Event, Onset, Record, Sleep, Tally, NORMAL_DRAIN};
 
 use super::{words, Report};
 use crate::{
@@ -57,13 +54,8 @@ pub fn write(
     hidden(out, palette, others, ["record", "records"])?;
 
     for record in explained(report, all) {
-        let severity = if record.is_failed_sleep() {
-            Severity::Error
-        } else {
-            Severity::Warning
-        };
         let explanation = words::explanation(record);
-        text.problem(out, severity, &words::lead(record), &explanation)?;
+        text.problem(out, record.severity(), &words::lead(record), &explanation)?;
         if let Some(bundle) = report.store.bundle(record.id) {
             writeln!(out, "  Bundle: {}", plain(&bundle.to_string_lossy()))?;
         }

@@ -66,7 +66,7 @@ pub fn explanation(record: &Record) -> String {
     sentences.join(" ")
 }
 
-/// One line on a record that is bad news.
+/// One line on a record that is not of a good sleep.
 pub fn verdict(record: &Record, bundle: Option<&Path>) -> String {
     let mut line = format!("{}: {}", lead(record), explanation(record));
     if let Some(path) = bundle {

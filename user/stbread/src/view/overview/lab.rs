@@ -10,10 +10,10 @@ use stb::{
     history,
     identity::Identity,
     tracks::Tone,
-    Basis, Id, Measure, Report, Severity,
+    Id, Report, Severity,
 };
 
-use super::{Change, Figures, Group, News, Overview, Rates, Signature, Sleep};
+use super::{Change, Figures, Group, LinkedHeadline, Overview, Rates, Signature, Sleep};
 use crate::{
     load::{Member, Reports},
     output::diagnosis::{by::By, words},
@@ -35,10 +35,12 @@ impl<'a> Row<'a> {
     fn all_of(member: &'a Member) -> Vec<Self> {
         let report = &member.report;
         let with_errors = report.cycles_with_errors();
+        // A record whose bundle was pruned has no findings.
+        let had_error = recorded_sleep(member).is_some_and(|it| it.has_error);
         let of_cycle = |cycle: &'a Cycle| Self {
             member,
             cycle: Some(cycle),
-            tone: Tone::of_cycle(cycle.outcome, with_errors.contains(&cycle.id)),
+            tone: Tone::of_cycle(cycle.outcome, had_error || with_errors.contains(&cycle.id)),
         };
         let mut rows = Vec::from_iter(report.cycles.iter().map(of_cycle));
         let has_own_error = fleet::other_errors(report).any(|it| it.cycles.is_empty());
@@ -99,27 +101,19 @@ impl<'a> Row<'a> {
     }
 
     fn figures(self, cycle: &Cycle) -> Figures {
-        // A record's drain is that of one sleep, and not of each in its bundle.
-        let is_alone = self.member.report.cycles.len() == 1;
-        let record = self.member.record.as_deref().filter(|_| is_alone);
-        let recorded = record.and_then(history::Record::sleep);
-        let us = |measure| cycle.durations.whole_us(measure);
-        let basis = |measure| cycle.durations.get(measure).map(|it| it.basis);
-        let is_at_least = |measure| basis(measure) == Some(Basis::LogNearest);
+        let recorded = recorded_sleep(self.member);
         Figures::of(&history::Sleep {
-            kind: Some(cycle.kind),
-            wake: cycle.wake.clone(),
-            asleep_us: us(Measure::Asleep),
-            hw_sleep_us: us(Measure::HwSleep),
-            suspend_us: us(Measure::Suspend),
-            resume_us: us(Measure::Resume),
-            suspend_is_at_least: is_at_least(Measure::Suspend),
-            resume_is_at_least: is_at_least(Measure::Resume),
             before: recorded.and_then(|it| it.before.clone()),
             after: recorded.and_then(|it| it.after.clone()),
-            ..history::Sleep::default()
+            ..history::Sleep::of(cycle)
         })
     }
+}
+
+/// The hooks' record of the report's only cycle. With several, the record is about them together.
+fn recorded_sleep(member: &Member) -> Option<&history::Sleep> {
+    let is_alone = member.report.cycles.len() == 1;
+    member.record.as_deref().filter(|_| is_alone)?.sleep()
 }
 
 /// What the page calls a report. It stays the same when others come and go.
@@ -248,12 +242,17 @@ fn changes(rows: &[Row]) -> Vec<Change> {
     rows.iter().enumerate().filter_map(change).collect()
 }
 
-fn difference(reports: &Reports) -> Option<News> {
+fn difference(reports: &Reports) -> Option<LinkedHeadline> {
     let text = By::most_telling(reports)?.sentences().into_iter().next()?;
-    Some(News::new(Severity::Error, "Stands out", &text, Vec::new()))
+    Some(LinkedHeadline::new(
+        Severity::Error,
+        "Stands out",
+        &text,
+        Vec::new(),
+    ))
 }
 
-fn commonest(signatures: &[Signature], rows: &[Row]) -> Option<News> {
+fn commonest(signatures: &[Signature], rows: &[Row]) -> Option<LinkedHeadline> {
     let sleeps = &signatures.first()?.sleeps;
     let row = rows[*sleeps.last()?];
     let cause = &row.cycle?.cause;
@@ -262,8 +261,8 @@ fn commonest(signatures: &[Signature], rows: &[Row]) -> Option<News> {
     let text = cause.summary.as_deref().filter(|_| cause.rule.is_some())?;
     fleet::signature(row.cycle?)?;
     let lead = "The commonest trouble";
-    let mut news = News::new(Severity::Warning, lead, text, sleeps.clone());
-    news.line.advice = cause.advice.clone();
-    news.line.known_bug = finding.and_then(|it| it.known_bug.clone());
-    Some(news)
+    let mut headline = LinkedHeadline::new(Severity::Warning, lead, text, sleeps.clone());
+    headline.line.advice = cause.advice.clone();
+    headline.line.known_bug = finding.and_then(|it| it.known_bug.clone());
+    Some(headline)
 }

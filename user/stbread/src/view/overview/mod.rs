@@ -28,7 +28,7 @@ pub struct Overview {
     machine_in_brief: Option<String>,
     is_lab: bool,
     pub tally: String,
-    pub headlines: Vec<News>,
+    pub headlines: Vec<LinkedHeadline>,
     normal: Option<&'static str>,
     sleeps: Vec<Sleep>,
     machines: Machines,
@@ -41,7 +41,7 @@ pub struct Overview {
 
 /// A headline, with the places of the sleeps that it is about.
 #[derive(Serialize)]
-pub struct News {
+pub struct LinkedHeadline {
     #[serde(flatten)]
     pub line: Headline,
     is_finding: bool,
@@ -124,7 +124,7 @@ struct Signature {
     sleeps: Vec<usize>,
 }
 
-impl News {
+impl LinkedHeadline {
     fn new(severity: Severity, lead: &str, text: &str, sleeps: Vec<usize>) -> Self {
         Self {
             line: Headline::new(severity, lead, text.trim_end_matches('.')),

@@ -10,7 +10,7 @@ use stb::{
     Finding, Id, Severity,
 };
 
-use super::{lab, Change, Figures, News, Overview, Rates, Sleep};
+use super::{lab, Change, Figures, LinkedHeadline, Overview, Rates, Sleep};
 use crate::{
     output::{
         diagnosis,
@@ -28,7 +28,7 @@ impl Overview {
             title,
             machine_in_brief: newest.and_then(diagnosis::words::identity_in_brief),
             tally: text::overview(&report),
-            headlines: news(records, &report),
+            headlines: headlines(records, &report),
             normal: report.trend.usual_watts.map(|_| history::NORMAL_DRAIN),
             changes: changes(records),
             rates: rates(records, &report.trend),
@@ -64,10 +64,10 @@ impl Overview {
 }
 
 fn tone(record: &Record) -> Tone {
-    match &record.event {
-        history::Event::Sleep(sleep) => Tone::of_cycle(sleep.outcome, false),
-        history::Event::Panic => Tone::Error,
-        history::Event::NoShutdown | history::Event::RanEmpty => Tone::Warning,
+    match record.severity() {
+        Severity::Error => Tone::Error,
+        Severity::Warning => Tone::Warning,
+        Severity::Info => Tone::Good,
     }
 }
 
@@ -101,31 +101,32 @@ fn rates(records: &[Record], trend: &Trend) -> Vec<Rates> {
     rates
 }
 
-/// The last record that is bad news, what changed before the trouble began, and the findings.
-fn news(records: &[Record], report: &Report) -> Vec<News> {
+/// The last record that went wrong, what changed before the trouble began, and the findings.
+fn headlines(records: &[Record], report: &Report) -> Vec<LinkedHeadline> {
     let last_bad = records.iter().rposition(|it| !it.is_good()).map(|at| {
         let record = &records[at];
-        let severity = match tone(record) {
-            Tone::Error => Severity::Error,
-            _ => Severity::Warning,
-        };
         let explanation = Some(words::explanation(record)).filter(|it| !it.is_empty());
         let text = explanation.as_deref().unwrap_or("no rule explains it");
-        News::new(severity, &words::lead(record), text, vec![at])
+        LinkedHeadline::new(record.severity(), &words::lead(record), text, vec![at])
     });
     let onset = report.trend.onset.as_ref().and_then(|onset| {
         let change = Change::new(place(records, onset.first_bad)?, &onset.changes)?;
         let lead = format!("What changed {}", text::between(onset));
         let sleeps = vec![change.sleep];
-        Some(News::new(Severity::Info, &lead, &change.words, sleeps))
+        Some(LinkedHeadline::new(
+            Severity::Info,
+            &lead,
+            &change.words,
+            sleeps,
+        ))
     });
     let found = |finding: &Finding| {
         let sleeps = finding.cycles.iter();
         let sleeps = sleeps.filter_map(|&id| place(records, id as u64)).collect();
         let lead = diagnosis::words::lead(finding.severity);
-        let mut news = News::new(finding.severity, lead, &finding.message, sleeps);
-        (news.is_finding, news.line.advice) = (true, finding.advice.clone());
-        news
+        let mut headline = LinkedHeadline::new(finding.severity, lead, &finding.message, sleeps);
+        (headline.is_finding, headline.line.advice) = (true, finding.advice.clone());
+        headline
     };
     let findings = report.findings.iter().map(found);
     last_bad.into_iter().chain(onset).chain(findings).collect()
