@@ -59,7 +59,7 @@ pub use read::{
     acpi, baseline,
     counters::pmc,
     decode, gpu,
-    log::PSTORE,
+    log::{s2idle::database as s2idle_database, PSTORE},
     postmortem, read, recording, stall,
     timeline::Timeline,
     trace::{

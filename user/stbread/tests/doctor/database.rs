@@ -87,6 +87,26 @@ fn it_gives_the_machine_the_failed_checks_the_residency_and_the_watts() {
 }
 
 #[test]
+fn the_time_in_hardware_sleep_is_not_rounded() {
+    // Two nights, of which the second has 0.00% of hardware sleep.
+    let laptop = with_database(&format!(
+        "{DATABASE} DELETE FROM cycle; INSERT INTO cycle VALUES
+            (20250104230000, 20250105070000, 28800, '', '9', 28798, 28712.386591),
+            (20250105230000, 20250106070000, 28800, '', '9', 28798, 1.25)"
+    ));
+    laptop.text("collect data.db -o bundle");
+    for input in ["data.db", "bundle"] {
+        let found = laptop.json(&format!("diagnose {input}"));
+        let times = [0, 1].map(|at| &found["cycles"][at]["hw_sleep_us"]);
+        assert_eq!(
+            json!(times),
+            json!([28_712_386_591_u64, 1_250_000]),
+            "{input}"
+        );
+    }
+}
+
+#[test]
 fn another_or_a_damaged_database_is_refused() {
     let refusal = |laptop: &Laptop| {
         let output = laptop.run("diagnose data.db");

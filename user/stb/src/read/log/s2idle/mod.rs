@@ -5,6 +5,7 @@
 //! The tool runs tests, each of them one sleep as a rule. Its result goes to the cycle that the
 //! messages of that test show. A test without messages is a cycle by itself.
 
+pub mod database;
 mod machine;
 mod note;
 

@@ -114,6 +114,8 @@ impl<'a> Row<'a> {
             .filter(|it| it.len() == 19 && it.starts_with("20"))?;
         let length_us = length_us(cells.next()?)?;
         let share = share(cells.next()?)?;
+        // A report that was made of the database also has the exact time.
+        let exact = cells.peek().and_then(|it| self::length_us(it));
         let rest: Vec<_> = cells.collect();
         let mut signals = Vec::new();
         if let [.., pins, interrupts] = rest[..] {
@@ -125,7 +127,7 @@ impl<'a> Row<'a> {
             test,
             start,
             length_us,
-            residency_us: part_of(length_us, share),
+            residency_us: exact.unwrap_or(part_of(length_us, share)),
             signals,
         })
     }
