@@ -23,7 +23,8 @@ pub(crate) use compare::{good, is_traced_whole, keep_good_traces};
 
 use crate::{model::Observation, Reference, Timeline};
 
-/// The cycles that a timeline's entries hold, oldest first, as [`crate::analyse`] finds them.
+/// The cycles that a timeline's entries hold, oldest first. [`crate::analyse`] also uses the logs,
+/// the hooks' observations and the records of stalls, so its cycles and outcomes can differ.
 pub fn find(timeline: &Timeline) -> Vec<Cycle> {
     let mut cycles = of(timeline, Vec::new(), None, &[], &mut Vec::new());
     cycles.retain(|cycle| cycle.first_index.is_some());

@@ -7,7 +7,7 @@ use std::{fs::File, ops::Range, os::unix::fs::FileExt};
 use anyhow::{ensure, Context, Result};
 use stb::{
     abi::{DriverCode, Header},
-    Options, Timeline,
+    Capture, Options, Timeline,
 };
 
 use crate::machine::{self, Facts, Source};
@@ -48,7 +48,7 @@ impl Probe {
     }
 
     /// The trace up to now. If the firmware cannot flush, markers push it over the watermark.
-    pub fn read(&self) -> Result<Timeline> {
+    pub fn capture(&self) -> Result<Capture> {
         let mut capture = machine::capture(Source::Trace)?;
         let header = stb::Snapshot::header(&capture.parts[0].bytes);
         if header.is_ok_and(|header| header.flags & Header::NOT_FLUSHED != 0) {
@@ -56,7 +56,11 @@ impl Probe {
             capture = machine::capture(Source::Trace)?;
         }
         machine::sleep::add_stats(&mut capture);
-        Ok(stb::decode(capture, &Options::default())?)
+        Ok(capture)
+    }
+
+    pub fn read(&self) -> Result<Timeline> {
+        Ok(stb::decode(self.capture()?, &Options::default())?)
     }
 }
 

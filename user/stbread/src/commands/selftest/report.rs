@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stb::WordOrder;
+use stb::{clock::InSleep, WordOrder};
 
 /// `None` is a test that did not run or could not tell; `notes` says why.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -73,14 +73,6 @@ pub struct Sleep {
     /// The driver's `sleep_flush` after the last of them.
     pub flush: Option<String>,
     pub samples: Vec<Sample>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum InSleep {
-    Runs,
-    Stops,
-    Restarts,
 }
 
 /// One sleep that reached S0i3.

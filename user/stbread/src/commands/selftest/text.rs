@@ -4,7 +4,9 @@
 
 use std::io::{self, Write};
 
-use super::report::{InSleep, Reboot, Report, Survival, WhenFull};
+use stb::clock::InSleep;
+
+use super::report::{Reboot, Report, Survival, WhenFull};
 use crate::render::{
     plain,
     table::{Cell, Column, Table},

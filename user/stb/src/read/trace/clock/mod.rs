@@ -5,6 +5,7 @@
 //! AMD publishes neither the clock's rate nor what it does in sleep, and its 32 bits wrap within
 //! minutes. Every quantity here is an [`Interval`], and what cannot be shown stays unknown.
 
+mod in_sleep;
 mod interval;
 mod pair;
 mod pins;
@@ -13,6 +14,7 @@ mod stamps;
 
 use std::ops::Range;
 
+pub use in_sleep::InSleep;
 pub use interval::Interval;
 pub(crate) use pair::{RTC_UNDER_NS, SKEW_NS};
 pub(crate) use pins::pin;
