@@ -23,6 +23,7 @@ mod machine;
 mod meaning;
 mod partial;
 mod pattern;
+mod reading;
 mod rule;
 mod table;
 mod toml;
@@ -32,6 +33,7 @@ pub use error::{Cause, TableError};
 pub use field::Field;
 pub use meaning::Meaning;
 pub use pattern::{parse_code, Pattern};
+pub use reading::{Reading, Status};
 pub use rule::Rule;
 pub use table::{parse_table, Format, Table};
 pub use words::{Confidence, Generation, Severity};
@@ -101,6 +103,15 @@ impl Names {
     ///
     /// A rule for some generations only is not used for another, nor for an unknown one.
     pub fn lookup(&self, code: u32, soc: Option<Generation>) -> Meaning<'_> {
+        let [named, sourced, staged] = self.choose(code, soc);
+        let rule = |id: usize| self.rules().get(id);
+        Meaning::new(code, rule(named), rule(sourced), rule(staged))
+    }
+
+    /// The places of the rules that give `code` its name, its source and its stage. Where no rule
+    /// does, the place is past the last rule.
+    #[inline]
+    fn choose(&self, code: u32, soc: Option<Generation>) -> [usize; 3] {
         let Indexed { rules, index, .. } = self.indexed();
         let (mut named, mut sourced, mut staged) = (usize::MAX, usize::MAX, usize::MAX);
         for id in index.matches(code) {
@@ -118,20 +129,7 @@ impl Names {
                 staged = staged.min(id);
             }
         }
-        let rule = |id| rules.get(id);
-        Meaning::new(code, rule(named), rule(sourced), rule(staged))
-    }
-
-    /// What `code` means according to `rule`. Wider rules fill in its source and stage.
-    pub fn reading<'a>(&'a self, code: u32, rule: &'a Rule) -> Meaning<'a> {
-        let around = self.lookup(code, rule.generations.first().copied());
-        let named = rule.name.is_some().then_some(rule);
-        let own = Meaning::new(code, named, Some(rule), Some(rule));
-        Meaning {
-            source: own.source.or(around.source),
-            stage: own.stage.or(around.stage),
-            ..own
-        }
+        [named, sourced, staged]
     }
 
     /// Every rule that covers `code` on any SoC, in order of precedence.

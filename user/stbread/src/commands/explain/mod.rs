@@ -8,7 +8,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result};
 use stb::{
-    names::{parse_code, Generation, Meaning, Names, Rule},
+    names::{parse_code, Generation, Meaning, Names, Reading, Status},
     Knowledge,
 };
 
@@ -41,22 +41,6 @@ pub struct Args {
 
     #[command(flatten)]
     codes: Codes,
-}
-
-/// Whether a rule applies to the code that was asked about.
-#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Status {
-    Applies,
-    Overridden,
-    OnlyOnSocs,
-    Guess,
-}
-
-struct Reading<'a> {
-    status: Status,
-    rule: &'a Rule,
-    meaning: Meaning<'a>,
 }
 
 struct Explanation<'a> {
@@ -94,58 +78,27 @@ fn names(args: &Args) -> Result<Names> {
 }
 
 fn explain(names: &Names, code: u32, soc: Option<Generation>) -> Explanation<'_> {
-    let verdict = names.lookup(code, soc);
-    let in_view = |rule: &Rule| soc.is_none() || rule.holds_for(soc);
-    let reading = |status, code, rule| Reading {
-        status,
-        rule,
-        meaning: names.reading(code, rule),
-    };
-    let rules = names.rules_for(code).into_iter();
-    let (named, ranges): (Vec<_>, Vec<_>) = rules.partition(|rule| rule.name.is_some());
-
-    let mut readings = Vec::<Reading<'_>>::new();
-    for &rule in named.iter().filter(|rule| in_view(rule)) {
-        let is_settled = readings.iter().any(|won| won.status == Status::Applies);
-        let status = match (is_settled, rule.holds_for(soc)) {
-            (true, _) => Status::Overridden,
-            (false, true) => Status::Applies,
-            (false, false) => Status::OnlyOnSocs,
-        };
-        readings.push(reading(status, code, rule));
-    }
-    if verdict.name.is_some() {
-        return Explanation {
-            verdict,
-            readings,
-            note: None,
-        };
-    }
-    if readings.is_empty() {
-        let ranges = ranges.into_iter().filter(|rule| rule.holds_for(soc));
-        let range = ranges.min_by_key(|rule| rule.stage.is_none());
-        readings.extend(range.map(|rule| reading(Status::Applies, code, rule)));
-    }
-    let mut guesses = names.completions(code);
-    guesses.retain(|(_, rule)| in_view(rule));
-    let has_guess = !guesses.is_empty();
-    for (whole, rule) in guesses {
-        readings.push(reading(Status::Guess, whole, rule));
-    }
-
-    let note = match (soc, named.is_empty()) {
-        (Some(soc), false) => format!("unknown on {soc}; leave out --soc to see other generations"),
-        (None, false) => "depends on the SoC generation; choose one with --soc".into(),
-        _ if has_guess => "unknown as a whole code; it may be the low 16 bits of one".into(),
-        _ if code <= 0xFF => "unknown: one byte is too little to tell who wrote it".into(),
-        _ if verdict.source.is_some() || verdict.stage.is_some() => {
-            "unknown code in a known range".into()
-        }
-        _ => "unknown: no table has this code or its prefix".into(),
-    };
+    let (verdict, readings) = (names.lookup(code, soc), names.readings(code, soc));
+    let has_guess = readings.iter().any(|it| it.status == Status::Guess);
+    let is_named_on_some_soc = names.rules_for(code).iter().any(|it| it.name.is_some());
+    let note = verdict
+        .name
+        .is_none()
+        .then(|| match (soc, is_named_on_some_soc) {
+            (Some(soc), true) => {
+                format!("unknown on {soc}; leave out --soc to see other generations")
+            }
+            (None, true) => "depends on the SoC generation; choose one with --soc".into(),
+            _ if has_guess => "unknown as a whole code; it may be the low 16 bits of one".into(),
+            _ if code <= 0xFF => "unknown: one byte is too little to tell who wrote it".into(),
+            _ if verdict.source.is_some() || verdict.stage.is_some() => {
+                "unknown code in a known range".into()
+            }
+            _ => "unknown: no table has this code or its prefix".into(),
+        });
     Explanation {
         verdict,
         readings,
-        note: Some(note),
+        note,
     }
 }

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::{json, Value};
-use stb::names::{Generation, Rule, Severity};
+use stb::names::{Generation, Reading, Rule, Severity, Status};
 
-use super::{Explanation, Reading, Status};
+use super::Explanation;
 use crate::{
     output::json::{write_pretty, SCHEMA},
     render::{
