@@ -6,12 +6,10 @@ use std::{io::Write, process::ExitCode};
 
 use anyhow::{ensure, Result};
 
+use super::status::crash::{CrashEvidence, Readiness};
 use crate::{
     hooks::switch::{self, DriverOptions},
-    machine::{
-        aftermath::{Aftermath, Circumstances, Prospect},
-        efi, module, Facts,
-    },
+    machine::{crash_setup::CrashSetup, efi, module, Facts},
     output::history::words,
     render::terminal,
     store::{self, Location},
@@ -58,7 +56,7 @@ pub fn on(args: &On) -> Result<ExitCode> {
     let copy = switch::on(&args.store.folder, options)?;
     let state = switch::state();
     terminal::print(|out| writeln!(out, "{}", words::hooks(&state)))?;
-    tell_aftermath(options, state.loads_module)?;
+    tell_crash_evidence(options, state.loads_module)?;
     if let Some(copy) = copy {
         terminal::note(format_args!(
             "systemd runs a copy that only root can change, {}; run this again after an upgrade",
@@ -83,22 +81,22 @@ pub fn on(args: &On) -> Result<ExitCode> {
 }
 
 /// Says whether a hang or a panic would leave evidence, with these options.
-fn tell_aftermath(options: DriverOptions, has_module: bool) -> Result<()> {
-    let aftermath = Aftermath::of(Circumstances::gather(&Facts::gather()));
-    let warn = |lead: &str, it: &Prospect| {
+fn tell_crash_evidence(options: DriverOptions, has_module: bool) -> Result<()> {
+    let evidence = CrashEvidence::of(CrashSetup::gather(&Facts::gather()));
+    let warn = |lead: &str, it: &Readiness| {
         let fix = it.fix.as_ref().map(|fix| format!("\n{fix}"));
         terminal::warn(format_args!("{lead}{}{}", it.what, fix.unwrap_or_default()));
     };
-    if aftermath.hang.is_ready() {
-        terminal::print(|out| writeln!(out, "{}", aftermath.hang.what))?;
+    if evidence.hang.is_ready() {
+        terminal::print(|out| writeln!(out, "{}", evidence.hang.what))?;
     } else if has_module && options.stall_secs > 0 {
-        warn("", &aftermath.hang);
+        warn("", &evidence.hang);
     }
-    if options.panic_notifier && !aftermath.panic.is_ready() {
+    if options.panic_notifier && !evidence.panic.is_ready() {
         let lead = "what the panic notifier logs cannot be kept. ";
-        warn(lead, &aftermath.panic);
+        warn(lead, &evidence.panic);
     }
-    if options.panic_notifier && aftermath.facts.trace_in_dram == Some(false) {
+    if options.panic_notifier && evidence.facts.trace_in_dram == Some(false) {
         terminal::warn(
             "the panic notifier has nothing to log: it needs Spill-to-DRAM; see stbread status",
         );

@@ -3,8 +3,8 @@
 //! Reads this machine.
 
 pub mod accounts;
-pub mod aftermath;
 pub mod collect;
+pub mod crash_setup;
 pub mod debug_messages;
 pub mod efi;
 mod facts;

@@ -2,6 +2,8 @@
 
 //! `stbread status`: can the trace be read here, and would a hang leave evidence; if not, the fix.
 
+pub mod crash;
+
 use std::{
     io::{self, Write},
     process::ExitCode,
@@ -12,16 +14,14 @@ use anyhow::Result;
 use crate::{
     args::common::DocumentFormat,
     hooks::switch,
-    machine::{
-        aftermath::{Aftermath, Circumstances},
-        Facts, Status,
-    },
+    machine::{crash_setup::CrashSetup, Facts, Status},
     output::{
         history::words,
         json::{write_pretty, SCHEMA},
     },
     render::{plain, terminal, Palette},
 };
+use crash::CrashEvidence;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -39,7 +39,7 @@ struct Document {
     #[serde(flatten)]
     status: Status,
     hooks: switch::State,
-    aftermath: Aftermath,
+    aftermath: CrashEvidence,
     facts: Facts,
 }
 
@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         schema: SCHEMA,
         status: Status::of(&facts),
         hooks: switch::state(),
-        aftermath: Aftermath::of(Circumstances::gather(&facts)),
+        aftermath: CrashEvidence::of(CrashSetup::gather(&facts)),
         facts,
     };
     terminal::print(|out| match args.format {
@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn write_text(out: &mut impl Write, document: &Document) -> io::Result<()> {
-    let (status, aftermath) = (&document.status, &document.aftermath);
+    let (status, evidence) = (&document.status, &document.aftermath);
     let palette = Palette::for_stdout();
     let (style, verdict) = match status.route {
         Some(route) => (palette.good, route.describe()),
@@ -77,9 +77,9 @@ fn write_text(out: &mut impl Write, document: &Document) -> io::Result<()> {
         writeln!(out, "\n{}\n  {}", plain(&problem.what), plain(&problem.fix))?;
     }
     writeln!(out)?;
-    for prospect in [&aftermath.hang, &aftermath.panic, &aftermath.dram] {
-        writeln!(out, "{}", plain(&prospect.what))?;
-        if let Some(fix) = &prospect.fix {
+    for readiness in [&evidence.hang, &evidence.panic, &evidence.dram] {
+        writeln!(out, "{}", plain(&readiness.what))?;
+        if let Some(fix) = &readiness.fix {
             writeln!(out, "  {fix}")?;
         }
     }

@@ -3,69 +3,20 @@
 //! Whether a hang or a panic would leave evidence on this machine.
 
 use serde::Serialize;
-use stb::abi::{stall, Mode, Reason};
+use stb::abi::stall;
 
-use super::{
-    efi,
-    files::{line, says},
-    watch, Facts,
-};
-
-/// Everything that the verdicts rest on.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Circumstances {
-    /// Whether UEFI has booted it.
-    pub efi: bool,
-    pub efivarfs: bool,
-    pub efi_free_bytes: Option<u64>,
-    /// `None` without a driver that has the recorder.
-    pub stall_secs: Option<u32>,
-    pub stall_writes_left: Option<u32>,
-    pub pstore_backend: Option<String>,
-    /// Whether kdump takes a panic before pstore and the notifiers can.
-    pub kdump_comes_first: bool,
-    /// Whether the firmware has been asked to wipe RAM at the next boot.
-    pub ram_wipe: Option<bool>,
-    /// Whether the driver has the trace in DRAM. Only root can see that.
-    pub trace_in_dram: Option<bool>,
-}
-
-impl Circumstances {
-    pub fn gather(facts: &Facts) -> Self {
-        let variables = efi::Variables::find();
-        let recorder = watch::read().recorder.map(|it| it.0);
-        let notifiers_first = "/sys/module/kernel/parameters/crash_kexec_post_notifiers";
-        let mode = facts.info("reason").and_then(Reason::from_key);
-        let mode = mode.filter(|&reason| reason != Reason::Pending);
-        Self {
-            efi: efi::is_present(),
-            efivarfs: variables.is_some(),
-            efi_free_bytes: variables.as_ref().and_then(|it| it.free_bytes()),
-            stall_secs: recorder.map(|it| it.limit_secs),
-            stall_writes_left: recorder.map(|it| it.writes_left),
-            pstore_backend: line("/sys/module/pstore/parameters/backend")
-                .filter(|name| name != "(null)"),
-            kdump_comes_first: says("/sys/kernel/kexec_crash_loaded", "1")
-                && !says(notifiers_first, "Y"),
-            ram_wipe: variables.and_then(|it| it.asks_for_wipe()),
-            trace_in_dram: match mode {
-                Some(reason) => Some(reason.mode() == Mode::S2d),
-                None => (!facts.device_bound).then_some(false),
-            },
-        }
-    }
-}
+use crate::machine::{crash_setup::CrashSetup, efi};
 
 /// Whether one kind of evidence would be left, and if not, why.
 #[derive(Debug, Serialize)]
-pub struct Prospect {
+pub struct Readiness {
     /// A word that scripts can test: `ready`, or what stands in the way.
     pub state: &'static str,
     pub what: String,
     pub fix: Option<String>,
 }
 
-impl Prospect {
+impl Readiness {
     const READY: &'static str = "ready";
 
     fn new(state: &'static str, what: impl Into<String>, fix: Option<&str>) -> Self {
@@ -78,19 +29,20 @@ impl Prospect {
     }
 }
 
+/// Whether each kind of evidence would be left.
 #[derive(Debug, Serialize)]
-pub struct Aftermath {
+pub struct CrashEvidence {
     /// The stall recorder's record.
-    pub hang: Prospect,
+    pub hang: Readiness,
     /// The end of the kernel's log.
-    pub panic: Prospect,
+    pub panic: Readiness,
     /// The trace.
-    pub dram: Prospect,
-    pub facts: Circumstances,
+    pub dram: Readiness,
+    pub facts: CrashSetup,
 }
 
-impl Aftermath {
-    pub fn of(facts: Circumstances) -> Self {
+impl CrashEvidence {
+    pub fn of(facts: CrashSetup) -> Self {
         Self {
             hang: hang(&facts),
             panic: panic(&facts),
@@ -100,9 +52,9 @@ impl Aftermath {
     }
 }
 
-fn hang(facts: &Circumstances) -> Prospect {
+fn hang(facts: &CrashSetup) -> Readiness {
     let none = |state, why: &str, fix| {
-        Prospect::new(state, format!("A hang would leave no record: {why}."), fix)
+        Readiness::new(state, format!("A hang would leave no record: {why}."), fix)
     };
     let is_full = |free| free < (stall::MAX_LEN + 2 * stall::NAME.len()) as u64;
     match facts.stall_secs {
@@ -127,13 +79,13 @@ fn hang(facts: &Circumstances) -> Prospect {
             "the EFI variable store is full",
             Some("Remove old crash logs from /sys/fs/pstore, and reboot."),
         ),
-        Some(_) if !facts.efivarfs => Prospect::new(
+        Some(_) if !facts.efivarfs => Readiness::new(
             "no_efivarfs",
             "A hang would leave a record that cannot be read: efivarfs is not mounted.",
             Some(&format!("Mount it: {}", efi::MOUNT)),
         ),
-        Some(secs) => Prospect::new(
-            Prospect::READY,
+        Some(secs) => Readiness::new(
+            Readiness::READY,
             format!(
                 "The stall recorder is on: a sleep that is stuck for {secs} s leaves a record in \
                  an EFI variable."
@@ -143,14 +95,14 @@ fn hang(facts: &Circumstances) -> Prospect {
     }
 }
 
-fn panic(facts: &Circumstances) -> Prospect {
+fn panic(facts: &CrashSetup) -> Readiness {
     match &facts.pstore_backend {
-        _ if facts.kdump_comes_first => Prospect::new(
+        _ if facts.kdump_comes_first => Readiness::new(
             "kdump",
             "A panic would go to kdump, and neither pstore nor the panic notifier would run.",
             Some("To have them run first, boot with crash_kexec_post_notifiers."),
         ),
-        None => Prospect::new(
+        None => Readiness::new(
             "no_backend",
             "A panic would leave no log: pstore has no backend.",
             Some(if facts.efi {
@@ -159,20 +111,20 @@ fn panic(facts: &Circumstances) -> Prospect {
                 "Set up ramoops, or keep a serial or network console."
             }),
         ),
-        Some(backend) if backend == "ramoops" && facts.ram_wipe == Some(true) => Prospect::new(
+        Some(backend) if backend == "ramoops" && facts.ram_wipe == Some(true) => Readiness::new(
             "ram_wipe",
             "A panic's log would be wiped: pstore keeps it in RAM, through ramoops.",
             Some("Use efi_pstore instead."),
         ),
-        Some(backend) => Prospect::new(
-            Prospect::READY,
+        Some(backend) => Readiness::new(
+            Readiness::READY,
             format!("A panic would leave its log in pstore, through {backend}."),
             None,
         ),
     }
 }
 
-fn dram(facts: &Circumstances) -> Prospect {
+fn dram(facts: &CrashSetup) -> Readiness {
     let (state, what) = match (facts.ram_wipe, facts.trace_in_dram) {
         (Some(true), _) => (
             "ram_wipe",
@@ -187,11 +139,11 @@ fn dram(facts: &Circumstances) -> Prospect {
             "Whether amd_stb has a trace in DRAM is not known.",
         ),
         (_, Some(true)) => (
-            Prospect::READY,
+            Readiness::READY,
             "The trace in DRAM may outlive a reset, though not a loss of power.",
         ),
     };
-    Prospect::new(state, what, None)
+    Readiness::new(state, what, None)
 }
 
 #[cfg(test)]
@@ -200,7 +152,7 @@ mod tests {
 
     #[test]
     fn each_obstacle_is_named() {
-        type Change = fn(&mut Circumstances);
+        type Change = fn(&mut CrashSetup);
         let cases: [(Change, [&str; 3]); 12] = [
             (|_| {}, ["ready"; 3]),
             (|it| it.efi = false, ["no_efi", "ready", "ready"]),
@@ -234,17 +186,17 @@ mod tests {
             (|it| it.trace_in_dram = None, ["ready", "ready", "unknown"]),
         ];
         for (change, states) in cases {
-            let mut facts = Circumstances {
+            let mut facts = CrashSetup {
                 efi: true,
                 efivarfs: true,
                 stall_secs: Some(20),
                 stall_writes_left: Some(8),
                 pstore_backend: Some("ramoops".into()),
                 trace_in_dram: Some(true),
-                ..Circumstances::default()
+                ..CrashSetup::default()
             };
             change(&mut facts);
-            let it = Aftermath::of(facts);
+            let it = CrashEvidence::of(facts);
             assert_eq!([it.hang.state, it.panic.state, it.dram.state], states);
         }
     }
