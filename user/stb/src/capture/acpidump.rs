@@ -38,9 +38,6 @@ fn is_heading(line: &str) -> bool {
 fn row(line: &str) -> Option<(usize, Vec<u8>)> {
     let (offset, rest) = line.split_once(": ")?;
     let words = rest.split("  ").next()?.split(' ').take(ROW_LEN);
-    let bytes = words.map(|word| u8::from_str_radix(word, 16).ok());
-    Some((
-        usize::from_str_radix(offset, 16).ok()?,
-        bytes.collect::<Option<_>>()?,
-    ))
+    let bytes = hex::decode(String::from_iter(words)).ok()?;
+    Some((usize::from_str_radix(offset, 16).ok()?, bytes))
 }

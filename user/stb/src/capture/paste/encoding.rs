@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::UTF_8;
 
 use super::{likeness, Layer};
 
@@ -19,7 +19,7 @@ pub fn is_text(bytes: &[u8]) -> bool {
     let start = start.filter(|&start| start > MAX_SHORT_RUN && bytes[start..].contains(&b'\n'));
     let rest = &bytes[start.unwrap_or(0)..];
     let sample = &rest[..rest.len().min(SAMPLE_LEN)];
-    let (text, encoding, _) = UTF_8.decode(sample);
+    let (text, is_utf16) = to_text(sample);
     let (mut odd, mut plain, mut total, mut zeros) = (0, 0, 0, 0);
     for c in text.chars() {
         zeros = if c == '\0' { zeros + 1 } else { 0 };
@@ -32,23 +32,28 @@ pub fn is_text(bytes: &[u8]) -> bool {
         total += 1;
     }
     // A timestamp can start like a byte order mark, and nearly any two bytes are valid UTF-16.
-    let is_false_mark = encoding != UTF_8 && plain * 2 <= total;
+    let is_false_mark = is_utf16 && plain * 2 <= total;
     odd * 10 < total && !is_false_mark && !likeness::has_magic(sample)
 }
 
-/// Reads UTF-8, or what a byte order mark names. An invalid byte becomes U+FFFD.
+/// The text in `bytes`. A large log that needs no change is not copied.
 pub fn decode<'a>(bytes: Cow<'a, [u8]>, layers: &mut Vec<Layer>) -> Cow<'a, str> {
-    if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
-        layers.push(Layer::Utf16);
-    }
-    // A large log that needs no change is not copied.
-    match bytes {
-        Cow::Borrowed(bytes) => UTF_8.decode(bytes).0,
-        Cow::Owned(bytes) => match UTF_8.decode(&bytes).0 {
-            Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes)
-                .expect("it was just decoded")
-                .into(),
-            text => text.into_owned().into(),
+    let (text, is_utf16) = match bytes {
+        Cow::Borrowed(bytes) => to_text(bytes),
+        Cow::Owned(bytes) => match to_text(&bytes) {
+            (Cow::Borrowed(text), _) if text.len() == bytes.len() => {
+                let text = String::from_utf8(bytes).expect("it was just decoded");
+                (text.into(), false)
+            }
+            (text, is_utf16) => (text.into_owned().into(), is_utf16),
         },
-    }
+    };
+    layers.extend(is_utf16.then_some(Layer::Utf16));
+    text
+}
+
+/// Reads UTF-8, or UTF-16 after a byte order mark, and says which. An invalid byte becomes U+FFFD.
+fn to_text(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, encoding, _) = UTF_8.decode(bytes);
+    (text, encoding != UTF_8)
 }

@@ -20,20 +20,22 @@ const LEAP_YEAR: i16 = 1972;
 /// The resolution of a time that is given without its seconds: they were 59 at most.
 pub(super) const NO_SECONDS_US: u32 = 59 * SECOND as u32;
 
-/// Reads `2024-02-16T10:00:26.051836-08:00`, or the same with a space for the `T`.
-pub(super) fn iso(text: &str) -> Option<(Stamp, &str)> {
+/// Reads `2024-02-16T10:00:26.051836-08:00`, or the same with a space for the `T`. Also returns
+/// the seconds by which its zone is ahead of UTC, if it has one.
+pub(super) fn iso(text: &str) -> Option<(Stamp, Option<i32>, &str)> {
     let [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', ..] = text.as_bytes() else {
         return None;
     };
     let (time, rest) = word(&text[11..]);
     let pieces = Pieces::parse(&text[..11 + time.len()]).ok()?;
-    let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
+    let offset = pieces.to_numeric_offset();
+    let date = pieces.date().to_datetime(pieces.time()?);
     let stamp = Stamp {
         clock: StampClock::Wall,
-        us: us_since_1970(pieces.date().to_datetime(pieces.time()?), offset)?,
+        us: us_since_1970(date, offset.unwrap_or(Offset::UTC))?,
         resolution_us: resolution_us(time)?,
     };
-    Some((stamp, rest))
+    Some((stamp, offset.map(|it| it.seconds()), rest))
 }
 
 /// Reads `Dec 24 08:55:56` or `Tue Dec 24 08:55:56 2024`, in any language.
@@ -70,21 +72,6 @@ pub(super) fn minute(text: &str) -> Option<(Stamp, &str)> {
     Some((stamp, ""))
 }
 
-/// The zone at the end of a date that has been read: `+01:00`, `-0800` or `Z`. A count of seconds
-/// is in UTC.
-pub(super) fn utc_offset_s(date: &str) -> Option<i32> {
-    let digits = |tens: u8, ones: u8| i32::from(tens & 15) * 10 + i32::from(ones & 15);
-    match *date.trim_ascii_end().as_bytes() {
-        [.., sign @ (b'+' | b'-'), a, b, b':', c, d]
-        | [.., b'0'..=b'9', sign @ (b'+' | b'-'), a, b, c, d] => {
-            let seconds = (digits(a, b) * 60 + digits(c, d)) * 60;
-            Some(if sign == b'-' { -seconds } else { seconds })
-        }
-        [.., b'0'..=b'9', b'Z'] | [_, _, _, _, _, _, _, _, _, _, b'.', _, _, _, _, _, _] => Some(0),
-        _ => None,
-    }
-}
-
 /// The first word, and what follows the spaces after it.
 #[inline]
 pub(super) fn word(text: &str) -> (&str, &str) {
@@ -92,8 +79,8 @@ pub(super) fn word(text: &str) -> (&str, &str) {
     (word, rest.trim_ascii_start())
 }
 
-/// Or else the length. A call of `memchr` takes longer than a word, so this looks at eight bytes at
-/// a time by itself.
+/// The place of the first space, or the length if there is none. Words are too short to repay a
+/// call of `memchr`, so this looks at eight bytes at a time.
 #[inline]
 fn first_space(bytes: &[u8]) -> usize {
     const EACH_BYTE: u64 = u64::MAX / 0xFF;
@@ -151,7 +138,8 @@ fn time_of_day(text: &str) -> Option<(Time, u32)> {
     in_seconds().or_else(|| Some((text.parse().ok()?, resolution_us(text)?)))
 }
 
-/// Knows English names, and names that are numbers, such as `12月`.
+/// Knows English names, and names that are numbers, such as `12月`. Each line of a journal comes
+/// here, so it does not use jiff's `%b`, which interprets a format at each call.
 fn month_number(name: &str) -> Option<i8> {
     const NAMES: &[u8] = b"janfebmaraprmayjunjulaugsepoctnovdec";
     let short = <[u8; 3]>::try_from(name.as_bytes()).ok();
@@ -177,4 +165,19 @@ fn us_since_1970(time: DateTime, offset: Offset) -> Option<u64> {
 fn resolution_us(time: &str) -> Option<u32> {
     let seconds = time.get(6..)?.split(['+', '-', 'Z']).next()?;
     Some(decimal(seconds, SECOND as u32)?.1)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_form_of_a_zone_gives_its_offset() {
+        let zones = ["", "Z", "+01:00", "-0800", "+03"];
+        let offset = |zone| {
+            super::iso(&format!("2024-02-16T10:00:26{zone} a"))
+                .unwrap()
+                .1
+        };
+        let offsets = [None, Some(0), Some(3600), Some(-28_800), Some(10_800)];
+        assert_eq!(zones.map(offset), offsets);
+    }
 }

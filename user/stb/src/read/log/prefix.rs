@@ -250,18 +250,18 @@ impl<'a> Line<'a> {
         let (first, after_first) = word(self.message);
         let unix = || {
             let stamp = Stamp::parse(StampClock::Wall, first).filter(|_| first.len() == 17)?;
-            Some((stamp, after_first))
+            Some((stamp, Some(0), after_first))
         };
         // `short-full` has a weekday before the date and a zone's name after it.
         let full = || {
             let dated = date::iso(after_first).filter(|_| first.starts_with(char::is_alphabetic));
-            dated.map(|(stamp, rest)| (stamp, word(rest).1))
+            dated.map(|(stamp, offset, rest)| (stamp, offset, word(rest).1))
         };
-        let (mut stamp, mut rest) = date::iso(self.message)
-            .or_else(|| date::named(self.message))
+        let (mut stamp, offset, mut rest) = date::iso(self.message)
+            .or_else(|| date::named(self.message).map(|(stamp, rest)| (stamp, None, rest)))
             .or_else(full)
             .or_else(unix)?;
-        self.utc_offset_s = date::utc_offset_s(&self.message[..self.message.len() - rest.len()]);
+        self.utc_offset_s = offset;
         if let ("DEBUG:" | "INFO:" | "WARNING:" | "ERROR:", message) = word(rest) {
             (stamp.clock, rest) = (StampClock::Report, message);
         } else if first.contains('T') && first.contains(',') {

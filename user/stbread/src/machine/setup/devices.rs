@@ -7,6 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use byteorder::{BigEndian, LittleEndian, ReadBytesExt};
 use stb::doctor::Item;
 
 use super::draft::{item, yes_or_no, Draft};
@@ -128,12 +129,10 @@ fn panel(path: &Path) -> Option<Item> {
     let edid = name(path)
         .contains("-eDP-")
         .then(|| fs::read(path.join("edid")).ok())??;
-    let &[high, low, first, second] = edid.get(8..12)? else {
-        return None;
-    };
-    let letter =
-        |shift: u16| char::from(b'@' + (u16::from_be_bytes([high, low]) >> shift & 31) as u8);
-    let model = format!("{:#06x}", u16::from_le_bytes([first, second]));
+    let mut ids = edid.get(8..)?;
+    let letters = ids.read_u16::<BigEndian>().ok()?;
+    let model = format!("{:#06x}", ids.read_u16::<LittleEndian>().ok()?);
+    let letter = |shift: u16| char::from(b'@' + (letters >> shift & 31) as u8);
     let maker = String::from_iter([10, 5, 0].map(letter));
     Some(item(path, [("maker", Some(maker)), ("model", Some(model))]))
 }

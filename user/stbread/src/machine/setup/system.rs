@@ -4,6 +4,8 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
+use encoding_rs::UTF_16LE;
+
 use super::draft::{named, Draft};
 use crate::machine::files::{name, text};
 
@@ -51,11 +53,8 @@ pub fn describe(draft: &mut Draft) {
 
 fn loader(draft: &Draft) -> Option<String> {
     let bytes = fs::read(draft.root.join(LOADER_INFO)).ok()?;
-    let units = bytes
-        .get(4..)?
-        .chunks_exact(2)
-        .map(|it| u16::from_le_bytes([it[0], it[1]]));
-    let name = String::from_utf16_lossy(&Vec::from_iter(units));
+    // The variable's attributes come first.
+    let (name, ..) = UTF_16LE.decode(bytes.get(4..)?);
     name.split([' ', '\0']).next().map(String::from)
 }
 
