@@ -14,20 +14,20 @@ use crate::tracks::{CyclePlace, Position, Unit};
 const LONG: u64 = 100_000_000;
 const SHARE: u64 = 8;
 
+/// `edges` are where the stages start and end. No fold covers one, nor an end of any other event.
 pub fn find(
     cycles: &[CyclePlace],
-    mut stage_edges: Vec<Position>,
+    mut edges: Vec<Position>,
     frames: &Frames,
     layout: &Layout,
 ) -> Vec<Range<Position>> {
     let (axis, gaps) = (&layout.axis, &layout.gaps);
-    // Where the events that are no entries start and end, in order.
-    let mut edges = Vec::new();
     for &id in &frames.order {
         let readings = frames.list[id].edges.iter();
         edges.extend(readings.map(|&at| layout.position(Spot::Reading(id, at))));
     }
-    stage_edges.sort_unstable();
+    // The frames' edges are in order already, which the stable sort makes use of.
+    edges.sort();
     let mut folds: Vec<Range<Position>> = Vec::new();
     let mut inside = Vec::new();
     for cycle in cycles {
@@ -36,7 +36,7 @@ pub fn find(
             continue;
         };
         inside.clear();
-        for all in [&layout.entries, &edges, &stage_edges] {
+        for all in [&layout.entries, &edges] {
             let later = &all[all.partition_point(|&at| at <= from)..];
             inside.extend(later.iter().take_while(|&&at| at < to));
         }
