@@ -134,7 +134,7 @@ impl Spool {
         };
         let mut all = self.skipped();
         if !all.contains(&skipped) {
-            // On a full disk, the list is all that can tell of it.
+            // On a full disk, this fails, and only the list in memory has it.
             let _ = self.note(&Note::Skipped(skipped.clone()));
             all.push(skipped);
         }
@@ -144,7 +144,7 @@ impl Spool {
         self.skipped.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Counts a loss, to tell of it without decoding the parts.
+    /// Counts a loss, so that it can be reported without decoding the parts.
     pub fn lose(&self, what: &'static str, count: u64) {
         if count > 0 {
             let mut lost = self.lost();

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use crate::{
     check,
-    cycles::{self, identify::Surroundings},
+    cycles::{self, identify::IdSources},
     knowledge::names::{Generation, Names},
     model::{identity::Identity, Cycle, Finding, Id, Observation, Severity},
     read::{
@@ -150,13 +150,13 @@ impl Report {
     /// the id of its sleep and its own versions. Many reports need this before they are counted.
     pub fn identify(&mut self, id: Option<Id>) {
         self.id = id;
-        let surroundings = Surroundings {
+        let sources = IdSources {
             timeline: &self.timeline,
             logs: &self.logs,
             identity: self.identity.as_ref(),
             id,
         };
-        surroundings.identify(&mut self.cycles);
+        sources.identify(&mut self.cycles);
     }
 
     /// Whether two of its logs end under different models, BIOSes or kernels.

@@ -29,7 +29,7 @@ impl Figures {
         file.filter(|file| file.exists())
     }
 
-    /// `None` without `amd_pmc`, which is no news.
+    /// `None` without `amd_pmc`. That is common, and gives no warning.
     pub(super) fn open(root: &Root) -> Option<Self> {
         let counter = root.join("/sys/power/suspend_stats/success");
         Some(Self {

@@ -16,7 +16,7 @@ use crate::{
 
 /// All of a capture that the ids rest on.
 #[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct IdSources<'a> {
     pub timeline: &'a Timeline,
     pub logs: &'a [Log],
     pub identity: Option<&'a Identity>,
@@ -24,7 +24,7 @@ pub(crate) struct Surroundings<'a> {
     pub id: Option<Id>,
 }
 
-impl Surroundings<'_> {
+impl IdSources<'_> {
     pub fn identify(self, cycles: &mut [Cycle]) {
         self.find_own_identities(cycles);
         let (mut uses, mut before) = (HashMap::<Id, u64>::new(), None);

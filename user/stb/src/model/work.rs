@@ -94,7 +94,7 @@ pub struct Course {
     pub wakes: Vec<(u64, Option<u64>)>,
     /// Whether its stamps have measured something, and so tell when things happened.
     pub has_true_stamps: bool,
-    /// That of a log. ftrace shows work outside cycles too, and keeps its own.
+    /// The work that a log shows. An ftrace has work outside cycles too, and so keeps its own list.
     pub work: Vec<Work>,
 }
 

@@ -302,7 +302,7 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    /// The gravest warning or error about `cycle` whose like none of the `good` members has.
+    /// The gravest warning or error about `cycle`, of a kind that none of the `good` members has.
     fn own_finding(&self, cycle: &Cycle, good: &[usize]) -> Option<&'a Finding> {
         let findings = || {
             let findings = self.report.findings.iter();

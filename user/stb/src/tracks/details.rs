@@ -15,7 +15,7 @@ pub struct Details {
     pub uncertainty_us: Option<f64>,
     /// The cycle that it belongs to.
     pub cycle: Option<usize>,
-    /// The capture's part that tells of it.
+    /// The capture's part that it comes from.
     pub part: Option<String>,
     /// Its line in that part.
     pub line: Option<u64>,

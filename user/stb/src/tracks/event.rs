@@ -59,7 +59,7 @@ impl<'a> Event<'a> {
         Some(self.tracks.extras.rest(self.packed()?))
     }
 
-    /// The name of the capture's part that tells of it.
+    /// The name of the capture's part that it comes from.
     pub fn part(self) -> Option<&'a str> {
         let extras = &self.tracks.extras;
         let part = match self.entry() {

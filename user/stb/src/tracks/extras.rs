@@ -91,7 +91,7 @@ pub(super) struct Extra {
     pub lasted: Lasted,
     /// Set where it differs from the section's.
     pub uncertainty_ns: Option<u64>,
-    /// Set where the position does not tell.
+    /// Set where it does not follow from the position.
     pub cycle: Option<usize>,
     pub fields: Vec<(&'static str, Value)>,
 }

@@ -10,15 +10,15 @@ use crate::cycles::Outcome;
 /// Where a cycle lies. One whose sources share no clock has a place for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CyclePlace {
-    /// The same as in every other command.
+    /// The cycle's id in the report.
     pub id: usize,
     /// How it ended.
     pub outcome: Outcome,
     /// An error if it failed, or if a finding that is an error is about it.
     pub tone: Tone,
-    /// The first that is known of it.
+    /// Its first known position.
     pub start: Position,
-    /// The last.
+    /// Its last known position.
     pub end: Position,
     /// Where it went to sleep and where it woke, if both show here.
     pub asleep: Option<[Position; 2]>,

@@ -84,7 +84,7 @@ worded! {
 }
 
 impl Tone {
-    /// That of a cycle. One that came back has still gone wrong if it `has_error`, such as a crash.
+    /// A cycle's tone. One that resumed has still failed if it `has_error`, such as a crash.
     pub fn of_cycle(outcome: Outcome, has_error: bool) -> Self {
         match outcome {
             _ if has_error || outcome.is_failure() => Self::Error,

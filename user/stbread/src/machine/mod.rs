@@ -125,7 +125,7 @@ fn trace(facts: &Facts) -> Result<Capture> {
         }
         capture.add_as(AMD_PMC_TRACE, Kind::Dump, read(facts, AMD_PMC_TRACE)?);
     }
-    // This read worked, so an earlier error is no news.
+    // This read worked, so an earlier error needs no warning.
     for Problem { what, fix, .. } in status.problems.iter().filter(|p| p.cause != "last_error") {
         capture.warnings.push(format!("{what}\n{fix}"));
     }
@@ -142,10 +142,10 @@ pub fn trace_evidence() -> Result<Capture> {
     Ok(capture)
 }
 
-/// Whatever this machine can tell of its sleeps. The kernel log is enough.
+/// Whatever this machine has on its sleeps. The kernel log is enough.
 pub fn sleep_evidence() -> Result<Capture> {
     let facts = Facts::gather();
-    // Most machines have no trace to read, which is no news.
+    // Most machines have no trace to read, so that gives no warning.
     let trace = Status::of(&facts).route.map(|_| trace(&facts));
     let (capture, logged) = with_log_and_figures(&facts, trace.unwrap_or(Ok(Capture::default())));
     let is_stats = |part: &Part| part.name == sleep::SUSPEND_STATS;

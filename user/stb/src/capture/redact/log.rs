@@ -226,7 +226,7 @@ impl Log {
             }
             (!is_logged && senders::looks_like_the_kernels(message))
                 || senders::is_from_a_report(message)
-                || s2idle::Note::parse(message).is_some()
+                || s2idle::ReportLine::parse(message).is_some()
                 || redactor.is_evidence(line)
         };
         if !is_kept {

@@ -10,7 +10,7 @@ use twox_hash::XxHash3_128;
 use super::{
     facts::{self, Fact},
     s2idle, setup, tags,
-    watch_lines::{self, Says},
+    watch_lines::{self, WatchMessage},
     Line, LogReader, PASTE_LINES,
 };
 use crate::{
@@ -110,14 +110,14 @@ pub(super) struct Content {
 pub(super) struct OfBoot {
     pub fact: Option<Arc<Fact>>,
     pub tag: Option<(Tag, Option<u32>)>,
-    pub watch: Option<Says>,
+    pub watch: Option<WatchMessage>,
 }
 
 impl Content {
     #[cold]
     fn of(message: &str, rules: &Rules) -> Self {
         let fact = Fact::of(message).map(Arc::new);
-        let (tag, watch) = (tags::tag_and_anchor(message), Says::of(message));
+        let (tag, watch) = (tags::tag_and_anchor(message), WatchMessage::of(message));
         let is_of_boot = fact.is_some() || tag.is_some() || watch.is_some();
         Self {
             meaning: Meaning::of(message, rules).map(Rc::new),

@@ -41,7 +41,7 @@ pub(crate) use prefix::{Line, Sender};
 pub(crate) use reader::{is_wrapped, marker, LogReader, Record};
 pub(crate) use setup::describe_boot;
 pub(crate) use tags::TagLine;
-pub(crate) use watch_lines::{Says, WatchLine};
+pub(crate) use watch_lines::{WatchLine, WatchMessage};
 
 use crate::{
     knowledge::patterns::Cue,
@@ -287,7 +287,7 @@ pub(crate) fn looks_like_log(text: &[u8], rules: &Rules) -> bool {
     any_record(matcher.reader(), text, |record| match record {
         Record::Line(line) if line.stamp.is_some() => true,
         Record::Line(line)
-            if s2idle::Note::parse(line.message).is_some_and(|it| it.is_result()) =>
+            if s2idle::ReportLine::parse(line.message).is_some_and(|it| it.is_result()) =>
         {
             true
         }

@@ -13,24 +13,24 @@ pub(super) const NEEDLES: [&str; 4] = [State::LEAD, PM_TRACE_ON, MAGIC_NUMBER, H
 #[derive(Debug)]
 pub(crate) struct WatchLine {
     pub line: u64,
-    pub says: Says,
+    pub says: WatchMessage,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Says {
-    /// The recorder was switched.
+pub(crate) enum WatchMessage {
+    /// The stall recorder was switched on or off.
     Switched(State),
-    /// It has seen a sleep begin, which it counts.
+    /// The stall recorder has counted the start of a sleep.
     SleepBegins(State),
     /// The kernel has `pm_trace`: it reads the RTC at each boot.
     HasPmTrace,
-    /// Nothing is logged when it is switched off again.
+    /// `pm_trace` was switched on. Nothing is logged when it is switched off again.
     PmTraceOn,
     /// What the RTC held at boot fits a device.
     HashMatches { driver: Box<str>, device: Box<str> },
 }
 
-impl Says {
+impl WatchMessage {
     pub(super) fn of(mut message: &str) -> Option<Self> {
         if let Some(rest) = message.strip_prefix("amd_stb: ") {
             let state = rest.strip_prefix(State::LEAD)?;

@@ -173,7 +173,7 @@ impl<'a> Frame<'a> {
 /// A whole file.
 #[derive(Default)]
 pub(crate) struct Drains {
-    /// That of the last drain.
+    /// The header of the last drain's snapshot.
     pub header: Option<Header>,
     pub word_order: Option<WordOrder>,
     pub codes: Vec<u32>,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::{
     abi::stall::State,
     model::{Account, Citation, HashMatch, Outcome, RecorderState, Stamp, Unrecorded, Watch},
-    read::log::{Log, Says, WatchLine},
+    read::log::{Log, WatchLine, WatchMessage},
 };
 
 /// One cycle of a log.
@@ -22,22 +22,22 @@ pub(crate) struct LoggedSleep {
     pub unrecorded: Option<Unrecorded>,
 }
 
-/// What the lines so far say of the boot that they are in.
+/// The last known state of the stall recorder and of `pm_trace` in one boot, each with its line.
 #[derive(Default)]
-struct SoFar {
+struct Watchers {
     recorder: Option<(u64, State)>,
     pm_trace: Option<(u64, bool)>,
 }
 
-impl SoFar {
+impl Watchers {
     fn take(&mut self, line: &WatchLine) {
         match line.says {
-            Says::Switched(state) | Says::SleepBegins(state) => {
+            WatchMessage::Switched(state) | WatchMessage::SleepBegins(state) => {
                 self.recorder = Some((line.line, state));
             }
-            Says::HasPmTrace => self.pm_trace = Some((line.line, false)),
-            Says::PmTraceOn => self.pm_trace = Some((line.line, true)),
-            Says::HashMatches { .. } => {}
+            WatchMessage::HasPmTrace => self.pm_trace = Some((line.line, false)),
+            WatchMessage::PmTraceOn => self.pm_trace = Some((line.line, true)),
+            WatchMessage::HashMatches { .. } => {}
         }
     }
 }
@@ -55,22 +55,22 @@ pub(super) fn sleeps(log: &Log) -> Vec<LoggedSleep> {
         log.watch_lines
             .partition_point(|it| log.place(it.line) < start)
     };
-    let (mut so_far, mut taken) = (SoFar::default(), 0);
+    let (mut watchers, mut taken) = (Watchers::default(), 0);
     while let Some((outcome, account)) = cycles.next() {
         let start = lines_before(account).max(taken);
         for line in &log.watch_lines[taken..start] {
-            so_far.take(line);
+            watchers.take(line);
         }
         let next = cycles.peek().map(|&(_, next)| next);
         let end = next.map_or(log.watch_lines.len(), lines_before).max(start);
         let later = &log.watch_lines[start..end];
-        sleeps.push(sleep(log, account, &so_far, later));
+        sleeps.push(sleep(log, account, &watchers, later));
         taken = start;
 
-        // A boot need not show by a line of its own.
+        // A new boot may have begun without a line that says so.
         let is_last_of_boot = next.is_some_and(|it| it.timing.boot != account.timing.boot);
         if outcome == Outcome::NeverResumed || is_last_of_boot {
-            so_far = SoFar::default();
+            watchers = Watchers::default();
             taken += usize::from(own_line(log, account, later).is_some());
         }
     }
@@ -80,7 +80,7 @@ pub(super) fn sleeps(log: &Log) -> Vec<LoggedSleep> {
 /// The recorder's line for the sleep. `later` are the lines from its start to the next one's.
 fn own_line(log: &Log, account: &Account, later: &[WatchLine]) -> Option<(u64, State)> {
     let first = later.first()?;
-    let Says::SleepBegins(state) = first.says else {
+    let WatchMessage::SleepBegins(state) = first.says else {
         return None;
     };
     let is_within = !account.timing.exited || log.place(first.line) <= log.place(account.last_line);
@@ -88,20 +88,20 @@ fn own_line(log: &Log, account: &Account, later: &[WatchLine]) -> Option<(u64, S
     (is_within && is_same_boot).then_some((first.line, state))
 }
 
-fn sleep(log: &Log, account: &Account, so_far: &SoFar, later: &[WatchLine]) -> LoggedSleep {
+fn sleep(log: &Log, account: &Account, watchers: &Watchers, later: &[WatchLine]) -> LoggedSleep {
     let is_same_boot = |line| log.boots_between(line, account.first_line) == 0;
     let (own, is_open) = (own_line(log, account, later), !account.timing.exited);
     // A journal freezes before it has the line of the sleep that never ends.
-    let before = so_far.recorder.filter(|it| is_open && is_same_boot(it.0));
+    let before = watchers.recorder.filter(|it| is_open && is_same_boot(it.0));
     let presumed = before.filter(|(_, state)| own.is_none() && state.limit_secs > 0);
     let presumed = presumed.map(|(_, state)| (state.id, state.sleeps.saturating_add(1)));
 
     let unrecorded = is_open.then(|| {
         let recorder = own.or(before);
-        let pm_trace = so_far.pm_trace.filter(|it| is_same_boot(it.0));
+        let pm_trace = watchers.pm_trace.filter(|it| is_same_boot(it.0));
         let is_next_boot = |it: &&WatchLine| log.boots_between(account.last_line, it.line) <= 1;
         let next_boot = || later.iter().take_while(is_next_boot);
-        let has_pm_trace = next_boot().any(|it| matches!(it.says, Says::HasPmTrace));
+        let has_pm_trace = next_boot().any(|it| matches!(it.says, WatchMessage::HasPmTrace));
         Unrecorded {
             watch: Watch {
                 recorder: recorder.map(|(_, state)| RecorderState(state)),
@@ -129,7 +129,7 @@ pub(super) fn hash_matches<'a>(
     lines: impl Iterator<Item = &'a WatchLine>,
 ) -> Vec<HashMatch> {
     let found = |it: &WatchLine| {
-        let Says::HashMatches { driver, device } = &it.says else {
+        let WatchMessage::HashMatches { driver, device } = &it.says else {
             return None;
         };
         let text = format!("{driver} {device}: hash matches");

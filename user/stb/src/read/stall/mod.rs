@@ -16,7 +16,7 @@ use std::{
 
 use crate::{
     model::{stamp::SECOND, HashMatch, Stamp},
-    read::log::{Log, Says},
+    read::log::{Log, WatchMessage},
     Capture, Error, Kind, Part,
 };
 pub(crate) use logged::LoggedSleep;
@@ -33,7 +33,7 @@ pub(crate) struct Stalls {
     pub records: Vec<Recorded>,
     pub is_searched: bool,
     pub sleeps: Vec<LoggedSleep>,
-    /// Those of the logs that have no cycle.
+    /// `pm_trace`'s matches from the logs that have no cycle.
     pub loose_hash_matches: Vec<HashMatch>,
 }
 
@@ -59,7 +59,7 @@ pub(crate) enum Place {
     At(Arc<str>, u64),
     /// The log has its boot, and has lost the sleep. That cycle is the next.
     Before(Arc<str>, u64),
-    /// The same, where no cycle follows.
+    /// The log has its boot, has lost the sleep, and has no later cycle.
     Last,
     /// No log names its recorder.
     Unknown,
@@ -96,7 +96,7 @@ pub(super) fn read<'c>(capture: &'c Capture, logs: &[Log]) -> (Stalls, Vec<(&'c 
             }
         }
     }
-    // A store has a record by itself, and in a bundle.
+    // A store holds each record twice: as a file, and in a bundle.
     let mut names = HashSet::new();
     stalls.records.retain(|it| names.insert(it.stall.name()));
     stalls.records.sort_by_key(|it| it.stall.time);
@@ -116,7 +116,7 @@ impl<'a> Index<'a> {
         let mut last_lines = HashMap::new();
         for log in logs {
             for it in &log.watch_lines {
-                if let Says::Switched(state) | Says::SleepBegins(state) = it.says {
+                if let WatchMessage::Switched(state) | WatchMessage::SleepBegins(state) = it.says {
                     let last = last_lines.entry(state.id).or_insert((log, it.line, 0));
                     if state.sleeps >= last.2 {
                         *last = (log, it.line, state.sleeps);

@@ -82,7 +82,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Gives each cycle that only figures tell of a frame of its own.
+    /// Makes a frame for each cycle that is known only from figures.
     pub(super) fn add_extents_of_figures(&mut self) {
         let seen: HashSet<_> = self.extents.iter().map(|it| it.cycle.id).collect();
         let cycles = &self.report.cycles;

@@ -120,7 +120,7 @@ impl Draft {
         self.labels.insert_full(Label { name, tone, phase }).0 as u32
     }
 
-    /// An extra that names the part of the capture that tells of its event.
+    /// An extra that names the part of the capture that its event comes from.
     pub fn extra_in(&mut self, part: Option<&str>) -> Extra {
         let parts = &mut self.extras.parts;
         Extra {

@@ -23,7 +23,7 @@ pub enum Spot {
     Reading(FrameId, i64),
     /// At one of the trace's entries.
     Entry(usize),
-    /// Known already.
+    /// At a position that is known already.
     Placed(Position),
 }
 
@@ -167,7 +167,7 @@ pub fn reading(count: u64) -> i64 {
     count.min(FARTHEST as u64) as i64
 }
 
-/// The same, of microseconds.
+/// Microseconds from untrusted input, as a reading in nanoseconds.
 pub fn reading_of_us(us: u64) -> i64 {
     reading(us.saturating_mul(1000))
 }

@@ -55,7 +55,7 @@ pub struct Layout {
     pub gaps: Vec<[Position; 2]>,
     /// Where each of the trace's entries lies.
     pub entries: Vec<Position>,
-    /// Each frame's, in order.
+    /// The pieces of each frame, in order.
     pieces: Vec<Vec<Piece>>,
     clocks: usize,
 }

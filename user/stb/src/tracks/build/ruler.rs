@@ -4,7 +4,7 @@
 
 use crate::model::Side;
 
-/// Clocks that part by more than this share, and this many nanoseconds, were split by a sleep.
+/// If two clocks drift apart by more than one part in `DRIFT`, plus `SKEW_NS`, a sleep lies between.
 const DRIFT: i64 = 1000;
 const SKEW_NS: i64 = 1_000_000;
 
@@ -22,7 +22,7 @@ pub struct KnownTime {
 /// A reading, and the side of a sleep that its source puts it on.
 pub type Hint = (i64, Side);
 
-/// With no known times, it changes nothing.
+/// Converts readings of one clock to times on another. Without a known time, the two are equal.
 #[derive(Default)]
 pub struct Ruler {
     known_times: Vec<KnownTime>,
@@ -42,7 +42,7 @@ impl Ruler {
 
     pub fn set_hints(&mut self, mut hints: Vec<Hint>) {
         hints.sort_by_key(|&(reading, _)| reading);
-        // Of those on the way down, only the last before a wake places a sleep.
+        // Of several hints in a row from before a sleep, only the last bounds it.
         hints.dedup_by(|next, kept| {
             let is_down = (kept.1, next.1) == (Side::Suspend, Side::Suspend);
             *kept = if is_down { *next } else { *kept };

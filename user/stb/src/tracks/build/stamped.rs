@@ -18,7 +18,7 @@ use crate::{Kind, Timeline};
 /// the two agree this well, and is tied to it no better than this if they do not.
 const HELD_UP_NS: u64 = 30_000_000;
 
-/// The frame that a cycle was first seen in, for the other sources that tell of it.
+/// The frame that a cycle was first seen in, for the other sources that show it.
 struct Seen {
     frame: FrameId,
     clock: StampClock,
@@ -178,7 +178,7 @@ impl<'a> Builder<'a> {
         let [from, to] = around_sleep(stretch, own);
         let is_measured = clock.is_loggers_date() || scale.ruler.covers(reading(from), reading(to));
         if let Some(wakes) = stood(stretch, own).filter(|_| !is_measured) {
-            // ftrace comes last, and knows best.
+            // ftrace is added last, and is the most exact source.
             let key = (scale.frame, own.cycle.id);
             let times = wakes.into_iter().map(time);
             self.shared.stood.insert(key, times.collect());

@@ -85,7 +85,7 @@ impl<'a> Stretch<'a> {
         self.cycles.get(ended).filter(|it| it.rows.contains(&row))
     }
 
-    /// Finds its own among all the cycles of its part, which are in order.
+    /// Picks the cycles that lie in this stretch from all those of its part, which are in order.
     pub fn take_cycles(&mut self, all: &[(&'a Cycle, &'a Account)]) {
         let Some((first, last)) = self.rows.first().zip(self.rows.last()) else {
             return;
@@ -120,7 +120,7 @@ impl<'a> Stretch<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// The cycles that one log or ftrace tells of, in its order.
+    /// The cycles that one log or ftrace shows, in its order.
     pub(super) fn cycles_in(&self, part: &str, order: &Order) -> Vec<(&'a Cycle, &'a Account)> {
         let mut cycles = Vec::new();
         for cycle in &self.report.cycles {

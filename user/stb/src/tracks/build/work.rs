@@ -28,7 +28,7 @@ pub struct Bar<'a> {
     at: [Spot; 2],
     /// About how long it took, for ranking.
     ns: u64,
-    /// The log or the ftrace that tells of it.
+    /// The log or the ftrace that it comes from.
     source: (Kind, &'a str),
     frame: FrameId,
     extra: Extra,
@@ -41,7 +41,7 @@ struct Call<'a> {
     bar: Bar<'a>,
 }
 
-/// Where several sources on one clock tell of one cycle, keeps ftrace's bars, or else the first's.
+/// If several sources on one clock show a cycle, keeps ftrace's bars, or else the first source's.
 fn keep_best(bars: &mut Vec<Bar>) {
     let is_callback = |bar: &Bar| matches!(bar.task, Task::Callback { .. });
     let key = |bar: &Bar| Some((bar.extra.cycle?, bar.frame, is_callback(bar)));

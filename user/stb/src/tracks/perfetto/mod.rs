@@ -201,7 +201,7 @@ impl<W: Write> Writer<'_, W> {
     }
 }
 
-/// Perfetto keeps 0 for itself, here and in the next two.
+/// Perfetto reserves the id 0, so this function and the next two count from 1.
 fn uuid(track: usize) -> u64 {
     track as u64 + 1
 }

@@ -179,7 +179,7 @@ fn graphics(draft: &mut Draft) {
     draft.fact("amdgpu.display_firmware", versions);
 }
 
-/// That of the ROG Ally.
+/// The ROG Ally's built-in gamepad.
 fn gamepad(draft: &mut Draft) {
     let with_version = |path: &PathBuf| {
         let version = text(path.join("mcu_version"))?;

@@ -7,7 +7,7 @@
 
 pub mod database;
 mod machine;
-mod note;
+mod report_line;
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -24,7 +24,7 @@ use crate::{
     },
     Kind,
 };
-pub(crate) use note::Note;
+pub(crate) use report_line::ReportLine;
 
 /// For the log of `amd_s2idle.py`, which has its results after the whole boot's messages.
 pub(super) const NEEDLES: [&str; 6] = [
@@ -95,24 +95,24 @@ impl Reports {
             return false;
         }
         machine::read(line.message, &mut self.machine);
-        let Some(note) = Note::parse(line.message) else {
+        let Some(parsed) = ReportLine::parse(line.message) else {
             return false;
         };
         let at = line.number;
         let citation = Citation::of_line(&self.part, at, line.message);
-        match note {
-            Note::Title => {
+        match parsed {
+            ReportLine::Title => {
                 self.close(at);
                 self.numbered.clear();
                 self.has_tables = true;
             }
-            Note::Heading(number) => {
+            ReportLine::Heading(number) => {
                 self.close(at);
                 let place = self.unnumbered.take();
                 let place = place.unwrap_or_else(|| self.place_of(number, |it| it.lines.is_some()));
                 self.announce(place, at);
             }
-            Note::Start => {
+            ReportLine::Start => {
                 // A heading and two such lines may all announce one test.
                 let open = self.open.map(|place| &self.tests[place]);
                 let is_fresh = |it: &Test| it.is_announced && it.signals.is_empty();
@@ -122,7 +122,7 @@ impl Reports {
                     self.announce(place, at);
                 }
             }
-            Note::Row(row) => {
+            ReportLine::Row(row) => {
                 self.close(at);
                 self.has_tables = true;
                 let is_repeat = !self.starts.insert(row.start.to_owned());
@@ -138,7 +138,7 @@ impl Reports {
                 let cited = |signal| (signal, citation.clone());
                 test.signals.extend(row.signals.into_iter().map(cited));
             }
-            Note::Residency {
+            ReportLine::Residency {
                 us,
                 test: Some(number),
             } => {
@@ -147,31 +147,33 @@ impl Reports {
                 self.tests[place].residency.get_or_insert((us, citation));
                 return true;
             }
-            Note::Irq(irq) => {
+            ReportLine::Irq(irq) => {
                 let test = self.current();
                 test.signals.push((Signal::Irq(irq), citation));
                 return test.is_announced;
             }
             // The table's row has the same facts.
             _ if self.has_tables => return true,
-            Note::Suspends(count) => self.current().suspends = count,
-            Note::HardwareSleeps(count) => self.current().hardware_sleeps = Some((count, citation)),
-            Note::Gpios(pins) => {
+            ReportLine::Suspends(count) => self.current().suspends = count,
+            ReportLine::HardwareSleeps(count) => {
+                self.current().hardware_sleeps = Some((count, citation))
+            }
+            ReportLine::Gpios(pins) => {
                 let cited = |pin| (Signal::Gpio(pin), citation.clone());
                 self.current().signals.extend(pins.into_iter().map(cited));
             }
-            Note::Length(us) => {
+            ReportLine::Length(us) => {
                 if self.current().residency.is_some() {
                     self.close(at);
                 }
                 self.current().length_us = Some(us);
             }
-            Note::Share(share) => {
+            ReportLine::Share(share) => {
                 let test = self.current();
-                let us = test.length_us.map(|us| note::part_of(us, share));
+                let us = test.length_us.map(|us| report_line::part_of(us, share));
                 test.residency = us.map(|us| (us, citation));
             }
-            Note::Residency { us, test: None } => {
+            ReportLine::Residency { us, test: None } => {
                 self.current().residency = Some((us, citation));
                 self.close(at);
             }

@@ -45,7 +45,7 @@ pub(super) struct PinPair {
 }
 
 /// What the clocks did between two pins.
-pub(super) struct Passage {
+pub(super) struct PairTiming {
     /// Set if the trace's clock ran throughout: how often it wrapped with no entry to show it.
     pub unseen_wraps: Option<u64>,
     /// Set if the kernel's monotonic clock stood still: the time that passed, and its bounds.
@@ -105,13 +105,13 @@ impl PinPair {
             || (since_restart + TO_IDLE_NS <= awake.low && !fits_hidden_sleep)
     }
 
-    pub(super) fn passage(&self, stamps: Stamps, rate: Interval) -> Passage {
+    pub(super) fn timing(&self, stamps: Stamps, rate: Interval) -> PairTiming {
         let range = self.from.index..=self.to.index;
         let least = stamps.least(range.clone());
         let unseen = |ticks: f64| Some((ticks as u64).checked_sub(least)? >> 32);
         let awake = self.awake();
         if !self.kernel_stood() && (!self.may_sleep || self.kernel_ran(stamps, rate)) {
-            return Passage {
+            return PairTiming {
                 unseen_wraps: self.ticks(stamps, awake, rate).and_then(unseen),
                 slept: None,
             };
@@ -126,7 +126,7 @@ impl PinPair {
         let ran = counted > awake.high + FIRMWARE_NS;
         let ticks = self.ticks(stamps, elapsed, rate).filter(|_| ran);
         let by_ticks = ticks.and_then(|ticks| Interval::of_ticks(ticks).over(rate).meet(elapsed));
-        Passage {
+        PairTiming {
             unseen_wraps: ticks.and_then(unseen),
             slept: Some(match by_ticks {
                 Some(bounds) => (bounds.middle(), bounds),

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::{
     advance,
-    pair::{Passage, PinPair, WRAP},
+    pair::{PairTiming, PinPair, WRAP},
     stamps::Stamps,
     Interval, Pin, Time,
 };
@@ -57,10 +57,10 @@ impl Placer<'_> {
         let mut last = first;
         for pair in pairs {
             let (from, to) = (pair.from, pair.to);
-            let Passage {
+            let PairTiming {
                 unseen_wraps,
                 slept,
-            } = pair.passage(self.stamps, self.rate);
+            } = pair.timing(self.stamps, self.rate);
             let seen = self.stamps.least(from.index..=to.index);
             if let Some((elapsed, _)) = slept {
                 shift = at + elapsed - monotonic(to) - window(to) / 2.0;

@@ -88,7 +88,7 @@ impl Stamps<'_> {
         steps.map(u64::from).sum()
     }
 
-    /// The same, unless the clock fell.
+    /// As [`Self::least`], but `None` if the clock fell.
     pub(super) fn counted(self, range: RangeInclusive<usize>) -> Option<u64> {
         let steps = self.pairs(range).map(|(_, from, to)| advance(from, to));
         steps.map(|step| step.map(u64::from)).sum()

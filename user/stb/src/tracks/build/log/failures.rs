@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Tells the lines that report a failure by their words. Most logs come without the kernel's levels.
+//! Recognises the lines that report a failure by their words. Most logs come without the kernel's levels.
 
 use std::{collections::HashSet, sync::LazyLock};
 
@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 
 use crate::{model::Severity, tracks::Tone, Report};
 
-/// Whole words only, so that `errors=remount-ro` and `fail_fast` are none.
+/// Whole words only, so that `errors=remount-ro` and `fail_fast` do not match.
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?ix-u) (?:^|[^\w.=/-]) (?:
         (?: fail(?:s|ed|ure)? | error | abort(?:ed|ing) | timed\ out | unable\ to | not\ responding

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! A kernel log's lines, and the cycles that they tell of.
+//! A kernel log's lines, and the cycles that they show.
 
 mod failures;
 mod runs;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! The lines in which amd-s2idle, and `amd_s2idle.py` before it, tell of a sleep.
+//! The lines in which amd-s2idle, and `amd_s2idle.py` before it, report a sleep.
 
 use crate::model::{
     stamp::{decimal, number, SECOND},
@@ -9,7 +9,7 @@ use crate::model::{
 
 /// What one such line says.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Note<'a> {
+pub enum ReportLine<'a> {
     /// A report begins.
     Title,
     /// The kernel's messages for the test with this number follow.
@@ -38,7 +38,7 @@ pub enum Note<'a> {
 /// A row of the summary.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row<'a> {
-    /// The console's table has none.
+    /// The test's number, which the console's table lacks.
     pub test: Option<u64>,
     pub start: &'a str,
     pub length_us: u64,
@@ -48,7 +48,7 @@ pub struct Row<'a> {
 
 const BARS: [char; 2] = ['|', '│'];
 
-impl<'a> Note<'a> {
+impl<'a> ReportLine<'a> {
     pub fn parse(message: &'a str) -> Option<Self> {
         if let Some(row) = Row::parse(message) {
             return Some(Self::Row(row));
@@ -147,7 +147,7 @@ fn interrupt(name: &str) -> Option<Signal> {
     match name {
         "ACPI SCI" => Some(Signal::Irq(SCI_IRQ)),
         _ if name.contains(char::is_alphabetic) && !name.ends_with(['%', 'W']) => {
-            // The pin says more.
+            // The pin has its own cell, and is the more exact source.
             (name != "GPIO Controller").then(|| Signal::Source(name.to_owned()))
         }
         _ => name.parse().ok().map(Signal::Irq),
