@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{Citation, Course, Stamp};
+use super::{Citation, KeyLines, Stamp};
 
 /// ACPI's interrupt on x86.
 pub const SCI_IRQ: u32 = 9;
@@ -18,7 +18,7 @@ pub struct Account {
     pub proof: Proof,
     pub wake: Wake,
     /// A log keeps it only for [`crate::Options::every_line`].
-    pub course: Option<Box<Course>>,
+    pub key_lines: Option<Box<KeyLines>>,
 }
 
 /// When a cycle happened, by which another source can recognise it.

@@ -46,4 +46,4 @@ pub(crate) use stall::{HashMatch, Unrecorded};
 pub use stall::{RecorderState, Stall, StalledTask, Watch};
 pub(crate) use stamp::{Stamp, StampClock};
 pub use work::Callback;
-pub(crate) use work::{Course, Length, Task, Work};
+pub(crate) use work::{KeyLines, Length, Task, Work};

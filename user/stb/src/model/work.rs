@@ -78,9 +78,9 @@ pub enum Length {
     Unfinished,
 }
 
-/// The lines at which a cycle turns.
+/// The lines that mark a cycle's stages and its work, in one log or ftrace.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Course {
+pub struct KeyLines {
     /// The cycle's entry and the start of its thaw, which a log and ftrace both show.
     pub ties: [Option<u64>; 2],
     /// The last line before the sleep and the first after it, if the source marks them.
@@ -98,7 +98,7 @@ pub struct Course {
     pub work: Vec<Work>,
 }
 
-impl Course {
+impl KeyLines {
     /// Narrows [`Self::around_sleep`] by a line on `side` of it.
     pub fn pass(&mut self, line: u64, side: Side) {
         if self.around_sleep[1].is_none() {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::row::{Meaning, Step};
 use crate::model::stamp::SECOND;
 use crate::model::{
-    Account, Basis, Callback, Course, Cycle, CycleKind, Duration, Measure, Outcome, Phase, Point,
+    Account, Basis, Callback, Cycle, CycleKind, Duration, KeyLines, Measure, Outcome, Phase, Point,
     Side, Stamp, Timing,
 };
 use crate::Kind;
@@ -26,7 +26,7 @@ pub(super) struct Draft {
     part: Arc<str>,
     cycle: Cycle,
     kind: Option<CycleKind>,
-    course: Course,
+    key_lines: KeyLines,
     first: Moment,
     last: Moment,
     open: Option<(Phase, Moment)>,
@@ -50,7 +50,7 @@ impl Draft {
             part: part.clone(),
             cycle: Cycle::default(),
             kind: None,
-            course: Course::default(),
+            key_lines: KeyLines::default(),
             first,
             last: first,
             open: None,
@@ -102,7 +102,7 @@ impl Draft {
                 value,
                 begins,
             } => {
-                self.follow_course(now.line, name, begins);
+                self.note_key_lines(now.line, name, begins);
                 let Some(step) = step else { return };
                 self.kind = self.kind.or(kind(step, value));
                 self.step(step, begins, now);
@@ -130,25 +130,25 @@ impl Draft {
         self.last = now;
     }
 
-    fn follow_course(&mut self, line: u64, action: &str, begins: bool) {
-        let course = &mut self.course;
+    fn note_key_lines(&mut self, line: u64, action: &str, begins: bool) {
+        let key_lines = &mut self.key_lines;
         match (action, begins) {
-            ("suspend_enter", true) => course.ties[0] = course.ties[0].or(Some(line)),
-            ("thaw_processes", true) => course.ties[1] = course.ties[1].or(Some(line)),
-            ("machine_suspend", true) => course.down = course.down.or(Some(line)),
-            ("machine_suspend", false) => course.up = Some(line),
-            ("timekeeping_freeze", false) => course.wakes.push((line, None)),
+            ("suspend_enter", true) => key_lines.ties[0] = key_lines.ties[0].or(Some(line)),
+            ("thaw_processes", true) => key_lines.ties[1] = key_lines.ties[1].or(Some(line)),
+            ("machine_suspend", true) => key_lines.down = key_lines.down.or(Some(line)),
+            ("machine_suspend", false) => key_lines.up = Some(line),
+            ("timekeeping_freeze", false) => key_lines.wakes.push((line, None)),
             _ => {}
         }
         if !super::row::spans_sleep(action) {
             return;
         }
         let side = if begins { Side::Suspend } else { Side::Resume };
-        course.sides.push((line, side));
-        course.pass(line, side);
+        key_lines.sides.push((line, side));
+        key_lines.pass(line, side);
         // With several wakes, the sleep lasts until the last.
         if !begins {
-            course.around_sleep[1] = Some(line);
+            key_lines.around_sleep[1] = Some(line);
         }
     }
 
@@ -281,7 +281,7 @@ impl Draft {
                 exited: self.thawed.is_some(),
                 ..Timing::default()
             },
-            course: Some(Box::new(self.course)),
+            key_lines: Some(Box::new(self.key_lines)),
             ..Account::default()
         };
         self.cycle

@@ -45,12 +45,12 @@ pub(super) struct LogCycles {
 }
 
 impl LogCycles {
-    pub fn new(part: Arc<str>, keeps_course: bool) -> Self {
+    pub fn new(part: Arc<str>, keeps_key_lines: bool) -> Self {
         Self {
             newest_first: None,
             sample: Vec::new(),
             pieces: Vec::new(),
-            forward: Run::new(part, keeps_course),
+            forward: Run::new(part, keeps_key_lines),
             backward: Vec::new(),
             runs: Vec::new(),
         }
@@ -150,7 +150,7 @@ impl LogCycles {
     }
 
     fn turn_backward(&mut self) {
-        let mut run = Run::new(self.forward.part.clone(), self.forward.keeps_course);
+        let mut run = Run::new(self.forward.part.clone(), self.forward.keeps_key_lines);
         self.backward.drain(..).rev().for_each(|s| run.push(s));
         self.runs.push(run.finish());
     }
@@ -170,7 +170,7 @@ fn uptime(stamp: Option<Stamp>) -> Option<u64> {
 /// Steps in the order of time.
 struct Run {
     part: Arc<str>,
-    keeps_course: bool,
+    keeps_key_lines: bool,
     cycles: Vec<Cycle>,
     open: Option<Draft>,
     /// The first cycle that only hints show.
@@ -183,10 +183,10 @@ struct Run {
 }
 
 impl Run {
-    fn new(part: Arc<str>, keeps_course: bool) -> Self {
+    fn new(part: Arc<str>, keeps_key_lines: bool) -> Self {
         Self {
             part,
-            keeps_course,
+            keeps_key_lines,
             cycles: Vec::new(),
             open: None,
             hinted: None,
@@ -230,7 +230,7 @@ impl Run {
             self.close(false);
         }
         self.decide_late(&event);
-        let begin = || Draft::new(&self.part, self.boot, self.keeps_course, &event);
+        let begin = || Draft::new(&self.part, self.boot, self.keeps_key_lines, &event);
         self.open.get_or_insert_with(begin).push(&event);
     }
 

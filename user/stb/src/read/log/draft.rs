@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use super::course::CourseDraft;
 use super::event::Event;
+use super::key_lines::KeyLinesDraft;
 use super::outcome::OutcomeDraft;
 use crate::knowledge::patterns::{Pattern, Stage, TABLE};
 use crate::model::{
@@ -35,7 +35,7 @@ pub(super) struct Draft {
     /// The state that was asked for.
     kind: Option<CycleKind>,
     lines: [u64; 2],
-    course: Option<CourseDraft>,
+    key_lines: Option<KeyLinesDraft>,
     stage: Stage,
     /// Some line is printed only in a sleep.
     pub proven: bool,
@@ -60,7 +60,7 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn new(part: &Arc<str>, boot: u32, keeps_course: bool, first: &Event) -> Self {
+    pub fn new(part: &Arc<str>, boot: u32, keeps_key_lines: bool, first: &Event) -> Self {
         let timing = Timing {
             boot,
             start: first.stamp,
@@ -75,7 +75,7 @@ impl Draft {
             },
             kind: None,
             lines: [first.line, 0],
-            course: keeps_course.then(CourseDraft::default),
+            key_lines: keeps_key_lines.then(KeyLinesDraft::default),
             stage: Stage::Entry,
             proven: false,
             hinted: false,
@@ -193,8 +193,8 @@ impl Draft {
         if pattern.stage != Some(Stage::After) {
             self.proven |= !pattern.weak && pattern.stage.is_some();
             (self.lines[1], timing.end) = (event.line, event.stamp);
-            if let Some(course) = &mut self.course {
-                course.push(event, called);
+            if let Some(key_lines) = &mut self.key_lines {
+                key_lines.push(event, called);
             }
         }
         timing.exited |= pattern.stage == Some(Stage::Exit);
@@ -292,10 +292,10 @@ impl Draft {
         } else {
             &proof.unfinished
         };
-        let course = self.course.map(|course| {
-            let mut course = course.finish(&self.cycle.devices, stuck, last_line);
-            [course.down, course.up] = [self.down, self.up].map(|mark| Some(mark?.line));
-            Box::new(course)
+        let key_lines = self.key_lines.map(|key_lines| {
+            let mut key_lines = key_lines.finish(&self.cycle.devices, stuck, last_line);
+            [key_lines.down, key_lines.up] = [self.down, self.up].map(|mark| Some(mark?.line));
+            Box::new(key_lines)
         });
         let account = Account {
             first_line,
@@ -303,7 +303,7 @@ impl Draft {
             timing,
             proof,
             wake,
-            course,
+            key_lines,
         };
         self.cycle
             .told_by(self.part, Kind::KernelLog, self.kind, account)
@@ -390,8 +390,8 @@ impl Draft {
         let fine = |mark: Mark| mark.stamp.filter(|stamp| stamp.resolution_us <= 1000);
         if let Some(us) = fine(from).and_then(|from| fine(to)?.since(from)) {
             self.set(measure, Duration::from_us(us as f64, basis), [from, to]);
-            if let Some(course) = &mut self.course {
-                course.measured(measure, [from.line, to.line]);
+            if let Some(key_lines) = &mut self.key_lines {
+                key_lines.measured(measure, [from.line, to.line]);
             }
         }
     }
@@ -413,7 +413,7 @@ impl Draft {
             line: mark.line,
             earlier_us: mark.earlier_us,
         };
-        let ends = self.course.is_some().then(|| marks.map(point));
+        let ends = self.key_lines.is_some().then(|| marks.map(point));
         self.cycle.durations.set(measure, length, ends);
     }
 }

@@ -5,7 +5,6 @@
 //! A log is read in one pass, whatever its size. [`LogReader`] turns its bytes into records, and
 //! each record goes to everything that gathers something from it.
 
-mod course;
 mod cycles;
 mod date;
 mod draft;
@@ -14,6 +13,7 @@ mod event;
 mod excerpt;
 mod facts;
 pub(crate) mod fields;
+mod key_lines;
 mod logger_dates;
 mod matcher;
 mod matches;

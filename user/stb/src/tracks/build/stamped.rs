@@ -23,7 +23,7 @@ struct Seen {
     frame: FrameId,
     clock: StampClock,
     base_us: u64,
-    /// The reading and the time of each of the course's ties.
+    /// The reading and the time of each of the cycle's ties.
     ties: [Option<(i64, i64)>; 2],
 }
 
@@ -61,7 +61,7 @@ impl<'a> Builder<'a> {
             stretch.scale.frame = self.frames.add(stretch.own.clone());
         }
         let reading = |line| Some(stretch.reading(stretch.row(line)?) + stretch.scale.shift);
-        let sides = stretch.cycles.iter().flat_map(|it| &it.course.sides);
+        let sides = stretch.cycles.iter().flat_map(|it| &it.key_lines.sides);
         let hints = sides
             .filter_map(|&(line, side)| Some((reading(line)?, side)))
             .collect();
@@ -103,7 +103,7 @@ impl<'a> Builder<'a> {
             let in_frame = |own: &'_ CycleRows| seen(own).filter(|it| it.frame == met.frame);
             let ties = stretch.cycles.iter().flat_map(|own| {
                 let theirs = in_frame(own).map_or([None; 2], |seen| seen.ties);
-                let pairs = own.course.ties.into_iter().zip(theirs);
+                let pairs = own.key_lines.ties.into_iter().zip(theirs);
                 pairs.filter_map(|(line, theirs)| {
                     Some((stretch.reading(stretch.row(line?)?), theirs?))
                 })
@@ -159,8 +159,8 @@ impl<'a> Builder<'a> {
                 own.account.timing.entered && stretch.rows[first].0 == own.account.first_line,
                 own.account.timing.exited && stretch.rows[last].0 == own.account.last_line,
             ],
-            down: edge(own.course.down).map(&mut spot),
-            up: edge(own.course.up).map(&mut spot),
+            down: edge(own.key_lines.down).map(&mut spot),
+            up: edge(own.key_lines.up).map(&mut spot),
             kind: stretch.kind,
             extra,
         };
@@ -173,7 +173,7 @@ impl<'a> Builder<'a> {
             frame: scale.frame,
             clock,
             base_us: stretch.base_us,
-            ties: own.course.ties.map(tie),
+            ties: own.key_lines.ties.map(tie),
         });
         let [from, to] = around_sleep(stretch, own);
         let is_measured = clock.is_loggers_date() || scale.ruler.covers(reading(from), reading(to));
@@ -204,7 +204,8 @@ fn stood(stretch: &Stretch, own: &CycleRows) -> Option<Vec<usize>> {
     let longest = (from + 1..=to).max_by_key(|&row| gap(row))?;
     let stated = [Measure::Asleep, Measure::HwSleep].map(|it| cycle.durations.us(it));
     let shown = stretch.rows[to].1 - stretch.rows[from].1;
-    let has_slept = !own.course.wakes.is_empty() || (came_back(cycle.outcome) && !cycle.is_dry_run);
+    let has_slept =
+        !own.key_lines.wakes.is_empty() || (came_back(cycle.outcome) && !cycle.is_dry_run);
     let is_hidden = stated.into_iter().flatten().any(|us| hides(shown, us));
     if !has_slept || !(is_brief(longest) || is_hidden) {
         return None;
@@ -213,13 +214,13 @@ fn stood(stretch: &Stretch, own: &CycleRows) -> Option<Vec<usize>> {
         let row = stretch.row(line).filter(|&row| row > 0)?;
         (is_brief(row) || us.is_some_and(|us| hides(gap(row), us as f64))).then_some(row)
     };
-    let rows: Vec<_> = own.course.wakes.iter().filter_map(hidden_wake).collect();
+    let rows: Vec<_> = own.key_lines.wakes.iter().filter_map(hidden_wake).collect();
     Some(if rows.is_empty() { vec![longest] } else { rows })
 }
 
 /// The last row on the way down and the first on the way up, or else the ends of `rows`.
 fn around_sleep(stretch: &Stretch, own: &CycleRows) -> [usize; 2] {
-    let [down, up] = own.course.around_sleep.map(|line| stretch.row(line?));
+    let [down, up] = own.key_lines.around_sleep.map(|line| stretch.row(line?));
     let up = up.unwrap_or(*own.rows.end());
     // An excerpt that starts on the way up holds no sleep.
     [down.unwrap_or(up), up]

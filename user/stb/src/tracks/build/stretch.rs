@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use super::frames::{Frame, FrameId, Frames, Spot};
 use super::ruler::Ruler;
 use super::Builder;
-use crate::model::{Account, Course, Cycle, StampClock};
+use crate::model::{Account, Cycle, KeyLines, StampClock};
 use crate::read::log::{Log, Order, Place};
 use crate::tracks::extras::Extra;
 use crate::Kind;
@@ -44,7 +44,7 @@ pub struct Stretch<'a> {
 pub struct CycleRows<'a> {
     pub cycle: &'a Cycle,
     pub account: &'a Account,
-    pub course: &'a Course,
+    pub key_lines: &'a KeyLines,
     pub rows: RangeInclusive<usize>,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Stretch<'a> {
             Some(CycleRows {
                 cycle,
                 account,
-                course: account.course.as_deref()?,
+                key_lines: account.key_lines.as_deref()?,
                 rows: Some(self.rows_before(account.first_line)..=end)
                     .filter(|it| !it.is_empty())?,
             })

@@ -39,7 +39,7 @@ impl<'a> Builder<'a> {
             };
             let mut stretch = stretch(log, messages, clock, subject);
             stretch.take_cycles(&cycles);
-            let has_true_stamps = stretch.cycles.iter().any(|it| it.course.has_true_stamps);
+            let has_true_stamps = stretch.cycles.iter().any(|it| it.key_lines.has_true_stamps);
             if has_true_stamps && stretch.clock == Some(StampClock::JournalMonotonic) {
                 stretch.own.time_base = TimeBase::KernelStamps;
             }
@@ -50,7 +50,7 @@ impl<'a> Builder<'a> {
             self.find_frame(&mut stretch, anchored, &mut first_own);
             self.add_lines(node, log, messages, &stretch);
             for cycle in &stretch.cycles {
-                self.add_work(&cycle.course.work, &stretch);
+                self.add_work(&cycle.key_lines.work, &stretch);
             }
         }
     }

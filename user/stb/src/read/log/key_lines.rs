@@ -5,33 +5,33 @@
 use super::event::Event;
 use crate::{
     knowledge::patterns::{Cue, Stage},
-    model::{Callback, Course, Length, Measure, Phase, Side, Task, Unfinished, Work},
+    model::{Callback, KeyLines, Length, Measure, Phase, Side, Task, Unfinished, Work},
 };
 
 /// The mark of the message that `thaw_processes` prints first.
 const THAW: &str = "OOM killer enabled";
 
 #[derive(Default)]
-pub(super) struct CourseDraft {
-    course: Course,
+pub(super) struct KeyLinesDraft {
+    key_lines: KeyLines,
     /// The last line that shows a side of the sleep, other than a callback's.
     since: Option<u64>,
     /// For each callback, the line that calls it, and the one at which it returns.
     calls: Vec<(Option<Unfinished>, u64)>,
 }
 
-impl CourseDraft {
+impl KeyLinesDraft {
     /// `called` is the call that the event returns from.
     pub fn push(&mut self, event: &Event, called: Option<Unfinished>) {
         let (line, pattern, says) = (event.line, event.pattern, event.says());
-        let course = &mut self.course;
+        let key_lines = &mut self.key_lines;
         if pattern.stage == Some(Stage::Entry) {
-            course.ties[0].get_or_insert(line);
+            key_lines.ties[0].get_or_insert(line);
         } else if pattern.mark == THAW {
-            course.ties[1].get_or_insert(line);
+            key_lines.ties[1].get_or_insert(line);
         }
         let asleep_us = says.us.filter(|_| pattern.states == Some(Measure::Asleep));
-        course.wakes.extend(asleep_us.map(|us| (line, Some(us))));
+        key_lines.wakes.extend(asleep_us.map(|us| (line, Some(us))));
 
         let of_callback = says.callback.as_ref().and_then(|it| it.phase);
         let edge = pattern.edge.or(of_callback.map(Phase::side));
@@ -43,17 +43,17 @@ impl CourseDraft {
             Some(Stage::Entry | Stage::Freeze | Stage::Down) => Some(Side::Suspend),
             _ => edge,
         };
-        course.sides.extend(side.map(|side| (line, side)));
+        key_lines.sides.extend(side.map(|side| (line, side)));
         // A wake that the kernel absorbs does not end the sleep.
         if let Some(side) = edge.or(side.filter(|_| is_up || !tells_of_wake)) {
-            course.pass(line, side);
+            key_lines.pass(line, side);
         }
 
         let since = *self.since.get_or_insert(line);
         let stated = pattern.states.and_then(Measure::phase).zip(says.us);
         if let Some((phase, us @ 1..)) = stated {
             let includes = pattern.includes;
-            course.work.push(Work {
+            key_lines.work.push(Work {
                 task: Task::Phase { phase, includes },
                 lines: [since, line],
                 length: if pattern.ahead {
@@ -72,23 +72,25 @@ impl CourseDraft {
 
     /// Notes a duration that the stamps on two lines have given.
     pub fn measured(&mut self, measure: Measure, lines: [u64; 2]) {
-        self.course.has_true_stamps = true;
-        self.course.work.extend(measure.phase().map(|phase| Work {
-            task: Task::Phase {
-                phase,
-                includes: None,
-            },
-            lines,
-            length: Length::Stamps,
-        }));
+        self.key_lines.has_true_stamps = true;
+        self.key_lines
+            .work
+            .extend(measure.phase().map(|phase| Work {
+                task: Task::Phase {
+                    phase,
+                    includes: None,
+                },
+                lines,
+                length: Length::Stamps,
+            }));
     }
 
     /// `callbacks` are in the order of their lines. `stuck` are those that the cycle ends in.
-    pub fn finish(self, callbacks: &[Callback], stuck: &[Unfinished], last_line: u64) -> Course {
-        let mut course = self.course;
-        drop_figures_for_two_phases(&mut course.work);
+    pub fn finish(self, callbacks: &[Callback], stuck: &[Unfinished], last_line: u64) -> KeyLines {
+        let mut key_lines = self.key_lines;
+        drop_figures_for_two_phases(&mut key_lines.work);
         for (callback, (called, line)) in callbacks.iter().zip(self.calls) {
-            course.work.push(Work {
+            key_lines.work.push(Work {
                 lines: [
                     called.as_ref().map_or(line, |it| it.citation.number()),
                     line,
@@ -101,7 +103,7 @@ impl CourseDraft {
                 length: Length::EndsAfter(callback.us),
             });
         }
-        course.work.extend(stuck.iter().map(|call| Work {
+        key_lines.work.extend(stuck.iter().map(|call| Work {
             task: Task::Callback {
                 callback: Callback::new(&call.device, None),
                 parent: call.parent.clone(),
@@ -110,7 +112,7 @@ impl CourseDraft {
             lines: [call.citation.number(), last_line],
             length: Length::Unfinished,
         }));
-        course
+        key_lines
     }
 }
 
