@@ -104,7 +104,8 @@ impl Names {
     /// A rule for some generations only is not used for another, nor for an unknown one.
     pub fn lookup(&self, code: u32, soc: Option<Generation>) -> Meaning<'_> {
         let [named, sourced, staged] = self.choose(code, soc);
-        let rule = |id: usize| self.rules().get(id);
+        let rules = self.rules();
+        let rule = |id: usize| rules.get(id);
         Meaning::new(code, rule(named), rule(sourced), rule(staged))
     }
 
