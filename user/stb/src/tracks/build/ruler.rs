@@ -4,7 +4,7 @@
 
 use crate::model::Side;
 
-/// If two clocks drift apart by more than one part in `DRIFT`, plus `SKEW_NS`, a sleep lies between.
+/// Two clocks that differ by more than one part in `DRIFT`, plus `SKEW_NS`, were split by a sleep.
 const DRIFT: i64 = 1000;
 const SKEW_NS: i64 = 1_000_000;
 

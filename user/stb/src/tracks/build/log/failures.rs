@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Recognises the lines that report a failure by their words. Most logs come without the kernel's levels.
+//! Finds the lines that report a failure by their words. Most logs lack the kernel's levels.
 
 use std::{collections::HashSet, sync::LazyLock};
 
