@@ -5,7 +5,6 @@
 //! A log is read in one pass, whatever its size. [`LogReader`] turns its bytes into records, and
 //! each record goes to everything that gathers something from it.
 
-mod course;
 mod cycles;
 mod date;
 mod draft;
@@ -14,6 +13,7 @@ mod event;
 mod excerpt;
 mod facts;
 pub(crate) mod fields;
+mod key_lines;
 mod logger_dates;
 mod matcher;
 mod matches;
@@ -41,7 +41,7 @@ pub(crate) use prefix::{Line, Sender};
 pub(crate) use reader::{is_wrapped, marker, LogReader, Record};
 pub(crate) use setup::describe_boot;
 pub(crate) use tags::TagLine;
-pub(crate) use watch_lines::{Says, WatchLine};
+pub(crate) use watch_lines::{WatchLine, WatchMessage};
 
 use crate::{
     knowledge::patterns::Cue,
@@ -292,7 +292,7 @@ pub(crate) fn looks_like_log(text: &[u8], rules: &Rules) -> bool {
     any_record(matcher.reader(), text, |record| match record {
         Record::Line(line) if line.stamp.is_some() => true,
         Record::Line(line)
-            if s2idle::Note::parse(line.message).is_some_and(|it| it.is_result()) =>
+            if s2idle::ReportLine::parse(line.message).is_some_and(|it| it.is_result()) =>
         {
             true
         }

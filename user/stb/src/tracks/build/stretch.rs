@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use super::frames::{Frame, FrameId, Frames, Spot};
 use super::ruler::Ruler;
 use super::Builder;
-use crate::model::{Account, Course, Cycle, StampClock};
+use crate::model::{Account, Cycle, KeyLines, StampClock};
 use crate::read::log::{Log, Order, Place};
 use crate::tracks::extras::Extra;
 use crate::Kind;
@@ -44,7 +44,7 @@ pub struct Stretch<'a> {
 pub struct CycleRows<'a> {
     pub cycle: &'a Cycle,
     pub account: &'a Account,
-    pub course: &'a Course,
+    pub key_lines: &'a KeyLines,
     pub rows: RangeInclusive<usize>,
 }
 
@@ -85,7 +85,7 @@ impl<'a> Stretch<'a> {
         self.cycles.get(ended).filter(|it| it.rows.contains(&row))
     }
 
-    /// Finds its own among all the cycles of its part, which are in order.
+    /// Picks the cycles that lie in this stretch from all those of its part, which are in order.
     pub fn take_cycles(&mut self, all: &[(&'a Cycle, &'a Account)]) {
         let Some((first, last)) = self.rows.first().zip(self.rows.last()) else {
             return;
@@ -99,7 +99,7 @@ impl<'a> Stretch<'a> {
             Some(CycleRows {
                 cycle,
                 account,
-                course: account.course.as_deref()?,
+                key_lines: account.key_lines.as_deref()?,
                 rows: Some(self.rows_before(account.first_line)..=end)
                     .filter(|it| !it.is_empty())?,
             })
@@ -120,7 +120,7 @@ impl<'a> Stretch<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// The cycles that one log or ftrace tells of, in its order.
+    /// The cycles that one log or ftrace shows, in its order.
     pub(super) fn cycles_in(&self, part: &str, order: &Order) -> Vec<(&'a Cycle, &'a Account)> {
         let mut cycles = Vec::new();
         for cycle in &self.report.cycles {
