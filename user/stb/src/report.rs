@@ -25,7 +25,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// The trace, and the firmware's figures.
     pub timeline: Timeline,
-    /// Whose meanings the trace's codes have.
+    /// The SoC generation by which the trace's codes are named.
     pub soc: Option<Generation>,
     /// The machine and its versions, by the capture or else by the newest lines of a log.
     pub identity: Option<Identity>,
@@ -35,7 +35,7 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// The names of the files and parts that could not be read.
     pub unread: Vec<String>,
-    /// Follows from its evidence alone. [`Self::identify`] sets it.
+    /// An id that depends only on its evidence. [`Self::identify`] sets it.
     pub id: Option<Id>,
     /// Reports that share this are one machine's, as those of a store are. The caller sets it.
     pub machine: Option<Id>,
@@ -52,8 +52,8 @@ pub struct Report {
 /// Finds the cycles in the evidence, and then checks them.
 pub fn analyse(evidence: Evidence, knowledge: &Knowledge) -> Report {
     let timeline = evidence.timeline;
-    let last_told = evidence.cycles.last().and_then(|cycles| cycles.last());
-    let last_told = last_told.map(|cycle| cycle.sources[0].clone());
+    let last_source = evidence.cycles.last().and_then(|cycles| cycles.last());
+    let last_source = last_source.map(|cycle| cycle.sources[0].clone());
     let mut warnings = timeline.warnings.clone();
     let mut cycles = cycles::of(
         &timeline,
@@ -96,7 +96,7 @@ pub fn analyse(evidence: Evidence, knowledge: &Knowledge) -> Report {
         logs: evidence.logs,
         ftraces: evidence.ftraces,
     };
-    check::run(&mut report, knowledge, last_told.as_ref());
+    check::run(&mut report, knowledge, last_source.as_ref());
     report
 }
 

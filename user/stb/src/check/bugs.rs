@@ -20,10 +20,10 @@ use crate::{
 const ALREADY_FIXED: &str = "Your kernel already has the fix for an earlier fault like this one. ";
 
 /// The lines that one of a bug's searches has found, by the id of that search.
-pub(super) type Sightings<'r> = HashMap<&'r str, Sighting>;
+pub(super) type SearchMatches<'r> = HashMap<&'r str, SearchMatch>;
 
 #[derive(Default)]
-pub(super) struct Sighting {
+pub(super) struct SearchMatch {
     /// The last line that lies in or near a sleep, or in an excerpt.
     pub near_sleep: Option<Citation>,
     /// The last of all.
@@ -35,7 +35,7 @@ pub(super) struct Sighting {
 pub(super) struct Circumstances<'a> {
     pub logs: &'a [Log],
     pub identity: Option<&'a Identity>,
-    pub sightings: Sightings<'a>,
+    pub search_matches: SearchMatches<'a>,
 }
 
 /// A bug of which no condition is known to fail.
@@ -62,7 +62,7 @@ impl Circumstances<'_> {
     /// Returns the findings whose advice has changed, because the kernel has the bug's fix.
     pub fn name_bugs(&self, rules: &Rules, findings: &mut Findings) -> HashSet<FindingKey> {
         // This spares a capture with nothing amiss the parsing of the rules.
-        if self.sightings.is_empty() && findings.list().is_empty() {
+        if self.search_matches.is_empty() && findings.list().is_empty() {
             return HashSet::new();
         }
         let mut best: HashMap<usize, Fit> = HashMap::new();
@@ -105,14 +105,14 @@ impl Circumstances<'_> {
         rules: &Rules,
         findings: &mut Findings,
     ) -> Option<(usize, Fit<'r>)> {
-        if self.sightings.is_empty() {
+        if self.search_matches.is_empty() {
             return None;
         }
-        let sighting = self.sightings.get(&*bug.symptom_id())?;
+        let matched = self.search_matches.get(&*bug.symptom_id())?;
         let line = if bug.anywhere {
-            sighting.last.as_ref()?
+            matched.last.as_ref()?
         } else {
-            sighting.near_sleep.as_ref()?
+            matched.near_sleep.as_ref()?
         };
         let quotes = |it: &Finding| it.evidence.iter().any(|it| it.text == line.text);
         let list = findings.list();
@@ -127,7 +127,7 @@ impl Circumstances<'_> {
         if quoting.is_some() || fit.is_fixed {
             return quoting.map(|at| (at, fit));
         }
-        let cycles = sighting.cycles.iter().copied();
+        let cycles = matched.cycles.iter().copied();
         findings.raise("known-bug", &bug.id, &[], cycles, vec![line.clone()])?;
         Some((findings.list().len() - 1, fit))
     }
@@ -225,7 +225,7 @@ impl Circumstances<'_> {
     /// Only a log with a boot in it shows that some hardware is absent.
     fn is_present(&self, id: &str) -> Option<bool> {
         let has_boot = |log: &Log| log.boots.iter().any(|boot| boot.is_banner);
-        let is_seen = self.sightings.contains_key(id);
+        let is_seen = self.search_matches.contains_key(id);
         (is_seen || self.logs.iter().any(has_boot)).then_some(is_seen)
     }
 

@@ -18,8 +18,8 @@ use crate::{
     Kind, Timeline,
 };
 
-/// What the other checks have made of a cycle.
-pub(super) struct Leads<'c, 'r> {
+/// The causes that the other checks offer for a cycle's outcome.
+pub(super) struct PossibleCauses<'c, 'r> {
     /// From its logs, in the order of time.
     pub candidates: &'c [Candidate<'r>],
     /// The cause, by the firmware's or the kernel's counters.
@@ -46,20 +46,20 @@ pub(super) struct Shared<'r> {
 pub(super) fn find<'r>(
     cycle: &Cycle,
     timeline: &Timeline,
-    leads: Leads<'_, 'r>,
+    possible: PossibleCauses<'_, 'r>,
     findings: &mut Findings<'r>,
     shared: &mut Shared<'r>,
 ) -> (Arc<Cause>, Vec<Citation>) {
     let outcome = cycle.outcome;
     let mut citations = proof(cycle, timeline, &mut shared.entries);
-    let recorder = leads.recorder;
+    let recorder = possible.recorder;
     let proven = recorder
         .proven
-        .or_else(|| proven(outcome, leads.candidates))
+        .or_else(|| proven(outcome, possible.candidates))
         .or_else(|| failed_callback(cycle, &citations, findings))
-        .or(leads.counted);
+        .or(possible.counted);
     let dry_run = dry_run(cycle, findings);
-    // A failed device speaks for itself; other causes do not say how the cycle ended.
+    // A failed device explains an abort or a failed resume. Other causes need the outcome stated.
     let general = match proven {
         Some(_) if outcome != Outcome::Shallow && outcome != Outcome::NeverResumed => None,
         _ if outcome == Outcome::Resumed && dry_run.is_some() => dry_run,
@@ -68,14 +68,15 @@ pub(super) fn find<'r>(
     let general = recorder.located.clone().or(general);
     let suspected = match proven.as_ref().or(recorder.located.as_ref()) {
         Some(_) => None,
-        None => (leads.failed_check)
-            .or_else(|| suggested(outcome, leads.candidates))
+        None => possible
+            .failed_check
+            .or_else(|| suggested(outcome, possible.candidates))
             .or_else(|| unfinished_callback(cycle, findings))
-            .or(leads.stall)
+            .or(possible.stall)
             .or(recorder.suspected),
     };
     let blamed = proven.as_ref().or(suspected.as_ref());
-    let reset = reset(leads.candidates);
+    let reset = reset(possible.candidates);
     let is_backward = cycle.accounts().any(|(_, it)| it.first_line > it.last_line);
     let cited = blamed.into_iter().chain(&recorder.located).chain(reset);
     for new in cited.flat_map(|it| &it.citations) {

@@ -26,9 +26,9 @@ use crate::{
 };
 use findings::Findings;
 
-/// Fills in the findings, and each cycle's cause, wake and citations. `last_told` is the source of
+/// Fills in the findings, and each cycle's cause, wake and citations. `last_source` is the source of
 /// the cycle that the machine's own record of its last wake is about.
-pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_told: Option<&Source>) {
+pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_source: Option<&Source>) {
     let (timeline, unknown) = (&report.timeline, Machine::default());
     let machine = report.identity.as_ref().map_or(&unknown, |it| &it.machine);
     let namer = trace::Namer {
@@ -39,7 +39,7 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_told: Option<
     let command_line = identity.and_then(|it| it.command_line.as_deref());
     let has_debug = report.cycles.iter().any(has_debug_messages);
     let mut findings = Findings::new(&knowledge.rules, command_line.unwrap_or(""), has_debug);
-    let mut sightings = bugs::Sightings::new();
+    let mut search_matches = bugs::SearchMatches::new();
     let mut candidates = vec![Vec::new(); report.cycles.len()];
     for log in &report.logs {
         placing::place(
@@ -47,7 +47,7 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_told: Option<
             &report.cycles,
             &mut candidates,
             &mut findings,
-            &mut sightings,
+            &mut search_matches,
         );
     }
     if machine.lacks_amd_pmc {
@@ -59,11 +59,15 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_told: Option<
     let mut failed_checks = setup::shallow::explain(report, &knowledge.rules, &mut findings);
     let hardware = hardware::Hardware(&report.setup);
     // The hooks' counts are of one request to sleep, which may have been several cycles.
-    let told = report.cycles.iter().filter(|it| !it.is_firmware_only());
-    let readings = report.setup.readings.as_ref().filter(|_| told.count() == 1);
+    let recorded = report.cycles.iter().filter(|it| !it.is_firmware_only());
+    let readings = report
+        .setup
+        .readings
+        .as_ref()
+        .filter(|_| recorded.count() == 1);
 
     let is_last = |it: &Source| {
-        last_told.is_some_and(|last| (&last.part, last.lines) == (&it.part, it.lines))
+        last_source.is_some_and(|last| (&last.part, last.lines) == (&it.part, it.lines))
     };
     let mut shared = cause::Shared::default();
     for (cycle, candidates) in report.cycles.iter_mut().zip(candidates) {
@@ -76,8 +80,8 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_told: Option<
         };
         cycle.wake = wake::explain(cycle, surroundings, &mut findings);
         let counted = counted.take_if(|(id, _)| *id == cycle.id).map(|it| it.1);
-        stall::sight(cycle, &knowledge.rules, &mut sightings);
-        let leads = cause::Leads {
+        stall::search_stack(cycle, &knowledge.rules, &mut search_matches);
+        let possible = cause::PossibleCauses {
             recorder: stall::explain(cycle, &mut findings),
             candidates: &candidates,
             counted: depth::explain(cycle, hardware, &mut findings).or(counted),
@@ -87,7 +91,7 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_told: Option<
             stall: trace::stall(cycle, timeline, namer, &mut findings),
         };
         (cycle.cause, cycle.citations) =
-            cause::find(cycle, timeline, leads, &mut findings, &mut shared);
+            cause::find(cycle, timeline, possible, &mut findings, &mut shared);
         trace::find_slow_steps(cycle, timeline, namer, &mut findings);
     }
     loops::find(&report.cycles, &mut findings);
@@ -102,7 +106,7 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_told: Option<
     let circumstances = bugs::Circumstances {
         logs: &report.logs,
         identity,
-        sightings,
+        search_matches,
     };
     let readvised = circumstances.name_bugs(&knowledge.rules, &mut findings);
     report.findings = findings.finish();

@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    bugs::Sightings,
+    bugs::SearchMatches,
     findings::{Claim, Findings, Tally},
     sequences,
 };
@@ -22,7 +22,7 @@ use crate::{
 
 /// How long after a cycle a line still belongs to it. The hung-task detector takes two minutes.
 const REACH_US: u64 = 150_000_000;
-/// The same where there are no stamps.
+/// In a log without stamps, how many lines after a cycle still belong to it.
 const REACH_LINES: u64 = 300;
 /// The drivers of a dock complain within so many lines of its going.
 const UNDOCKING_LINES: u64 = 100;
@@ -70,7 +70,7 @@ pub(super) fn place<'a>(
     cycles: &[Cycle],
     candidates: &mut [Vec<Candidate<'a>>],
     findings: &mut Findings<'a>,
-    sightings: &mut Sightings<'a>,
+    search_matches: &mut SearchMatches<'a>,
 ) {
     let map = Map::new(log, cycles);
     let hits = log.matches.iter().map(|it| &it.first.hit);
@@ -111,11 +111,11 @@ pub(super) fn place<'a>(
             ) {
                 continue;
             }
-            let sighting = sightings.entry(&rule.id).or_default();
-            sighting.last = claim.citations.pop();
-            sighting.cycles.extend(site.cycle().map(|it| it.cycle.id));
+            let matched = search_matches.entry(&rule.id).or_default();
+            matched.last = claim.citations.pop();
+            matched.cycles.extend(site.cycle().map(|it| it.cycle.id));
             if !matches!(site, Site::Awake) {
-                sighting.near_sleep.clone_from(&sighting.last);
+                matched.near_sleep.clone_from(&matched.last);
             }
             continue;
         }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Joins the matched lines that tell one thing together, such as an oops and the place of it.
+//! Joins matched lines that are about one event, such as an oops and the line with its address.
 
 use std::borrow::Cow;
 
@@ -23,7 +23,7 @@ struct Ties {
     leader: Option<u32>,
     /// A later match of its rule, which names the device.
     namer: Option<u32>,
-    /// A follower speaks for it, or it follows nothing.
+    /// It makes no claim: a later line replaces it, or the line that it must follow is missing.
     is_dropped: bool,
 }
 
@@ -43,7 +43,7 @@ fn tie(matches: &[Match]) -> Vec<Ties> {
     let mut last_follower_line = None;
     for (at, Match { first, .. }) in matches.iter().enumerate() {
         let rule = &*first.hit.rule;
-        // A line that follows another tells that one's story, and begins no second one.
+        // A line that continues another's event does not also start an event of its own.
         if rule.harmless && last_follower_line == Some(first.line) {
             leaders.remove(&*rule.id);
             continue;

@@ -3,7 +3,7 @@
 //! What the record of a stall says of its cycle, and what the lack of one does.
 
 use super::{
-    bugs::Sightings,
+    bugs::SearchMatches,
     findings::{Claim, Findings},
 };
 use crate::{
@@ -57,15 +57,19 @@ pub(super) fn explain<'r>(cycle: &Cycle, findings: &mut Findings<'r>) -> Verdict
 }
 
 /// Lets known bugs see the stack of a stall, as they see one in a log.
-pub(super) fn sight<'r>(cycle: &Cycle, rules: &'r Rules, sightings: &mut Sightings<'r>) {
+pub(super) fn search_stack<'r>(
+    cycle: &Cycle,
+    rules: &'r Rules,
+    search_matches: &mut SearchMatches<'r>,
+) {
     let Some(stall) = &cycle.stall else { return };
     for frame in citations(stall, &stall.tasks[0]).into_iter().skip(1) {
         let hits = Meaning::of(&frame.text, rules).map(|it| it.hits);
         let searches = hits.iter().flatten().filter(|hit| hit.rule.is_search);
         for rule in searches.filter_map(|hit| rules.get(&hit.rule.id)) {
-            let sighting = sightings.entry(&rule.id).or_default();
-            (sighting.near_sleep, sighting.last) = (Some(frame.clone()), Some(frame.clone()));
-            sighting.cycles.push(cycle.id);
+            let matched = search_matches.entry(&rule.id).or_default();
+            (matched.near_sleep, matched.last) = (Some(frame.clone()), Some(frame.clone()));
+            matched.cycles.push(cycle.id);
         }
     }
 }

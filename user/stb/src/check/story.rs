@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Makes one story of the findings that have one cause, and gives it one piece of advice.
+//! Links each finding to the one that caused it, and gives them one piece of advice.
 
 use std::{
     collections::{HashMap, HashSet},

@@ -9,7 +9,7 @@ use crate::model::{identity::Machine, readings::Readings};
 use crate::model::{Cycle, Measure, Outcome, Signal, Wake, SCI_IRQ};
 
 const KEYBOARD_IRQ: u32 = 1;
-/// That of the GPIO controller, which all its pins share.
+/// The GPIO controller's interrupt, which all its pins share.
 const GPIO_IRQ: u32 = 7;
 
 /// From so many absorbed events on, and one in each half minute, they cost real power.
@@ -33,7 +33,7 @@ const USUAL: [(&str, &str); 4] = [
     ),
 ];
 
-/// What the machine itself can tell of a wake.
+/// What is known of a wake apart from the log: the machine's devices and counters.
 #[derive(Clone, Copy)]
 pub(super) struct Surroundings<'a> {
     pub machine: &'a Machine,

@@ -40,7 +40,7 @@ pub struct Cycle {
     pub durations: Durations,
     /// Its devices' callbacks, slowest first.
     pub devices: Vec<Callback>,
-    /// What else than the trace's entries tells of it.
+    /// The logs, ftraces and counters that show it.
     pub sources: Vec<Source>,
     /// The firmware's reading that is about it.
     #[serde(skip)]
@@ -62,8 +62,8 @@ pub struct Cycle {
     /// What proves the outcome and names the cause.
     #[serde(skip)]
     pub citations: Vec<Citation>,
-    /// The same in every report that holds this sleep. [`crate::Report::identify`] sets it, if
-    /// anything tells this sleep from another machine's.
+    /// An id that is equal in every report that holds this sleep. [`crate::Report::identify`] sets
+    /// it, if anything distinguishes this sleep from another machine's.
     #[serde(skip)]
     pub sleep: Option<Id>,
     /// The versions that it ran under, if a log shows that they are not its report's.
@@ -75,10 +75,10 @@ pub struct Cycle {
     /// What only the hooks show of its outcome.
     #[serde(skip)]
     pub(crate) observed: Option<Observed>,
-    /// By the source with the best clock.
+    /// When it began and ended, by the source with the best clock.
     #[serde(skip)]
     pub(crate) timing: Timing,
-    /// Its own among [`crate::Timeline::anchors`].
+    /// The indices of its anchors in [`crate::Timeline::anchors`].
     #[serde(skip)]
     pub(crate) anchors: Range<usize>,
 }
@@ -117,13 +117,13 @@ impl Cycle {
         self
     }
 
-    /// Each log and ftrace that tells of it, with what it tells.
+    /// Each log and ftrace that shows it, with what was read there.
     pub(crate) fn accounts(&self) -> impl Iterator<Item = (&Source, &Account)> {
         let sources = self.sources.iter();
         sources.filter_map(|source| Some((source, source.account.as_deref()?)))
     }
 
-    /// Whether nothing but a reading of the counters tells of it.
+    /// Whether a reading of the counters is its only evidence.
     pub(crate) fn is_firmware_only(&self) -> bool {
         self.first_index.is_none() && self.sources.iter().all(|it| it.kind == Kind::PmcStats)
     }

@@ -52,7 +52,7 @@ pub struct Finding {
     pub known_bug: Option<KnownBug>,
 }
 
-/// What tells one finding of a report from the others.
+/// What identifies a finding within its report.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct FindingKey {
     /// The rule's id.
@@ -91,7 +91,7 @@ impl Finding {
         }
     }
 
-    /// Counts further sightings of the same thing.
+    /// Counts further occurrences of the same thing.
     pub(crate) fn recur(
         &mut self,
         count: u64,

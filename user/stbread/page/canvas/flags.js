@@ -13,7 +13,7 @@ import { RULER, TIERS } from "./frame.js";
 
 const WIDEST = 320;
 /** A label that would cover another goes a tier lower, or else is left out. */
-const [TIER, MOST_TIERS] = [18, 4];
+const [TIER, MAX_TIERS] = [18, 4];
 
 /**
  * @param {Pen} pen
@@ -28,7 +28,7 @@ export function drawFlags(pen, frame, notes) {
     ...notes.flatMap((note) => drawNote(pen, frame, note)),
   ];
   /** @type {Label[][]} */
-  const tiers = Array.from({ length: MOST_TIERS }, () => []);
+  const tiers = Array.from({ length: MAX_TIERS }, () => []);
   for (const label of labels) {
     const { colour, words, left, width } = label;
     const isApart = (/** @type {Label} */ it) =>

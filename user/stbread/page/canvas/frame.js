@@ -43,7 +43,7 @@ export class Frame {
     const rows = viewer.rows();
     const first = partition(0, rows.length, (at) => this.top(rows[at]) + rows[at].height <= RULER);
     const last = partition(first, rows.length, (at) => this.top(rows[at]) < clientHeight);
-    /** Those in sight. */
+    /** The rows that are in view. */
     this.rows = rows.slice(first, last);
   }
 

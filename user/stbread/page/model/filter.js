@@ -5,7 +5,7 @@
 /** @import { Scene, Track } from "./types.js" */
 
 /** Each takes a bit of a mask. */
-const MOST_WORDS = 30;
+const MAX_WORDS = 30;
 
 export class Filter {
   /**
@@ -13,7 +13,7 @@ export class Filter {
    * @param {string} text
    */
   constructor(scene, text) {
-    const typed = text.toLowerCase().split(/\s+/).filter(Boolean).slice(0, MOST_WORDS);
+    const typed = text.toLowerCase().split(/\s+/).filter(Boolean).slice(0, MAX_WORDS);
     this.words = typed.map((word) => {
       const isWanted = word.length < 2 || !word.startsWith("-");
       return { word: isWanted ? word : word.slice(1), isWanted };

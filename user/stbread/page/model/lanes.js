@@ -19,9 +19,9 @@ import { firstFrom } from "./search.js";
  */
 
 /** Deeper lanes are drawn on the last level. */
-const MOST_LEVELS = 12;
+const MAX_LEVELS = 12;
 /** Sorting more events than this would be felt, so their tracks are laid on each other. */
-const MOST_MERGED = 200_000;
+const MAX_MERGED = 200_000;
 /** How many levels findings take, a log's warnings and errors, and its other lines. */
 const DEALT = { findings: 2, trouble: 3, lines: 7 };
 
@@ -76,8 +76,8 @@ function spread(lanes) {
     });
     return levels.filter(Boolean).map((indices, level) => ({
       ...pick(lane, indices),
-      level: Math.min(level, MOST_LEVELS - 1),
-      isNamed: lane.isNamed && level < MOST_LEVELS,
+      level: Math.min(level, MAX_LEVELS - 1),
+      isNamed: lane.isNamed && level < MAX_LEVELS,
     }));
   });
 }
@@ -90,7 +90,7 @@ function spread(lanes) {
 function merge(lanes) {
   if (lanes.length < 2) return lanes;
   const total = lanes.reduce((sum, lane) => sum + lane.start.length, 0);
-  if (total > MOST_MERGED) return lanes.map((lane) => ({ ...lane, isNamed: false }));
+  if (total > MAX_MERGED) return lanes.map((lane) => ({ ...lane, isNamed: false }));
   const items = lanes.flatMap((lane) => Array.from(lane.start, (_, index) => lane.item(index)));
   items.sort(
     (a, b) =>

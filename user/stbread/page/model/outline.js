@@ -6,7 +6,7 @@
 import { ancestors, isAxis } from "./scene.js";
 
 /** A track with more descendants starts closed, and shows them packed into one row. */
-const MOST_OPEN = { device: 8, other: 24 };
+const MAX_OPEN = { device: 8, other: 24 };
 
 export class Outline {
   /**
@@ -27,7 +27,7 @@ export class Outline {
 
   /** @param {Track} track */
   isOpen(track) {
-    const most = track.category === "device" ? MOST_OPEN.device : MOST_OPEN.other;
+    const most = track.category === "device" ? MAX_OPEN.device : MAX_OPEN.other;
     const atFirst = track.id === 0 || track.after - track.id - 1 <= most;
     return atFirst !== this.turned.has(track.id);
   }

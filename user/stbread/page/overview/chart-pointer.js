@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-// Keeps the chart drawn. Pointing at a sleep tells of it, a click opens it, and a drag zooms.
+// Keeps the chart drawn. Pointing at a sleep describes it, a click opens it, and a drag zooms.
 
 /** @import { Selection } from "./selection.js" */
 import { byId, el, markDrawn, showTip } from "../dom.js";

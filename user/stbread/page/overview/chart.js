@@ -10,7 +10,7 @@ import { isTrouble } from "./sleep.js";
 
 /** In pixels: the margins, a tier of changes, the row of outcomes, a plot, a title, the dates. */
 const [LEFT, RIGHT, TIER, OUTCOMES, PLOT, TITLE, DATES] = [56, 12, 20, 22, 84, 36, 26];
-const MOST_TIERS = 3;
+const MAX_TIERS = 3;
 /** How many pixels away a mark is still under the pointer. */
 const REACH = 10;
 const BY_GRAVITY = ["good", "warning", "error"];
@@ -130,7 +130,7 @@ export class Chart {
         return { x: Math.round(this.x(between)), words };
       })
       .filter(({ x }) => this.isInSight(x));
-    const edges = Array(MOST_TIERS).fill(Infinity);
+    const edges = Array(MAX_TIERS).fill(Infinity);
     return this.changes.toReversed().flatMap(({ x, words }) => {
       const width = Math.min(pen.width(words) + 12, 320, this.width);
       const left = clamp(x - width / 2, 0, this.width - width);

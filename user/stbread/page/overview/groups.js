@@ -10,7 +10,7 @@ import { count, whole } from "../model/units.js";
 
 /** A list shows this many until it is asked for all. */
 const SHORT_LIST = 8;
-const MOST_SENTENCES = 3;
+const MAX_SENTENCES = 3;
 
 /** @type {(share: number) => string} */
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -76,7 +76,7 @@ export function ratesSection(selection) {
   /** @param {number} shown */
   const show = (shown) => {
     const { label, sentences, groups } = rates[shown];
-    fill(verdict, ...sentences.slice(0, MOST_SENTENCES).map((text) => el("p", {}, text)));
+    fill(verdict, ...sentences.slice(0, MAX_SENTENCES).map((text) => el("p", {}, text)));
     // The wide interval of a version with few sleeps must not flatten the others.
     const highs = groups.map(({ high }) => high).sort((a, b) => a - b);
     const worst = groups.reduce((most, { rate }) => Math.max(most, rate), 0);

@@ -20,7 +20,7 @@ const [HOUR, DAY] = [3600, 86400];
 const STEPS = [60, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY];
 
 /**
- * Those of the three that any sleep has a figure for.
+ * The measures that any sleep has a figure for.
  * @param {Sleep[]} sleeps
  * @returns {Plot[]}
  */

@@ -14,7 +14,7 @@ import { Table } from "./table.js";
 /** @typedef {(string | number | null)[]} Row */
 
 /** The server sends one more if there are more. */
-const MOST_ROWS = 10_000;
+const MAX_ROWS = 10_000;
 
 const EXAMPLE = `SELECT track, count(*) AS events,
   sum(duration_us) AS total_us
@@ -119,8 +119,8 @@ export function addSql(viewer, post, tables) {
  * @param {() => unknown} save
  */
 function show(viewer, parent, { columns, rows: all }, save) {
-  const rows = all.slice(0, MOST_ROWS).map((row) => columns.map((name) => row[name]));
-  const isCut = all.length > MOST_ROWS;
+  const rows = all.slice(0, MAX_ROWS).map((row) => columns.map((name) => row[name]));
+  const isCut = all.length > MAX_ROWS;
   /** @type {Row | undefined} */
   let chosen;
   /** @type {Table<Row>} */

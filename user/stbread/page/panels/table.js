@@ -30,7 +30,7 @@ import { whole } from "../model/units.js";
 
 const PAGE = 100;
 /** Looking further for the chosen row would be felt. */
-const MOST_SEARCHED = 100 * PAGE;
+const MAX_SEARCHED = 100 * PAGE;
 
 /** @template Row */
 export class Table {
@@ -105,7 +105,7 @@ export class Table {
   reveal() {
     const { list, isChosen = () => false } = this.content;
     if (!this.rows.some(isChosen)) {
-      const at = list(this.order, MOST_SEARCHED).rows.findIndex(isChosen);
+      const at = list(this.order, MAX_SEARCHED).rows.findIndex(isChosen);
       if (at >= 0) this.show(Math.floor(at / PAGE));
     }
     this.mark();

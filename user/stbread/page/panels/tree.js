@@ -9,7 +9,7 @@ import { seekTrack, selectTrack } from "../model/moves.js";
 import { ancestors, family, hasChildren, isAxis } from "../model/scene.js";
 import { count, whole } from "../model/units.js";
 
-const MOST_FOUND = 300;
+const MAX_FOUND = 300;
 
 export class Tree {
   list = byId("tree");
@@ -60,7 +60,7 @@ export class Tree {
 
   render() {
     const found = this.found();
-    const some = new Set(found?.slice(0, MOST_FOUND));
+    const some = new Set(found?.slice(0, MAX_FOUND));
     const withAncestors = [...new Set([...some, ...this.above([...some])])];
     this.listed = found
       ? withAncestors.sort((a, b) => a.id - b.id)
@@ -68,7 +68,7 @@ export class Tree {
     fill(this.list, ...this.listed.map((track, at) => this.item(track, at, some.has(track))));
     this.activate(this.listed.find((track) => track.id === this.active) ?? this.listed[0], false);
 
-    const cut = found && found.length > MOST_FOUND ? `${MOST_FOUND} of ` : "";
+    const cut = found && found.length > MAX_FOUND ? `${MAX_FOUND} of ` : "";
     byId("found").textContent = found ? cut + count(found.length, "match", "matches") : "";
     byId("only-found").hidden = !found?.length;
     byId("show-all").hidden = this.viewer.state.hidden.length === 0;

@@ -11,8 +11,8 @@ import { count, micros } from "../model/units.js";
 import { chooseTab } from "./tabs.js";
 
 /** With more cycles, a bar stands for several, and shows the worst. */
-const MOST_BARS = 96;
-const MOST_NUMBERED = 16;
+const MAX_BARS = 96;
+const MAX_NUMBERED = 16;
 const GRAVITY = ["good", "warning", "error"];
 
 /** @param {Viewer} viewer */
@@ -104,8 +104,8 @@ function allWell(viewer) {
 /** @param {Viewer} viewer */
 function bindCycles(viewer) {
   const { cycles } = viewer.scene;
-  const each = Math.ceil(cycles.length / MOST_BARS);
-  const isNumbered = cycles.length <= MOST_NUMBERED;
+  const each = Math.ceil(cycles.length / MAX_BARS);
+  const isNumbered = cycles.length <= MAX_NUMBERED;
   /** @type {(a: Cycle, b: Cycle) => Cycle} */
   const worse = (a, b) => (GRAVITY.indexOf(b.tone) >= GRAVITY.indexOf(a.tone) ? b : a);
   const bars = Array.from({ length: each && Math.ceil(cycles.length / each) }, (_, at) => {

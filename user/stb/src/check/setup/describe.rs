@@ -2,6 +2,8 @@
 
 //! Makes one description of all that a capture shows of the machine.
 
+use std::collections::BTreeSet;
+
 use super::{fix::blacklists, tables};
 use crate::{
     check::hardware::{Hardware, Named},
@@ -27,7 +29,7 @@ pub fn describe(report: &Report) -> Description {
     complete(stored, logged, &identity, last, report)
 }
 
-/// The machine as it was in one cycle, which `log` tells of at `line`.
+/// The machine as it was in one cycle, which begins `at` this line of a log.
 pub(super) fn describe_at(report: &Report, cycle: &Cycle, at: Option<(&Log, u64)>) -> Description {
     let logged = at.and_then(|(log, line)| log.describe(Some(line)));
     let mut stored = report.setup.description.clone().unwrap_or_default();
@@ -70,8 +72,8 @@ pub fn wake_routes(report: &Report) -> Vec<(String, String)> {
         .iter()
         .flat_map(|it| &it.gpio)
         .map(|it| &it.pin);
-    let pins: std::collections::BTreeSet<_> = claimed.chain(acpi.gpio_events.keys()).collect();
-    let pins = (pins.into_iter()).map(|&pin| (format!("GPIO {pin}"), hardware.on_pin(pin.into())));
+    let pins = BTreeSet::from_iter(claimed.chain(acpi.gpio_events.keys())).into_iter();
+    let pins = pins.map(|&pin| (format!("GPIO {pin}"), hardware.on_pin(pin.into())));
     let gpes = acpi.gpe_devices.keys();
     let gpes = gpes.map(|&gpe| (format!("GPE {gpe:#04X}"), hardware.on_gpe(gpe)));
     let named = pins.chain(gpes).filter(|(_, devices)| !devices.is_empty());

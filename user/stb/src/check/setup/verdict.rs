@@ -18,8 +18,8 @@ use crate::{
     Rules,
 };
 
-/// A message tells of no more devices than this, and a verdict quotes twice as many lines.
-const MAX_TOLD: usize = 4;
+/// A message names no more devices than this, and a verdict quotes twice as many lines.
+const MAX_NAMED: usize = 4;
 const COMMAND_LINE: &str = "boot.command_line";
 
 /// How a check came out. The worst sorts first.
@@ -49,7 +49,7 @@ pub struct Verdict {
     pub message: String,
     /// Why it matters.
     pub why: String,
-    /// What to do, or what would tell. A line that starts with `$ ` is a command.
+    /// What to do, or how to find out. A line that starts with `$ ` is a command.
     pub fix: Option<String>,
     /// The check's sources.
     pub links: Vec<String>,
@@ -184,7 +184,7 @@ fn try_fault<'a>(fault: &'a Fault, scope: Scope<'a>) -> (Option<bool>, Found<'a>
 fn describe_fault(verdict: &mut Verdict, found: &Found, scope: Scope) {
     let (fault, description) = (found.fault, scope.description);
     let none = Item::new();
-    let items = found.items.iter().copied().take(MAX_TOLD);
+    let items = found.items.iter().copied().take(MAX_NAMED);
     let items = items.chain(found.items.is_empty().then_some(&none));
     let (mut messages, mut fixes) = (Vec::new(), Vec::new());
     for item in items {
@@ -197,7 +197,7 @@ fn describe_fault(verdict: &mut Verdict, found: &Found, scope: Scope) {
         let list = fault.each.as_deref().unwrap_or_default();
         verdict.evidence.extend(cite_item(list, item, description));
     }
-    if let more @ 1.. = found.items.len().saturating_sub(MAX_TOLD) {
+    if let more @ 1.. = found.items.len().saturating_sub(MAX_NAMED) {
         messages.push(format!("The same holds for {more} more"));
     }
     if let Some(origin) = description.origins.get(COMMAND_LINE) {
@@ -205,7 +205,7 @@ fn describe_fault(verdict: &mut Verdict, found: &Found, scope: Scope) {
         verdict.evidence.extend(quotes);
     }
     verdict.evidence.extend(cite_facts(&fault.condition, scope));
-    verdict.evidence.truncate(2 * MAX_TOLD);
+    verdict.evidence.truncate(2 * MAX_NAMED);
     verdict.status = if fault.warns {
         Status::Warn
     } else {

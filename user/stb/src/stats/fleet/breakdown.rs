@@ -68,7 +68,7 @@ pub struct Difference {
     pub is_worse: bool,
     /// Its own rate.
     pub own: Rate,
-    /// That of the others.
+    /// The rate of all the other groups together.
     pub others: Rate,
     /// On how many machines its own failures were seen.
     pub machines: usize,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! What reports can be told apart by.
+//! The fields and tags by which reports can be grouped.
 
 use std::borrow::Cow;
 

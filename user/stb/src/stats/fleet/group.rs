@@ -46,14 +46,17 @@ pub fn other_errors(report: &Report) -> impl Iterator<Item = &Finding> {
     errors_outside(report, |cycle| cycle.outcome.is_failure())
 }
 
-fn errors_outside(report: &Report, is_told: fn(&Cycle) -> bool) -> impl Iterator<Item = &Finding> {
-    let told = report.cycles.iter().filter(|it| is_told(it));
-    let told: HashSet<_> = told.map(|it| it.id).collect();
+fn errors_outside(
+    report: &Report,
+    is_reported: fn(&Cycle) -> bool,
+) -> impl Iterator<Item = &Finding> {
+    let reported = report.cycles.iter().filter(|it| is_reported(it));
+    let reported: HashSet<_> = reported.map(|it| it.id).collect();
     let errors = report
         .findings
         .iter()
         .filter(|it| it.severity == Severity::Error);
-    errors.filter(move |it| !it.cycles.iter().any(|id| told.contains(id)))
+    errors.filter(move |it| !it.cycles.iter().any(|id| reported.contains(id)))
 }
 
 /// The commonest first.

@@ -126,7 +126,7 @@ impl<'a> Side<'a> {
         all.into_iter().map(|(&ends, _)| ends).collect()
     }
 
-    /// A change below this is not worth telling.
+    /// A change below this is not reported.
     fn least_change(&self) -> f64 {
         let awake = self.profile.awake.iter();
         let least = awake.map(|&(run, ticks)| (run, MIN_TICKS.max(MIN_SHARE * ticks)));

@@ -47,7 +47,7 @@ pub fn severity(severity: Severity) -> &'static str {
     }
 }
 
-/// The same, to start a sentence.
+/// A severity as the first word of a sentence.
 pub fn lead(severity: Severity) -> &'static str {
     match severity {
         Severity::Error => "Error",
@@ -229,7 +229,7 @@ pub fn identity_in_brief(identity: &Identity) -> Option<String> {
 
 /// What is proven of the previous boot, and what is not, each with its label.
 pub fn previous_boot(report: &Report) -> Vec<(&'static str, String)> {
-    // Most bundles have only the hooks' note of that boot, which is no news.
+    // Most bundles have only the hooks' note of that boot, which is not worth printing.
     let boot = report.previous_boot.as_ref();
     let boot = boot.filter(|it| it.part.is_some() || it.panic.is_some() || it.panic_tail.is_some());
     let (facts, caveats) = boot
