@@ -25,6 +25,7 @@
 
 #[path = "../../../kmod/abi.rs"]
 pub mod abi;
+mod analyse;
 pub mod batches;
 mod capture;
 mod check;
@@ -38,6 +39,7 @@ mod stats;
 pub mod tracks;
 
 // `Documentation/library.md` lists each of these.
+pub use analyse::analyse;
 pub use bytes::Bytes;
 pub use capture::{
     bundle,
@@ -73,7 +75,7 @@ pub use read::{
     },
     Evidence, Options,
 };
-pub use report::{analyse, Report};
+pub use report::Report;
 pub use stats::{fleet, history, latency};
 pub use tracks::perfetto;
 

@@ -17,10 +17,7 @@ use stb::{
 };
 
 use super::{setup, trim::Kept};
-use crate::{
-    model::Model,
-    output::{diagnosis::words, latency},
-};
+use crate::{model::Model, output::diagnosis::words};
 
 #[derive(Serialize)]
 pub struct Scene<'a> {
@@ -207,7 +204,7 @@ fn cycles(model: &Model) -> Vec<CycleView<'_>> {
         let quote = |evidence| Quote::new(evidence, locator.find(evidence));
         Some(CycleView {
             id: cycle.id,
-            kind: latency::kind(cycle.kind),
+            kind: words::kind(cycle.kind),
             outcome: words::outcome(cycle.outcome),
             tone: place.tone,
             has_come_back,

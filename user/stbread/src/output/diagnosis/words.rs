@@ -9,7 +9,7 @@ use std::{
 };
 
 use stb::{
-    cycles::{Cycle, Outcome},
+    cycles::{Cycle, CycleKind, Outcome},
     fleet::{self, Failure, Group},
     identity::Identity,
     Citation, Finding, Measure, Position, Report, Severity,
@@ -17,7 +17,6 @@ use stb::{
 
 use crate::{
     load::Reports,
-    output::latency,
     render::{limit, table::grid, units},
 };
 
@@ -36,6 +35,16 @@ pub fn outcome(outcome: Outcome) -> &'static str {
         Outcome::Slept => "slept",
         Outcome::Resumed => "resumed",
         Outcome::Incomplete => "incomplete",
+    }
+}
+
+pub fn kind(kind: CycleKind) -> &'static str {
+    match kind {
+        CycleKind::S2idle => "s2idle",
+        CycleKind::Suspend => "suspend",
+        CycleKind::S3 => "S3",
+        CycleKind::Standby => "standby",
+        CycleKind::Hibernate => "hibernation",
     }
 }
 
@@ -249,7 +258,7 @@ pub fn table(cycles: &[&Cycle]) -> Vec<Vec<String>> {
         let suspect = c.cause.suspect.as_ref().map(|who| format!("perhaps {who}"));
         [
             Some(c.id.to_string()),
-            Some(latency::kind(c.kind).into()),
+            Some(kind(c.kind).into()),
             Some(outcome(c.outcome).into()),
             time(c.durations.us(Measure::Asleep)),
             time(c.durations.us(Measure::HwSleep)),

@@ -8,7 +8,7 @@ use stb::history::{Event, NoDrain, Operation, Record, Sleep};
 
 use crate::{
     hooks::switch::State,
-    output::{diagnosis::words, latency},
+    output::diagnosis::words,
     render::{plain, units},
 };
 
@@ -23,7 +23,7 @@ pub fn outcome(record: &Record) -> &'static str {
 
 pub fn kind(sleep: &Sleep) -> &'static str {
     match sleep.operation {
-        Operation::Suspend => sleep.kind.map_or("suspend", latency::kind),
+        Operation::Suspend => sleep.kind.map_or("suspend", words::kind),
         other => other.key(),
     }
 }

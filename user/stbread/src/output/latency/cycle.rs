@@ -16,7 +16,7 @@ use super::{
     Text,
 };
 use crate::{
-    output::summary::outcome,
+    output::{diagnosis::words, summary::outcome},
     render::{
         plain,
         table::{Cell, Column, Table},
@@ -29,7 +29,7 @@ const BAR_WIDTH: usize = 24;
 impl Text {
     pub(super) fn cycle(self, out: &mut impl Write, cycle: &Cycle) -> io::Result<()> {
         let (heading, faint) = (self.palette.heading, self.palette.faint);
-        let (id, kind) = (cycle.id, layout::kind(cycle.kind));
+        let (id, kind) = (cycle.id, words::kind(cycle.kind));
         let (style, outcome) = outcome(cycle, self.palette);
         let title = format!("{heading}Cycle {id}{heading:#}");
         writeln!(out, "{title}: {kind}, {style}{outcome}{style:#}")?;

@@ -76,7 +76,7 @@ impl Compared<'_> {
             if kind == self.gate.sides[1].kind {
                 name.to_owned()
             } else {
-                format!("{name} of {}", layout::kind(kind))
+                format!("{name} of {}", words::kind(kind))
             }
         };
         let rates = |a: &Rate, b: &Rate| format!("{} against {}", share(*b), share(*a));

@@ -4,15 +4,17 @@
 
 use anstyle::Style;
 use stb::{
-    cycles::CycleKind,
     latency::{unaccounted_name, Device, Unit},
     Basis, Measure, Phase, Side,
 };
 
-use crate::render::{
-    plain, shorten_from_left,
-    table::{Cell, Column},
-    units, Palette,
+use crate::{
+    output::diagnosis::words,
+    render::{
+        plain, shorten_from_left,
+        table::{Cell, Column},
+        units, Palette,
+    },
 };
 
 const LABEL_WIDTH: usize = 23;
@@ -151,20 +153,10 @@ pub fn device_columns(title: &str) -> Vec<Column> {
     ]
 }
 
-pub fn kind(kind: CycleKind) -> &'static str {
-    match kind {
-        CycleKind::S2idle => "s2idle",
-        CycleKind::Suspend => "suspend",
-        CycleKind::S3 => "S3",
-        CycleKind::Standby => "standby",
-        CycleKind::Hibernate => "hibernation",
-    }
-}
-
 /// Such as "3 aborted s2idle cycles".
 pub fn group(summary: &stb::latency::Summary) -> String {
     let aborted = if summary.aborted { "aborted " } else { "" };
-    let cycle = format!("{aborted}{} cycle", kind(summary.kind));
+    let cycle = format!("{aborted}{} cycle", words::kind(summary.kind));
     units::count(summary.cycles, &cycle, &format!("{cycle}s"))
 }
 

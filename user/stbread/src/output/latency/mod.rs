@@ -11,7 +11,6 @@ mod layout;
 mod overview;
 
 pub use gate::Compared;
-pub use layout::kind;
 
 use std::io::{self, Write};
 

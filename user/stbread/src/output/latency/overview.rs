@@ -16,7 +16,7 @@ use super::{
     Text,
 };
 use crate::{
-    output::summary::outcome,
+    output::{diagnosis::words, summary::outcome},
     render::{
         table::{Cell, Column, Table},
         units,
@@ -66,7 +66,7 @@ impl Text {
             let (style, outcome) = outcome(cycle, self.palette);
             let mut row = vec![Cell::new(cycle.id.to_string())];
             row.extend(used.iter().map(|&&(name, _)| Cell::new(cell(cycle, name))));
-            row.push(Cell::new(format!("{}, ", layout::kind(cycle.kind))).and(style, outcome));
+            row.push(Cell::new(format!("{}, ", words::kind(cycle.kind))).and(style, outcome));
             row
         });
         Table::new(0, columns).write(out, self.palette, rows)
