@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::fix;
 use crate::{
+    capture::text::clean_words,
     knowledge::{
         checks::{Check, Fault, BUILTIN},
         condition::{all, any, is_like, Condition, Scope},
@@ -279,7 +280,7 @@ fn cite_item(list: &str, item: &Item, description: &Description) -> Option<Citat
 
 fn quoting(origin: &Citation, text: &str) -> Citation {
     Citation {
-        text: text.replace(char::is_control, " ").into(),
+        text: clean_words(text).into(),
         ..origin.clone()
     }
 }
