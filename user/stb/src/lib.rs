@@ -49,7 +49,10 @@ pub use capture::{
     product::Product,
     redact, sos, text,
 };
-pub use check::setup as doctor;
+pub use check::{
+    headlines::{Headline, Topic},
+    setup as doctor,
+};
 pub use cycles::divergence;
 pub use error::Error;
 pub use knowledge::{names, Knowledge, Reference, Rule, RuleError, Rules};

@@ -14,9 +14,12 @@ use super::{
 };
 use crate::{
     knowledge::{devices::Device, rule::Scope, template},
-    model::{Cause, Citation, Cycle, FindingKey, Observation, Observed, Outcome, Side},
+    model::{Cause, Citation, Cycle, Observation, Observed, Outcome, Side},
     Kind, Timeline,
 };
+
+/// What stands between the facts and the suspect in a summary.
+pub(super) const POSSIBLY: &str = ". Possible cause: ";
 
 /// The causes that the other checks offer for a cycle's outcome.
 pub(super) struct PossibleCauses<'c, 'r> {
@@ -104,19 +107,18 @@ fn in_words(claims: [Option<&Claim>; 4], findings: &Findings) -> Cause {
     let facts = proven.or(general).into_iter().chain(reset);
     let facts = facts.map(Claim::message).reduce(|a, b| format!("{a}. {b}"));
     let summary = match (facts, suspected) {
-        (Some(facts), Some(suspect)) => Some(facts + Cause::POSSIBLY + &as_clause(suspect)),
+        (Some(facts), Some(suspect)) => Some(facts + POSSIBLY + &as_clause(suspect)),
         (facts, suspect) => facts.or(suspect.map(Claim::message)),
     };
     let best = blamed.or(general);
+    let others = [general.filter(|_| suspected.is_some()), reset];
     Cause {
         culprit: proven.map(|it| it.subject().into()),
         suspect: suspected.map(|it| it.subject().into()),
         driver: blamed.and_then(|it| it.field("driver")).map(String::from),
         rule: best.map(|it| it.rule.id.clone()),
-        finding: best.map(|it| FindingKey {
-            rule: it.rule.id.clone(),
-            subject: it.subject().into(),
-        }),
+        finding: best.map(Claim::key),
+        other_findings: others.into_iter().flatten().map(Claim::key).collect(),
         summary,
         advice: best.and_then(|it| findings.advice(it)),
     }

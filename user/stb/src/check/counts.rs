@@ -6,6 +6,9 @@ use super::findings::{Claim, Findings};
 use crate::model::{Account, Citation, Cycle, Outcome};
 use crate::read::counters::pmc::Stats;
 
+/// The rule for counters that show no time in the deepest state.
+pub(super) const NO_RESIDENCY: &str = "no-residency";
+
 /// Returns the cause of the one failed cycle whose failure no log or ftrace shows, with its id.
 pub(super) fn explain<'r>(
     stats: &Stats,
@@ -63,5 +66,5 @@ pub(super) fn find_no_residency(stats: &Stats, cycles: &[Cycle], findings: &mut 
     let fields = [("sleeps", total.and(sleeps).map(words))];
     let line = Citation::of_line(&found.part, found.line, text);
     let ids = cycles.last().map(|cycle| cycle.id);
-    findings.raise("no-residency", file, &fields, ids, vec![line]);
+    findings.raise(NO_RESIDENCY, file, &fields, ids, vec![line]);
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     knowledge::{devices, template},
-    model::{Citation, Finding, Severity},
+    model::{Citation, Finding, FindingKey, Severity},
     Rule, Rules,
 };
 
@@ -34,6 +34,14 @@ impl Claim<'_> {
         let unnamed = self.rule.subject.as_deref().unwrap_or(&self.rule.id);
         let unnamed = || template::fill(unnamed, &self.fields).into();
         self.field("subject").map_or_else(unnamed, Cow::from)
+    }
+
+    /// The finding that it is part of.
+    pub fn key(&self) -> FindingKey {
+        FindingKey {
+            rule: self.rule.id.clone(),
+            subject: self.subject().into(),
+        }
     }
 
     /// Its own fields, and those that follow from them.

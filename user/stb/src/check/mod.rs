@@ -9,6 +9,7 @@ pub(crate) mod depth;
 mod examples;
 mod findings;
 mod hardware;
+pub(crate) mod headlines;
 mod loops;
 mod placing;
 mod postcodes;

@@ -35,8 +35,8 @@ pub(super) fn tell(
 
 /// An error that no rule explains is only a note if the good cycles have it too.
 fn excuse_habits(findings: &mut [Finding], cycles: &[Cycle], rules: &Rules) {
-    let is_good = |it: &&Cycle| it.outcome.has_ended() && !it.outcome.is_failure();
-    let good: HashSet<_> = cycles.iter().filter(is_good).map(|it| it.id).collect();
+    let good = cycles.iter().filter(|it| it.outcome.is_good());
+    let good: HashSet<_> = good.map(|it| it.id).collect();
     for finding in findings.iter_mut().filter(|it| it.known_bug.is_none()) {
         let in_good = finding.cycles.iter().filter(|id| good.contains(id)).count();
         let in_bad = finding.cycles.len() - in_good;

@@ -12,6 +12,8 @@ use crate::knowledge::{
 use crate::model::{Citation, Cycle, Position};
 use crate::Timeline;
 
+/// The rule for a trace that stops where good cycles go on.
+pub(super) const STALLED: &str = "trace-stalled";
 /// A cycle's later slow steps are smaller.
 const MAX_SLOW_STEPS: usize = 3;
 
@@ -97,7 +99,7 @@ pub(super) fn stall<'r>(
     let last = entry(timeline, stall.last_index, "the last code of its source");
     let subject = format!("{:#010x}", stall.last_code);
     let lines = last.into_iter().collect();
-    findings.raise("trace-stalled", &subject, &fields, [cycle.id], lines)
+    findings.raise(STALLED, &subject, &fields, [cycle.id], lines)
 }
 
 /// Raises a finding for the steps of a cycle that took far longer than in good ones.

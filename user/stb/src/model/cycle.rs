@@ -176,13 +176,11 @@ pub struct Cause {
     /// The finding that it gave.
     #[serde(skip)]
     pub finding: Option<FindingKey>,
-    /// That explanation.
+    /// The other findings that the summary states, such as how the boot was ended.
+    #[serde(skip)]
+    pub(crate) other_findings: Vec<FindingKey>,
+    /// The explanation, in a sentence or two.
     pub summary: Option<String>,
     /// What to try next.
     pub advice: Option<String>,
-}
-
-impl Cause {
-    /// What stands between the facts and the suspect in a summary.
-    pub const POSSIBLY: &'static str = ". Possible cause: ";
 }

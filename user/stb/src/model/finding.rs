@@ -91,6 +91,10 @@ impl Finding {
         }
     }
 
+    pub(crate) fn has_key(&self, key: &FindingKey) -> bool {
+        self.rule == key.rule && self.subject == key.subject
+    }
+
     /// Counts further occurrences of the same thing.
     pub(crate) fn recur(
         &mut self,

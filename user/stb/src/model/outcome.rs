@@ -6,6 +6,8 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+use super::Severity;
+
 /// What kind of sleep a cycle was.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,6 +65,20 @@ impl Outcome {
     /// Whether the evidence shows that the machine ran again afterwards.
     pub fn has_ended(self) -> bool {
         !matches!(self, Self::NeverResumed | Self::Incomplete)
+    }
+
+    /// Whether it came back, and nothing shows a failure.
+    pub fn is_good(self) -> bool {
+        self.has_ended() && !self.is_failure()
+    }
+
+    /// How much it matters: a failure is an error, and a missing end is a warning.
+    pub fn severity(self) -> Severity {
+        match self {
+            _ if self.is_failure() => Severity::Error,
+            Self::Incomplete => Severity::Warning,
+            _ => Severity::Info,
+        }
     }
 
     /// The earliest failure explains the later ones, and proof of a sleep says more than its lack.

@@ -180,17 +180,16 @@ export function showFinding(viewer, id) {
 }
 
 /**
- * The cycle or the finding that a headline tells of, as a move to it.
+ * A move to the cycle or the finding that a headline is about.
  * @param {Viewer} viewer
  * @param {Headline} headline
  * @returns {(() => void) | undefined}
  */
-export function jumpFor(viewer, { text }) {
-  const { cycles, findings } = viewer.scene;
-  const cycle = cycles.findLast(({ tone, summary }) => tone !== "good" && summary === text);
+export function jumpFor(viewer, { target }) {
+  const cycle = cycleById(viewer.scene, target?.cycle ?? null);
+  const finding = target?.finding;
   if (cycle) return () => showCycle(viewer, cycle);
-  const id = findings.findIndex(({ message }) => message === text);
-  if (id >= 0) return () => showFinding(viewer, id);
+  if (finding !== undefined) return () => showFinding(viewer, finding);
 }
 
 /**

@@ -144,6 +144,7 @@
  * @property {string} text
  * @property {string | null} advice
  * @property {KnownBug | null} known_bug
+ * @property {{cycle?: number, finding?: number}} [target] A cycle's id, or a finding's index.
  */
 
 /**
@@ -160,7 +161,9 @@
  * @property {Section[]} sections
  * @property {Stretch[]} asleep
  * @property {Cycle[]} cycles In the order of the axis.
+ * @property {boolean} is_well Whether every cycle is good, and no finding is more than a note.
  * @property {number | null} focus The cycle to open on.
+ * @property {number | null} slowest The cycle that took longest to suspend and resume.
  * @property {Finding[]} findings
  * @property {Divergence[]} divergences
  * @property {{name: string, tone: Tone, phase?: string}[]} labels

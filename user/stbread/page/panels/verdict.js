@@ -25,10 +25,10 @@ export function bindVerdict(viewer) {
   byId("tally").textContent = scene.tally;
 
   const verdict = byId("verdict");
-  const isWell = scene.headlines.every((line) => line.severity === "info");
   const lines = scene.headlines.map((line) => headline(line, jumpFor(viewer, line)));
-  if (isWell) lines.unshift(allWell(viewer));
-  verdict.className = !isWell ? scene.headlines[0].severity : scene.focus ? "good" : "info";
+  if (scene.is_well) lines.unshift(allWell(viewer));
+  const calm = scene.focus ? "good" : "info";
+  verdict.className = scene.is_well ? calm : scene.headlines[0].severity;
   fill(byId("headlines"), ...lines);
   byId("omission").textContent = scene.omission && `Note: ${scene.omission}.`;
   const more = byId("more");
@@ -92,7 +92,7 @@ function allWell(viewer) {
     cycle.suspend_us && `${micros(cycle.suspend_us)} to suspend`,
     cycle.resume_us && `${micros(cycle.resume_us)} to resume`,
   ].filter(Boolean);
-  const isSlowest = scene.cycles.length > 1 && parts.length > 0;
+  const isSlowest = scene.cycles.length > 1 && cycle.id === scene.slowest;
   const which = `Cycle ${cycle.id} ${isSlowest ? "was the slowest" : cycle.outcome}`;
   return line(
     "good",

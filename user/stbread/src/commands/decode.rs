@@ -140,7 +140,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Text => {
             let (palette, all) = (Palette::for_stdout(), false);
             output::text::write(out, &listing, palette, short)?;
-            Text { palette, all }.verdict_below_trace(out, &report)
+            Text { palette, all }.verdict(out, &report, true)
         }
         Format::Json => output::json::write(out, &listing),
         Format::Csv => output::csv::write(out, &listing),

@@ -9,7 +9,7 @@ use stb::{
     clock::Rate,
     cycles::{Cycle, CycleKind, Outcome},
     pmc::SmuFwInfo,
-    Duration, Measure,
+    Duration, Measure, Severity,
 };
 
 use super::{diagnosis::words, divergence, Listing};
@@ -113,10 +113,9 @@ fn write_table(
 }
 
 pub(super) fn outcome(cycle: &Cycle, palette: Palette) -> (Style, &'static str) {
-    let style = match cycle.outcome {
-        Outcome::Incomplete => palette.warning,
-        outcome if outcome.is_failure() => palette.bad,
-        _ => palette.good,
+    let style = match cycle.outcome.severity() {
+        Severity::Info => palette.good,
+        severity => palette.of(severity),
     };
     (style, words::outcome(cycle.outcome))
 }
@@ -206,18 +205,19 @@ fn write_verdict(out: &mut impl Write, listing: &Listing, palette: Palette) -> i
     if listing.cycles.is_empty() {
         return writeln!(out, "No sleep cycles in the trace.");
     }
-    let mut tally: Vec<(Style, &str, usize)> = Vec::new();
-    for (style, word) in listing.cycles.iter().map(|cycle| outcome(cycle, palette)) {
-        match tally.iter_mut().find(|(_, other, _)| *other == word) {
-            Some((.., count)) => *count += 1,
-            None => tally.push((style, word, 1)),
+    let mut tally: Vec<(&Cycle, usize)> = Vec::new();
+    for cycle in listing.cycles {
+        match tally.iter_mut().find(|it| it.0.outcome == cycle.outcome) {
+            Some((_, count)) => *count += 1,
+            None => tally.push((cycle, 1)),
         }
     }
     // What went wrong comes last, where the eye rests.
-    tally.sort_by_key(|(_, word, _)| !matches!(*word, "slept" | "resumed"));
-    let words = tally
-        .iter()
-        .map(|(style, word, count)| format!("{style}{count} {word}{style:#}"));
+    tally.sort_by_key(|(first, _)| !first.outcome.is_good());
+    let words = tally.iter().map(|(first, count)| {
+        let (style, word) = outcome(first, palette);
+        format!("{style}{count} {word}{style:#}")
+    });
     let cycles = units::count(listing.cycles.len(), "sleep cycle", "sleep cycles");
     writeln!(out, "{cycles}: {}.", words.collect::<Vec<_>>().join(", "))
 }

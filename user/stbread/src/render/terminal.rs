@@ -15,6 +15,7 @@ use rustix::{
     event::{poll, PollFd, PollFlags},
     io::retry_on_intr,
 };
+use stb::Severity;
 
 use super::plain;
 
@@ -57,6 +58,15 @@ impl Palette {
         warning: AnsiColor::Yellow.on_default().bold(),
         bad: AnsiColor::Red.on_default().bold(),
     };
+
+    /// The style of something that is this grave.
+    pub fn of(self, severity: Severity) -> Style {
+        match severity {
+            Severity::Error => self.bad,
+            Severity::Warning => self.warning,
+            Severity::Info => self.landmark,
+        }
+    }
 
     /// Styles are left out at the source: stripping them later would cost more than decoding.
     pub fn for_stdout() -> Self {

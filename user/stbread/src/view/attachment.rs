@@ -19,7 +19,7 @@ use super::{
     notes::Note,
     overview::Overview,
     page::Page,
-    scene::{self, Headline, Scene},
+    scene::{Headline, Scene},
     trim::Kept,
 };
 use crate::model::Model;
@@ -132,7 +132,8 @@ impl<'a> Data<'a> {
 
 /// The positions around which events are kept, the most important first.
 fn anchors(model: &Model, notes: &[Note]) -> Vec<Position> {
-    let (tracks, focus) = (&model.tracks, scene::focus(model));
+    let tracks = &model.tracks;
+    let focus = model.report.focus().and_then(|it| tracks.cycle(it.id));
     let comparison = focus.and_then(|it| Comparer::new(tracks, &model.report).compare(it.id));
     let good = comparison.map(|it| it.peers[0].level[1]).into_iter();
     let noted = notes.iter().map(|note| note.start.max(0.0) as Position);

@@ -7,13 +7,14 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::{json, Value};
 use stb::{
-    cycles::{Cycle, Outcome},
+    cycles::Cycle,
+    latency,
     stall::StalledTask,
     tracks::{
         Category, CyclePlace, DivergencePlace, Event, FindingPlace, Label, Position, Section, Tone,
         Track, Tracks,
     },
-    Citation, Finding, KnownBug, Measure, Severity,
+    Citation, Finding, KnownBug, Measure, Severity, Topic,
 };
 
 use super::{setup, trim::Kept};
@@ -33,7 +34,9 @@ pub struct Scene<'a> {
     sections: &'a [Section],
     asleep: Vec<[Position; 2]>,
     cycles: Vec<CycleView<'a>>,
+    is_well: bool,
     focus: Option<usize>,
+    slowest: Option<usize>,
     findings: Vec<Value>,
     divergences: &'a [DivergencePlace],
     labels: Vec<&'a Label>,
@@ -47,6 +50,16 @@ pub struct Headline {
     pub text: String,
     pub advice: Option<String>,
     pub known_bug: Option<KnownBug>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<Target>,
+}
+
+/// Where a headline leads: a cycle by its id, or a finding by its index.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Target {
+    Cycle(usize),
+    Finding(usize),
 }
 
 impl Headline {
@@ -57,6 +70,7 @@ impl Headline {
             text: text.into(),
             advice: None,
             known_bug: None,
+            target: None,
         }
     }
 }
@@ -122,7 +136,9 @@ impl<'a> Scene<'a> {
             sections: &tracks.axis.sections,
             asleep: tracks.asleep.iter().map(|it| [it.start, it.end]).collect(),
             cycles: cycles(model),
-            focus: focus(model).map(|place| place.id),
+            is_well: report.is_well(),
+            focus: report.focus().map(|cycle| cycle.id),
+            slowest: latency::slowest(&report.cycles).map(|cycle| cycle.id),
             findings: findings.map(|(it, at)| finding(it, at)).collect(),
             divergences: &tracks.divergences,
             labels: kept.labels(tracks),
@@ -132,17 +148,24 @@ impl<'a> Scene<'a> {
 }
 
 fn headlines(model: &Model) -> Vec<Headline> {
-    let own = |line: words::Headline| Headline {
-        severity: line.severity,
-        lead: line.lead,
-        text: line.text.into(),
-        advice: line.advice.map(String::from),
-        known_bug: line.finding.and_then(|it| it.known_bug.clone()),
+    let own = |line: stb::Headline| {
+        let (lead, text) = words::headline(&line);
+        Headline {
+            advice: line.advice.map(String::from),
+            known_bug: line.finding.and_then(|it| it.known_bug.clone()),
+            target: Some(match line.topic {
+                Topic::Cycles { newest: cycle, .. } | Topic::Unproven(cycle) => {
+                    Target::Cycle(cycle.id)
+                }
+                Topic::Finding(index) => Target::Finding(index),
+            }),
+            ..Headline::new(line.severity, &lead, text)
+        }
     };
     let previous_boot = model.report.timeline.previous_boot.as_ref();
     let recovered =
         previous_boot.map(|boot| Headline::new(Severity::Info, "Previous boot", &boot.to_string()));
-    let verdict = words::headlines(&model.report).into_iter();
+    let verdict = model.report.headlines().into_iter();
     verdict.map(own).chain(recovered).collect()
 }
 
@@ -158,31 +181,9 @@ fn fingerprint(tracks: &Tracks) -> String {
     format!("{:08x}", sum.sum())
 }
 
-/// The last cycle that failed, or else the last that is unfinished, or else the slowest.
-pub fn focus(model: &Model) -> Option<&CyclePlace> {
-    let places = || model.tracks.cycles.iter().filter(|place| place.is_main);
-    let cycles = by_id(&model.report.cycles);
-    let slowness = |place: &&CyclePlace| {
-        let durations = cycles.get(&place.id).map(|cycle| &cycle.durations);
-        let us = |measure: Measure| durations.and_then(|it| it.us(measure)).unwrap_or(0.0);
-        let asleep = place.asleep.map_or(0, |[down, up]| up.saturating_sub(down));
-        let awake = (place.end - place.start).saturating_sub(asleep);
-        ((us(Measure::Suspend) + us(Measure::Resume)) as u64, awake)
-    };
-    let last =
-        |is: fn(Outcome) -> bool| places().filter(|it| is(it.outcome)).max_by_key(|it| it.id);
-    last(Outcome::is_failure)
-        .or_else(|| last(|outcome| outcome == Outcome::Incomplete))
-        .or_else(|| places().max_by_key(slowness))
-}
-
-fn by_id(cycles: &[Cycle]) -> HashMap<usize, &Cycle> {
-    cycles.iter().map(|cycle| (cycle.id, cycle)).collect()
-}
-
 fn cycles(model: &Model) -> Vec<CycleView<'_>> {
     let tracks = &model.tracks;
-    let cycles = by_id(&model.report.cycles);
+    let cycles: HashMap<_, _> = model.report.cycles.iter().map(|it| (it.id, it)).collect();
     let mut elsewhere: HashMap<_, Vec<_>> = HashMap::new();
     for place in tracks.cycles.iter().filter(|place| !place.is_main) {
         let places = elsewhere.entry(place.id).or_default();
@@ -198,7 +199,7 @@ fn cycles(model: &Model) -> Vec<CycleView<'_>> {
         let cycle = *cycles.get(&place.id)?;
         let mut places = vec![[place.start, place.end]];
         places.extend(elsewhere.get(&place.id).into_iter().flatten());
-        let has_come_back = cycle.outcome.has_ended() && !cycle.outcome.is_failure();
+        let has_come_back = cycle.outcome.is_good();
         let suspect = cycle.cause.suspect.as_ref();
         let suspect = suspect.map(|it| format!("perhaps {it}"));
         let quote = |evidence| Quote::new(evidence, locator.find(evidence));

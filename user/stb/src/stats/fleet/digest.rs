@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{
-        identity::Identity, Callback, Cause, Citation, Cycle, CycleKind, Duration, Finding, Id,
-        KeptTrace, Measure, Outcome,
+        identity::Identity, Callback, Cause, Citation, Cycle, CycleKind, Duration, Finding,
+        FindingKey, Id, KeptTrace, Measure, Outcome,
     },
     paste, Error, Product, Report,
 };
@@ -72,6 +72,9 @@ struct StoredCycle {
     complete: bool,
     dry_run: bool,
     cause: Arc<Cause>,
+    /// For a cycle that is not good: the finding of its cause, and then the cause's other findings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    findings: Vec<FindingKey>,
     wake: Option<String>,
     evidence: Vec<Citation>,
     durations: BTreeMap<String, Duration>,
@@ -165,7 +168,16 @@ impl From<StoredReport> for (String, Report) {
 impl From<Cycle> for StoredCycle {
     fn from(cycle: Cycle) -> Self {
         let durations = cycle.durations.iter();
+        let findings = cycle
+            .cause
+            .finding
+            .iter()
+            .chain(&cycle.cause.other_findings);
         Self {
+            findings: findings
+                .filter(|_| !cycle.outcome.is_good())
+                .cloned()
+                .collect(),
             durations: durations
                 .map(|(it, length)| (it.name().into(), length))
                 .collect(),
@@ -203,6 +215,9 @@ impl From<StoredCycle> for Cycle {
             trace: stored.trace.filter(|it| is_sound(it)),
             ..Self::default()
         };
+        let (cause, mut findings) = (Arc::make_mut(&mut cycle.cause), stored.findings.into_iter());
+        cause.finding = findings.next();
+        cause.other_findings = findings.collect();
         for (name, length) in stored.durations {
             if let Some(measure) = Measure::from_name(&name) {
                 cycle.durations.set(measure, length, None);

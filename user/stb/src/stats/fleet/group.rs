@@ -34,7 +34,7 @@ pub fn signature(cycle: &Cycle) -> Option<String> {
     let cause = &cycle.cause;
     let who = [&cause.driver, &cause.culprit, &cause.suspect];
     let rule = cause.rule.as_deref().unwrap_or("unexplained");
-    let is_bad = cycle.outcome.is_failure() || cycle.outcome == Outcome::Incomplete;
+    let is_bad = !cycle.outcome.is_good();
     is_bad.then(|| match who.into_iter().flatten().next() {
         Some(who) => format!("{rule}: {who}"),
         None => rule.to_owned(),
@@ -83,7 +83,7 @@ pub fn group<'a>(reports: impl IntoIterator<Item = (&'a str, &'a Report)>) -> Ve
                 add(Some(cycle.outcome), signature, summary, 1);
             }
         }
-        for finding in errors_outside(report, |cycle| signature(cycle).is_some()) {
+        for finding in errors_outside(report, |cycle| !cycle.outcome.is_good()) {
             let who = finding.driver.as_ref().unwrap_or(&finding.subject);
             let count = match finding.cycles.len() {
                 0 => finding.count,

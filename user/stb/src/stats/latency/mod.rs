@@ -32,3 +32,17 @@ pub fn unaccounted_us(cycle: &Cycle, side: Side) -> Option<f64> {
     // Figures that the kernel has rounded can add up to slightly more than the total.
     Some((cycle.durations.us(Measure::from(side))? - phases_us(cycle, side)?).max(0.0))
 }
+
+/// The cycle whose suspend and resume together took longest, the last of equals; `None` if no
+/// cycle is timed. A half without a total counts as the sum of its phases.
+pub fn slowest(cycles: &[Cycle]) -> Option<&Cycle> {
+    let latency = |cycle: &Cycle| {
+        let half = |side: Side| {
+            let total = cycle.durations.us(Measure::from(side));
+            total.or(phases_us(cycle, side)).unwrap_or(0.0)
+        };
+        (half(Side::Suspend) + half(Side::Resume)) as u64
+    };
+    let timed = cycles.iter().filter(|cycle| latency(cycle) > 0);
+    timed.max_by_key(|cycle| latency(cycle))
+}

@@ -49,15 +49,15 @@ pub fn end<'a>(out: &mut impl Write, warnings: impl Iterator<Item = &'a String>)
 
 fn one(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()> {
     writeln!(out, "### {}", words::tally(&report.cycles))?;
-    for line in words::headlines(report) {
-        writeln!(out, "\n**{}:** {}.", line.lead, prose(&line.text))?;
+    for (lead, text) in report.headlines().iter().map(words::headline) {
+        writeln!(out, "\n**{lead}:** {}.", prose(text))?;
     }
     for (label, text) in words::previous_boot(report) {
         writeln!(out, "\n**{label}:** {}", prose(&text))?;
     }
     machine(out, report)?;
     let most = limit(all, MAX_CYCLES);
-    let listed = newest_and_bad(&report.cycles, most, words::needs_attention);
+    let listed = newest_and_bad(&report.cycles, most, |it| !it.outcome.is_good());
     if !listed.is_empty() {
         table(out, &words::table(&listed))?;
     }
@@ -90,7 +90,7 @@ fn one(out: &mut impl Write, report: &Report, all: bool) -> io::Result<()> {
 
 /// The cycles whose evidence is shown: the last that went wrong, or else the last of all.
 fn quoted(cycles: &[Cycle], all: bool) -> Vec<&Cycle> {
-    let bad = Vec::from_iter(cycles.iter().filter(|it| words::needs_attention(it)));
+    let bad = Vec::from_iter(cycles.iter().filter(|it| !it.outcome.is_good()));
     if all || bad.is_empty() {
         tail(cycles, limit(all, 1)).iter().collect()
     } else {

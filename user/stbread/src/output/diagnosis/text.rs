@@ -8,12 +8,9 @@ use std::{
 };
 
 use anstyle::Style;
-use stb::{cycles::Cause, redact::Redactor, Citation, Finding, Report, Rules, Severity};
+use stb::{redact::Redactor, Citation, Headline, Report, Rules, Severity, Topic};
 
-use super::{
-    by::By,
-    words::{self, Headline},
-};
+use super::{by::By, words};
 use crate::{
     load::Reports,
     render::{
@@ -56,10 +53,10 @@ impl Text {
         let count = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count();
         // The last line says where the rest is.
         let fits = |text: &[u8], more: &[u8]| count(text) + count(more) + 2 <= MAX_LINES;
-        let (lines, mut heads) = (words::headlines(report), Vec::new());
+        let (lines, mut heads) = (report.headlines(), Vec::new());
         for line in &lines {
             let mut head = Vec::from(*b"\n");
-            self.headline(&mut head, line)?;
+            self.headline(&mut head, line, false)?;
             heads.push(head);
         }
         let mut advised = Vec::new();
@@ -78,7 +75,7 @@ impl Text {
                 advised.push(line.advice);
             }
         }
-        let listed = newest_and_bad(&report.cycles, MAX_ROWS, words::needs_attention);
+        let listed = newest_and_bad(&report.cycles, MAX_ROWS, |it| !it.outcome.is_good());
         let mut table = Vec::new();
         if !listed.is_empty() {
             write_grid(&mut table, self.palette, &words::table(&listed))?;
@@ -98,21 +95,9 @@ impl Text {
 
     /// A headline's evidence, and the findings that followed from it.
     fn beneath(self, out: &mut impl Write, report: &Report, line: &Headline) -> io::Result<()> {
-        let own = line.finding.map(|it| &it.evidence[..]);
-        let is_of_cycle = |own: &&[Citation]| own.iter().any(|it| line.evidence.contains(it));
-        let evidence = own.filter(is_of_cycle).unwrap_or(line.evidence);
-        let quoted = &evidence[..evidence.len().min(MAX_BENEATH)];
+        let quoted = &line.evidence[..line.evidence.len().min(MAX_BENEATH)];
         self.evidence(out, quoted, words::only_part(report).is_some())?;
-        let Some(cause) = line.finding.map(Finding::key) else {
-            return Ok(());
-        };
-        // A known bug is in the advice already, and the other two add nothing to a cause.
-        let vague = ["known-bug", "unexplained", "never-resumed"];
-        let effects = report.findings.iter().filter(|it| {
-            let is_new = !vague.contains(&&*it.rule) && !line.text.contains(&it.message);
-            it.effect_of.as_ref() == Some(&cause) && is_new
-        });
-        for effect in effects.take(MAX_BENEATH) {
+        for effect in line.effects.iter().take(MAX_BENEATH) {
             let text = format!("{}.", effect.message);
             labelled(out, 2, self.palette.faint, "With it", &text)?;
         }
@@ -122,7 +107,7 @@ impl Text {
     fn everything(self, out: &mut impl Write, report: &Report) -> io::Result<()> {
         let heading = self.palette.heading;
         self.heading(out, &words::tally(&report.cycles))?;
-        self.verdict(out, report, &words::headlines(report))?;
+        self.verdict(out, report, false)?;
         if !report.cycles.is_empty() {
             let cycles = Vec::from_iter(&report.cycles);
             write_grid(out, self.palette, &words::table(&cycles))?;
@@ -141,7 +126,7 @@ impl Text {
             let text = format!("{} ({})", finding.message, words::particulars(finding));
             let indent = if finding.effect_of.is_some() { 2 } else { 0 };
             writeln!(out)?;
-            labelled(out, indent, self.style(finding.severity), label, &text)?;
+            labelled(out, indent, self.palette.of(finding.severity), label, &text)?;
             self.evidence(out, &finding.evidence, only_part.is_some())?;
             if explained.insert((&finding.rule, &finding.advice)) {
                 paragraph(out, 2, &finding.explanation)?;
@@ -163,33 +148,36 @@ impl Text {
         Table::new(0, columns).write(out, self.palette, machine.into_iter().map(row))
     }
 
-    /// The verdict, for a reader who has just been shown where the trace stalled.
-    pub fn verdict_below_trace(self, out: &mut impl Write, report: &Report) -> io::Result<()> {
-        let mut lines = words::headlines(report);
-        let is_stall = |line: &&mut Headline| line.rule == Some("trace-stalled");
-        for line in lines.iter_mut().filter(is_stall) {
-            if let Some((facts, _)) = line.text.split_once(Cause::POSSIBLY) {
-                line.text = format!("{facts}{}the stall above", Cause::POSSIBLY).into();
-            }
-        }
-        self.verdict(out, report, &lines)
-    }
-
-    /// What went wrong and what to try, in a few lines.
-    fn verdict(self, out: &mut impl Write, report: &Report, lines: &[Headline]) -> io::Result<()> {
-        for (at, line) in lines.iter().enumerate() {
-            self.headline(out, line)?;
+    /// What went wrong and what to try, in a few lines. `is_below_trace` if the reader has just
+    /// been shown where the trace stalled.
+    pub fn verdict(
+        self,
+        out: &mut impl Write,
+        report: &Report,
+        is_below_trace: bool,
+    ) -> io::Result<()> {
+        for (at, line) in report.headlines().iter().enumerate() {
+            self.headline(out, line, is_below_trace)?;
             // Every failed cycle gets its advice. Any other headline does only if it is the first.
-            if at == 0 || line.lead.starts_with("Cycle") {
+            if at == 0 || matches!(line.topic, Topic::Cycles { .. }) {
                 self.advice(out, line.advice)?;
             }
         }
         self.previous_boot(out, report)
     }
 
-    fn headline(self, out: &mut impl Write, line: &Headline) -> io::Result<()> {
-        let text = format!("{}.", line.text);
-        labelled(out, 0, self.style(line.severity), &line.lead, &text)
+    fn headline(
+        self,
+        out: &mut impl Write,
+        line: &Headline,
+        is_below_trace: bool,
+    ) -> io::Result<()> {
+        let (lead, text) = words::headline(line);
+        let text = match line.text_before_stall() {
+            Some(start) if is_below_trace => format!("{start}the stall above."),
+            _ => format!("{text}."),
+        };
+        labelled(out, 0, self.palette.of(line.severity), &lead, &text)
     }
 
     fn previous_boot(self, out: &mut impl Write, report: &Report) -> io::Result<()> {
@@ -217,7 +205,7 @@ impl Text {
         text: &str,
     ) -> io::Result<()> {
         writeln!(out)?;
-        labelled(out, 0, self.style(severity), label, text)
+        labelled(out, 0, self.palette.of(severity), label, text)
     }
 
     pub fn rules(self, out: &mut impl Write, rules: &Rules) -> io::Result<()> {
@@ -227,18 +215,13 @@ impl Text {
             Column::left(""),
         ];
         let rows = rules.iter().map(|rule| {
-            let severity = Cell::styled(self.style(rule.severity), words::severity(rule.severity));
+            let severity = Cell::styled(
+                self.palette.of(rule.severity),
+                words::severity(rule.severity),
+            );
             [Cell::new(&rule.id), severity, Cell::new(&rule.message)]
         });
         Table::new(0, columns).write(out, self.palette, rows)
-    }
-
-    fn style(self, severity: Severity) -> Style {
-        match severity {
-            Severity::Error => self.palette.bad,
-            Severity::Warning => self.palette.warning,
-            Severity::Info => self.palette.landmark,
-        }
     }
 
     pub fn advice(self, out: &mut impl Write, advice: Option<&str>) -> io::Result<()> {

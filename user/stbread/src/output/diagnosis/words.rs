@@ -3,7 +3,6 @@
 //! The sentences and tables that the text and the Markdown share.
 
 use std::{
-    borrow::Cow,
     cmp::Reverse,
     collections::{BTreeMap, HashMap},
 };
@@ -12,7 +11,7 @@ use stb::{
     cycles::{Cycle, CycleKind, Outcome},
     fleet::{self, Failure, Group},
     identity::Identity,
-    Citation, Finding, Measure, Position, Report, Severity,
+    Citation, Finding, Headline, Measure, Position, Report, Severity, Topic,
 };
 
 use crate::{
@@ -22,9 +21,7 @@ use crate::{
 
 /// Without `--all`, the most reports that are named in a list.
 const MAX_NAMES: usize = 5;
-/// The most headlines. A finding that is no error is added only below the second limit.
-const HEADLINES: usize = 5;
-const LESSER_HEADLINES: usize = 3;
+const UNEXPLAINED: &str = "no rule explains it";
 
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
@@ -63,10 +60,6 @@ pub fn lead(severity: Severity) -> &'static str {
         Severity::Warning => "Warning",
         Severity::Info => "Note",
     }
-}
-
-pub fn needs_attention(cycle: &Cycle) -> bool {
-    cycle.outcome.is_failure() || cycle.outcome == Outcome::Incomplete
 }
 
 /// Such as "3 sleep cycles: 1 aborted, 2 slept."
@@ -109,113 +102,18 @@ pub fn names(reports: Vec<String>, all: bool) -> String {
 
 /// Why a cycle that went wrong ended as it did.
 pub fn summary(cycle: &Cycle) -> &str {
-    let summary = cycle.cause.summary.as_deref();
-    summary.unwrap_or("no rule explains it")
+    cycle.cause.summary.as_deref().unwrap_or(UNEXPLAINED)
 }
 
-/// One statement of the verdict.
-pub struct Headline<'a> {
-    pub severity: Severity,
-    pub lead: String,
-    pub rule: Option<&'a str>,
-    pub text: Cow<'a, str>,
-    pub advice: Option<&'a str>,
-    /// The finding that it is about.
-    pub finding: Option<&'a Finding>,
-    pub evidence: &'a [Citation],
-}
-
-/// A crash, the failures with the most recent first, and then the gravest of the other causes.
-pub fn headlines(report: &Report) -> Vec<Headline<'_>> {
-    let failures = failures(report);
-    let mut lines = Vec::new();
-    for (cycle, ids) in &failures {
-        lines.push(Headline {
-            severity: if cycle.outcome.is_failure() {
-                Severity::Error
-            } else {
-                Severity::Warning
-            },
-            lead: format!("{} {}", numbered("Cycle", ids), outcome(cycle.outcome)),
-            rule: cycle.cause.rule.as_deref(),
-            text: summary(cycle).into(),
-            advice: cycle.cause.advice.as_deref(),
-            finding: report.findings.iter().find(|it| is_cause(cycle, it)),
-            evidence: &cycle.citations,
-        });
-    }
-    let is_covered = |finding: &Finding| {
-        let explains = |(cycle, _): &(&Cycle, _)| {
-            let summary = cycle.cause.summary.as_deref().unwrap_or_default();
-            is_cause(cycle, finding) || summary.contains(&finding.message)
-        };
-        let is_implied = finding.rule == "incomplete" && !failures.is_empty();
-        finding.effect_of.is_some() || is_implied || failures.iter().any(explains)
+/// A headline's first words, such as "Cycles 1-3 aborted" or "Warning", and its text.
+pub fn headline<'a>(line: &Headline<'a>) -> (String, &'a str) {
+    let lead = match &line.topic {
+        Topic::Cycles { newest, ids } => {
+            format!("{} {}", numbered("Cycle", ids), outcome(newest.outcome))
+        }
+        Topic::Finding(_) | Topic::Unproven(_) => lead(line.severity).into(),
     };
-    let matters = |it: &&Finding| it.severity != Severity::Info || it.known_bug.is_some();
-    for finding in report.findings.iter().filter(matters) {
-        let is_crash = finding.rule.starts_with("crash") && finding.severity == Severity::Error;
-        let room = match finding.severity {
-            Severity::Error => HEADLINES,
-            _ => LESSER_HEADLINES,
-        };
-        if is_covered(finding) || (lines.len() >= room && !is_crash) {
-            continue;
-        }
-        let line = Headline {
-            severity: finding.severity,
-            lead: lead(finding.severity).into(),
-            rule: Some(&finding.rule),
-            text: finding.message.as_str().into(),
-            advice: finding.advice.as_deref(),
-            finding: Some(finding),
-            evidence: &finding.evidence,
-        };
-        // A crash in or after a sleep comes first: it matters more than any other failure.
-        let leads = is_crash && !finding.cycles.is_empty();
-        let has_crash = lines.iter().any(|it| it.rule == line.rule);
-        lines.insert(if leads && !has_crash { 0 } else { lines.len() }, line);
-        lines.truncate(HEADLINES);
-    }
-    // With no error, say why the last sleep is not proven, unless a finding says so of them all.
-    let is_counted = report.findings.iter().any(|f| f.rule == "no-residency");
-    let has_error = lines.iter().any(|it| it.severity == Severity::Error);
-    let last = report.cycles.last().filter(|_| !is_counted && !has_error);
-    if let Some(last) = last.filter(|it| it.outcome == Outcome::Resumed) {
-        lines.extend(last.cause.summary.as_deref().map(|text| Headline {
-            severity: Severity::Info,
-            lead: "Note".into(),
-            rule: last.cause.rule.as_deref(),
-            text: text.into(),
-            advice: last.cause.advice.as_deref().filter(|_| lines.is_empty()),
-            finding: None,
-            evidence: &[],
-        }));
-    }
-    lines
-}
-
-/// The newest cycle of each kind of failure, with the ids of all that are like it. Newest first.
-fn failures(report: &Report) -> Vec<(&Cycle, Vec<usize>)> {
-    fn kind(cycle: &Cycle) -> (Outcome, [&Option<String>; 3]) {
-        let cause = &cycle.cause;
-        (cycle.outcome, [&cause.rule, &cause.culprit, &cause.suspect])
-    }
-    let mut failures: Vec<(&Cycle, Vec<usize>)> = Vec::new();
-    for cycle in report.cycles.iter().rev().filter(|it| needs_attention(it)) {
-        match failures.iter().position(|it| kind(it.0) == kind(cycle)) {
-            Some(at) => failures[at].1.push(cycle.id),
-            None if failures.len() < HEADLINES => failures.push((cycle, vec![cycle.id])),
-            None => {}
-        }
-    }
-    failures.iter_mut().for_each(|(_, ids)| ids.sort_unstable());
-    failures
-}
-
-fn is_cause(cycle: &Cycle, finding: &Finding) -> bool {
-    let key = cycle.cause.finding.as_ref();
-    key.is_some_and(|it| it.rule == finding.rule && it.subject == finding.subject)
+    (lead, line.text.unwrap_or(UNEXPLAINED))
 }
 
 /// The command in a line of advice, if it is one. It is to be pasted, so it must not be wrapped.

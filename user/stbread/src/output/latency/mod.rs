@@ -16,8 +16,8 @@ use std::io::{self, Write};
 
 use stb::{
     cycles::Cycle,
-    latency::{phases_us, summarise},
-    Basis, Kind, Measure, Side,
+    latency::{slowest, summarise},
+    Basis, Kind,
 };
 
 use crate::{
@@ -84,18 +84,6 @@ impl Text {
         }
         Ok(())
     }
-}
-
-fn slowest(cycles: &[Cycle]) -> Option<&Cycle> {
-    let latency = |cycle: &Cycle| {
-        let half = |side: Side| {
-            let total = cycle.durations.us(Measure::from(side));
-            total.or(phases_us(cycle, side)).unwrap_or(0.0)
-        };
-        (half(Side::Suspend) + half(Side::Resume)) as u64
-    };
-    let timed = cycles.iter().filter(|cycle| latency(cycle) > 0);
-    timed.max_by_key(|cycle| latency(cycle))
 }
 
 /// How to get the most useful figures that no cycle has.
