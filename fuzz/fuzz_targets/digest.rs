@@ -17,9 +17,9 @@ libfuzzer_sys::fuzz_target!(|json: &[u8]| {
         assert!(row.rate.low <= row.rate.rate && row.rate.rate <= row.rate.high);
     }
     let reports = Vec::from_iter(&reports);
-    if let Some(same) = Gate::new([&reports, &reports], 0.2) {
+    if let Ok(same) = Gate::new([&reports, &reports], 0.2) {
         assert_eq!(same.regressions().count(), 0);
     }
     let (a, b) = reports.split_at(reports.len() / 2);
-    Gate::new([a, b], 0.2);
+    let _ = Gate::new([a, b], 0.2);
 });

@@ -4,7 +4,7 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{bail, Context, Result};
+use anyhow::{anyhow, Result};
 use stb::{fleet::Gate, Knowledge};
 
 use crate::{
@@ -121,16 +121,8 @@ fn compare(
 ) -> Result<ExitCode> {
     let inputs = [0, 1].map(|side| args.compare[side].display().to_string());
     let [a, b] = sides.map(|it| Vec::from_iter(it.iter().map(|(_, report)| report)));
-    let gate = Gate::new([&a, &b], args.threshold).with_context(|| {
-        let empty = usize::from(a.iter().any(|it| !it.cycles.is_empty()));
-        format!("{}: no sleep cycle to compare", inputs[empty])
-    })?;
-    let has_failures = gate.failures.iter().any(|it| !it.signatures.is_empty());
-    for (input, summary) in inputs.iter().zip(&gate.sides) {
-        if summary.durations.is_empty() && summary.devices.is_empty() && !has_failures {
-            bail!("{input}: none of its cycles has a latency to compare");
-        }
-    }
+    let gate = Gate::new([&a, &b], args.threshold);
+    let gate = gate.map_err(|lack| anyhow!("{}: {lack}", inputs[lack.side]))?;
     let compared = Compared {
         inputs,
         gate,

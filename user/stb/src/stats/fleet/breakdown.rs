@@ -17,6 +17,11 @@ use crate::Report;
 /// for all failures together, and that for single signatures.
 pub(super) const FALSE_ALARMS: [f64; 2] = [0.02, 0.005];
 
+/// The fields that are tried when the user names none.
+const USUAL_FIELDS: [&str; 4] = ["bios", "kernel", "smu", "model"];
+/// Several fields are tried then, so the test is stricter than for one that the user names.
+const UNASKED_FALSE_ALARMS: f64 = 1e-4;
+
 /// The sleeps of many reports, by the value of one field.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Breakdown {
@@ -113,6 +118,21 @@ impl Breakdown {
             differences,
             doubts,
         }
+    }
+
+    /// Of BIOS, kernel, SMU and model, the field in which some value is most surely worse, if any.
+    pub fn most_telling(reports: &[&Report]) -> Option<(Field, Self)> {
+        let with_chance = |field: Field| {
+            let breakdown = Self::new(reports.iter().copied(), &field);
+            let first = breakdown.differences.first().filter(|it| it.is_worse)?;
+            let chance = first.p * breakdown.rows.len() as f64;
+            (chance <= UNASKED_FALSE_ALARMS).then_some((chance, (field, breakdown)))
+        };
+        let telling = USUAL_FIELDS
+            .map(Field::new)
+            .into_iter()
+            .filter_map(with_chance);
+        telling.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
     }
 }
 

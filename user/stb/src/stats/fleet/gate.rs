@@ -86,21 +86,44 @@ pub enum Subject<'a> {
     Step(Step),
 }
 
+/// Why there is no [`Gate`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
+pub struct NothingToCompare {
+    /// The set of reports that lacks something: 0 or 1.
+    pub side: usize,
+    reason: &'static str,
+}
+
 impl<'a> Gate<'a> {
-    /// Holds the second set against the first; `None` if one has no cycle. For the firmware's
-    /// steps, the reports must have [kept their good traces](Report::keep_good_traces).
-    pub fn new(reports: [&[&'a Report]; 2], threshold: f64) -> Option<Self> {
+    /// Holds the second set against the first. For the firmware's steps, the reports must
+    /// have [kept their good traces](Report::keep_good_traces).
+    pub fn new(reports: [&[&'a Report]; 2], threshold: f64) -> Result<Self, NothingToCompare> {
         let cycles = reports.map(|it| Vec::from_iter(it.iter().flat_map(|it| &it.cycles)));
         let [in_a, in_b] = [0, 1].map(|side| summarise(cycles[side].iter().copied()));
         let pairs = in_a.iter().flat_map(|a| in_b.iter().map(move |b| [a, b]));
         let alike = Vec::from_iter(pairs.filter(|[a, b]| {
             a.kind == b.kind && !a.aborted && !b.aborted && !b.durations.is_empty()
         }));
-        let commonest = [in_a.first()?, in_b.first()?];
+        let no_cycle = |side| NothingToCompare {
+            side,
+            reason: "no sleep cycle to compare",
+        };
+        let commonest = [
+            in_a.first().ok_or(no_cycle(0))?,
+            in_b.first().ok_or(no_cycle(1))?,
+        ];
         let sides = alike.first().unwrap_or(&commonest).map(Summary::clone);
+        let tallies = reports.map(tally);
+        let failures = tallies.each_ref().map(|it| breakdown::row(None, it));
+        let has_failures = failures.iter().any(|it| !it.signatures.is_empty());
+        let is_untimed = |it: &Summary| it.durations.is_empty() && it.devices.is_empty();
+        if let Some(side) = sides.iter().position(is_untimed).filter(|_| !has_failures) {
+            let reason = "none of its cycles has a latency to compare";
+            return Err(NothingToCompare { side, reason });
+        }
         let latency = Comparison::new(&sides[0], &sides[1]);
         let steps = steps::compare([&cycles[0], &cycles[1]], threshold);
-        let tallies = reports.map(tally);
 
         let mut tests = test_failures(&tallies, threshold);
         for &pair in alike.iter().chain(alike.is_empty().then_some(&commonest)) {
@@ -114,12 +137,12 @@ impl<'a> Gate<'a> {
                 });
             }
         }
-        Some(Self {
+        Ok(Self {
             threshold,
             left_out: [0, 1].map(|side| cycles[side].len() - sides[side].cycles),
             sides,
             latency,
-            failures: tallies.each_ref().map(|it| breakdown::row(None, it)),
+            failures,
             steps,
             tests,
         })

@@ -35,7 +35,7 @@ use std::collections::BTreeMap;
 pub use breakdown::{Breakdown, Difference, Row, SignatureRate};
 pub use chance::Rate;
 pub use field::Field;
-pub use gate::{Gate, Subject, Test};
+pub use gate::{Gate, NothingToCompare, Subject, Test};
 pub use group::{group, other_errors, signature, Group};
 pub use repeats::{count_once, Repeats};
 pub use steps::{Step, StepChange};

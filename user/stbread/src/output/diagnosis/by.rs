@@ -56,16 +56,9 @@ impl By {
 
     /// Without `--by`: the field in which some version is most surely worse, if there is one.
     pub fn most_telling<T>(reports: &Reports<T>) -> Option<Self> {
-        // Several fields are tried, so the test is stricter than for one that the user names.
-        const MAX_CHANCE: f64 = 1e-4;
-        let fields = ["bios", "kernel", "smu", "model"].into_iter();
-        let all = fields.filter_map(|name| Self::new(reports, &Field::new(name)).ok());
-        let chance = |by: &Self| {
-            let first = by.breakdown.differences.first().filter(|it| it.is_worse)?;
-            Some(first.p * by.breakdown.rows.len() as f64).filter(|&p| p <= MAX_CHANCE)
-        };
-        let telling = all.filter_map(|by| Some((chance(&by)?, by)));
-        telling.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+        let reports = Vec::from_iter(reports.iter().map(|it| it.1));
+        let (field, breakdown) = Breakdown::most_telling(&reports)?;
+        Some(Self { field, breakdown })
     }
 
     /// A sentence for each group that differs, or one that says that none does.
