@@ -65,15 +65,12 @@ impl Report {
     }
 
     /// Whether a cycle failed, or a finding is an error. That is what `--check` asks.
-    ///
-    /// An error in cycles that have been taken out of the report does not count.
     pub fn has_error(&self) -> bool {
-        let ids: HashSet<_> = self.cycles.iter().map(|cycle| cycle.id).collect();
-        let errors = self.findings.iter();
-        let mut errors = errors.filter(|it| it.severity == Severity::Error);
-        let counts =
-            |it: &Finding| it.cycles.is_empty() || it.cycles.iter().any(|id| ids.contains(id));
-        self.has_failure() || errors.any(counts)
+        self.has_failure()
+            || self
+                .findings
+                .iter()
+                .any(|it| it.severity == Severity::Error)
     }
 
     /// The ids of the cycles in or after which an error was found, such as a crash.

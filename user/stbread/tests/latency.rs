@@ -183,3 +183,13 @@ fn a_cycle_keeps_its_id_when_another_report_holds_the_earlier_ones() {
     assert_eq!(json(&files, ". --cycle 3")["cycles"][0]["report"], "b");
     assert_eq!(latency(&files, ". --cycle 4").0, 2);
 }
+
+#[test]
+fn a_failure_that_is_filtered_out_fails_no_test() {
+    let log = "PM: suspend entry (s2idle)\n\
+               xhci_hcd 0000:c1:00.3: PM: failed to suspend async: error -16\n\
+               PM: suspend exit\nPM: suspend entry (s2idle)\nPM: suspend exit\n";
+    let (status, junit, _) = latency(&[("log", log)], "log --cycle 2 --check --format junit");
+    assert_eq!(status, 0);
+    assert!(!junit.contains("<failure"), "{junit}");
+}

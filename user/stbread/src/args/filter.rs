@@ -11,7 +11,7 @@ use anyhow::{bail, Result};
 use stb::{
     cycles::Cycle,
     names::{Meaning, Names, Pattern},
-    Timeline,
+    Report, Timeline,
 };
 
 use crate::{args::common, render::terminal};
@@ -59,20 +59,24 @@ pub fn cycle_ids(text: &str) -> Result<CycleIds, String> {
 
 /// Keeps the `wanted` cycles of each report, or all if none is named.
 pub fn keep_cycles<'a>(
-    reports: impl IntoIterator<Item = &'a mut Vec<Cycle>>,
+    reports: impl IntoIterator<Item = &'a mut Report>,
     wanted: &[CycleIds],
 ) -> Result<()> {
     let mut most = 0;
-    for cycles in reports {
+    for report in reports {
         // A report lacks the cycles that another holds too, so its ids can exceed their count.
-        most = cycles.iter().map(|cycle| cycle.id).fold(most, usize::max);
+        most = report
+            .cycles
+            .iter()
+            .map(|cycle| cycle.id)
+            .fold(most, usize::max);
         // Ids need not rise, since the trace's cycles keep theirs among a log's.
-        let last = cycles.last().map(|cycle| cycle.id);
+        let last = report.cycles.last().map(|cycle| cycle.id);
         let holds = |ids: &CycleIds, id| match ids {
             CycleIds::Range(range) => range.contains(&id),
             CycleIds::Last => Some(id) == last,
         };
-        cycles.retain(|it| wanted.is_empty() || wanted.iter().any(|ids| holds(ids, it.id)));
+        report.keep_cycles(|it| wanted.is_empty() || wanted.iter().any(|ids| holds(ids, it.id)));
     }
     let first_ids = wanted.iter().map(|ids| match ids {
         CycleIds::Range(range) => *range.start(),
@@ -127,24 +131,20 @@ impl Filter {
     /// Drops the cycles that were not asked for, and returns the entries to look at, in order.
     ///
     /// An entry with no time of its own counts as in a span of time if it lies between two that are.
-    pub fn narrow(
-        &self,
-        timeline: &Timeline,
-        cycles: &mut Vec<Cycle>,
-    ) -> Result<Vec<Range<usize>>> {
-        keep_cycles([&mut *cycles], &self.cycle)?;
-        let span = self.span(timeline)?;
+    pub fn narrow(&self, report: &mut Report) -> Result<Vec<Range<usize>>> {
+        keep_cycles([&mut *report], &self.cycle)?;
+        let span = self.span(&report.timeline)?;
         let clip = |cycle: &Cycle| {
             let (first, last) = extent(cycle).into_inner();
             first.max(span.start)..span.end.min(last + 1)
         };
         if self.has_times() {
-            cycles.retain(|cycle| !clip(cycle).is_empty());
+            report.keep_cycles(|cycle| !clip(cycle).is_empty());
         }
         if self.cycle.is_empty() {
             return Ok(vec![span]);
         }
-        let spans = cycles.iter().map(clip);
+        let spans = report.cycles.iter().map(clip);
         Ok(spans.filter(|it| !it.is_empty()).collect())
     }
 

@@ -2,7 +2,7 @@
 
 //! `stbread --decode`: the trace, entry by entry, and then its sleep cycles.
 
-use std::{collections::HashSet, path::PathBuf, process::ExitCode, time::Duration};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{bail, Result};
 use clap::CommandFactory;
@@ -118,16 +118,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "{name}: this is the kernel's text, not a trace; stbread latency and diagnose read it"
         );
     }
-    let all = report.cycles.len();
-    let spans = args.filter.narrow(timeline, &mut report.cycles)?;
-    if report.cycles.len() < all {
-        let shown: HashSet<_> = report.cycles.iter().map(|cycle| cycle.id).collect();
-        report
-            .findings
-            .retain(|it| it.cycles.is_empty() || it.cycles.iter().any(|id| shown.contains(id)));
-    }
+    let spans = args.filter.narrow(&mut report)?;
     let listing = Listing {
-        timeline,
+        timeline: &report.timeline,
         cycles: &report.cycles,
         warnings: &report.warnings,
         spans: &spans,

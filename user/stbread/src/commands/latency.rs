@@ -103,7 +103,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Grouping::AsItSeems,
         stb::Report::without_evidence,
     )?;
-    filter::keep_cycles(reports.iter_mut().map(|it| &mut it.cycles), &args.cycle)?;
+    filter::keep_cycles(reports.iter_mut(), &args.cycle)?;
     terminal::print(|out| match args.format {
         Format::Text => text.reports(out, &reports, args.all || !args.cycle.is_empty()),
         Format::Json => output::json::cycles(out, &reports),
