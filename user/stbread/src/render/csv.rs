@@ -66,21 +66,14 @@ pub fn write_fields(out: &mut impl Write, columns: &str, fields: &Value) -> io::
 mod tests {
     use super::*;
 
-    fn row(cells: impl IntoIterator<Item = Cell>) -> String {
-        let mut out = Vec::new();
-        write_row(&mut out, cells).unwrap();
-        String::from_utf8(out).unwrap()
-    }
-
+    /// The viewer's page is tested with the same rows.
     #[test]
     fn a_cell_stays_one_cell_of_text() {
-        let text = |text| row([Cell::text(text)]);
-        assert_eq!(text("plain"), "plain\n");
-        assert_eq!(text("a, \"b\""), "\"a, \"\"b\"\"\"\n");
-        assert_eq!(text("a;=1"), "\"a;=1\"\n");
-        assert_eq!(text("=1+1"), "'=1+1\n");
-        assert_eq!(text("a\nb\x1B"), "a\\nb\\u{1b}\n");
-        assert_eq!(text(""), "\"\"\n");
-        assert_eq!(row([Cell::number(-5), Cell::text("-5")]), "-5,'-5\n");
+        let rows = include_str!("../../tests/view/csv-rows.json");
+        for (values, line) in serde_json::from_str::<Vec<(Vec<Value>, String)>>(rows).unwrap() {
+            let mut out = Vec::new();
+            write_row(&mut out, values.iter().map(Cell::json)).unwrap();
+            assert_eq!(String::from_utf8(out).unwrap(), line + "\n");
+        }
     }
 }

@@ -24,7 +24,7 @@ fn previous_boot() -> Vec<u8> {
     machine.previous_boot(&dram, SLOTS, 0)
 }
 
-/// Runs one of the files in `browser/`.
+/// Runs a script, whose path starts from `browser/`.
 fn run(script: &str) {
     let scratch = tempfile::tempdir().unwrap();
     fs::write(scratch.path().join("previous_boot"), previous_boot()).unwrap();
@@ -34,6 +34,11 @@ fn run(script: &str) {
     node.env("STBREAD", STBREAD).env("SCRATCH", scratch.path());
     node.envs(real::path("whole").map(|folder| ("REAL", folder)));
     assert!(node.status().unwrap().success());
+}
+
+#[test]
+fn the_page_writes_csv_as_the_program_does() {
+    run("../csv.js");
 }
 
 #[test]
