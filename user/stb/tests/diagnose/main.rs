@@ -6,6 +6,7 @@ mod advice;
 mod causes;
 mod firmware;
 mod forms;
+mod headlines;
 mod outcomes;
 #[path = "../pipeline/mod.rs"]
 mod pipeline;

@@ -7,7 +7,6 @@ use std::{
     io::{self, Write},
 };
 
-use anstyle::Style;
 use stb::{redact::Redactor, Citation, Headline, Report, Rules, Severity, Topic};
 
 use super::{by::By, words};
