@@ -32,7 +32,7 @@ pub struct Headline<'a> {
     pub finding: Option<&'a Finding>,
     /// The lines or entries that show it best.
     pub evidence: &'a [Citation],
-    /// The findings that follow from it, and that its text does not state.
+    /// The findings that follow from it.
     pub effects: Vec<&'a Finding>,
     rule: Option<&'a str>,
 }
@@ -75,7 +75,7 @@ impl<'a> Headline<'a> {
             advice: cause.advice.as_deref(),
             finding,
             evidence: evidence.unwrap_or(&newest.citations),
-            effects: effects.filter(|it| !states(newest, it)).collect(),
+            effects: effects.collect(),
             rule: cause.rule.as_deref(),
         }
     }

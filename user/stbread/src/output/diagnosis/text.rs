@@ -7,7 +7,7 @@ use std::{
     io::{self, Write},
 };
 
-use stb::{redact::Redactor, Citation, Headline, Report, Rules, Severity, Topic};
+use stb::{redact::Redactor, Citation, Finding, Headline, Report, Rules, Severity, Topic};
 
 use super::{by::By, words};
 use crate::{
@@ -96,7 +96,9 @@ impl Text {
     fn beneath(self, out: &mut impl Write, report: &Report, line: &Headline) -> io::Result<()> {
         let quoted = &line.evidence[..line.evidence.len().min(MAX_BENEATH)];
         self.evidence(out, quoted, words::only_part(report).is_some())?;
-        for effect in line.effects.iter().take(MAX_BENEATH) {
+        // Two rules can have the same words, which are not printed twice.
+        let is_new = |it: &&&Finding| !line.text.unwrap_or_default().contains(&it.message);
+        for effect in line.effects.iter().filter(is_new).take(MAX_BENEATH) {
             let text = format!("{}.", effect.message);
             labelled(out, 2, self.palette.faint, "With it", &text)?;
         }
