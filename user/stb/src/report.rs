@@ -5,7 +5,6 @@
 use std::collections::HashSet;
 
 use crate::{
-    check,
     cycles::{self, identify::IdSources},
     knowledge::names::{Generation, Names},
     model::{identity::Identity, Cycle, Finding, Id, Observation, Severity},
@@ -13,7 +12,7 @@ use crate::{
         acpi::Acpi, baseline::GoodCycle, ftrace::Ftrace, log::Log, postmortem::PreviousBoot,
         setup::Setup,
     },
-    Evidence, Knowledge, Reference, Timeline,
+    Reference, Timeline,
 };
 
 /// What happened in each sleep, and why.
@@ -25,7 +24,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// The trace, and the firmware's figures.
     pub timeline: Timeline,
-    /// Whose meanings the trace's codes have.
+    /// The SoC generation by which the trace's codes are named.
     pub soc: Option<Generation>,
     /// The machine and its versions, by the capture or else by the newest lines of a log.
     pub identity: Option<Identity>,
@@ -35,7 +34,7 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// The names of the files and parts that could not be read.
     pub unread: Vec<String>,
-    /// Follows from its evidence alone. [`Self::identify`] sets it.
+    /// An id that depends only on its evidence. [`Self::identify`] sets it.
     pub id: Option<Id>,
     /// Reports that share this are one machine's, as those of a store are. The caller sets it.
     pub machine: Option<Id>,
@@ -47,57 +46,6 @@ pub struct Report {
     pub(crate) own_names: Option<Names>,
     pub(crate) logs: Vec<Log>,
     pub(crate) ftraces: Vec<Ftrace>,
-}
-
-/// Finds the cycles in the evidence, and then checks them.
-pub fn analyse(evidence: Evidence, knowledge: &Knowledge) -> Report {
-    let timeline = evidence.timeline;
-    let last_told = evidence.cycles.last().and_then(|cycles| cycles.last());
-    let last_told = last_told.map(|cycle| cycle.sources[0].clone());
-    let mut warnings = timeline.warnings.clone();
-    let mut cycles = cycles::of(
-        &timeline,
-        evidence.cycles,
-        evidence.observation,
-        &knowledge.references,
-        &mut warnings,
-    );
-    let recorded = evidence.stalls.records.last().map(|it| Identity {
-        kernel: Some(it.stall.kernel.clone()),
-        ..Identity::default()
-    });
-    let (stalls, observation) = (evidence.stalls, evidence.observation);
-    cycles::stalled::attach(&mut cycles, stalls, observation, &timeline, &mut warnings);
-    let logged = || {
-        let mut logs = evidence.logs.iter().rev();
-        logs.find_map(|log| log.facts.identity(None, &log.order))
-    };
-    let tables = (!timeline.codes.is_empty()).then(|| evidence.setup.tables.get());
-    let own_names = tables.flatten().map(|acpi| knowledge.names.with_acpi(acpi));
-    let mut identity = evidence.identity.or_else(logged).or(recorded);
-    if !evidence.tags.is_empty() {
-        identity.get_or_insert_default().tags = evidence.tags;
-    }
-    let mut report = Report {
-        id: None,
-        machine: None,
-        lacks_evidence: false,
-        own_names,
-        cycles,
-        findings: Vec::new(),
-        soc: knowledge.soc.or(timeline.soc().map(Generation::from)),
-        identity,
-        previous_boot: timeline.previous_boot.clone(),
-        timeline,
-        warnings,
-        unread: evidence.unread,
-        observation: evidence.observation,
-        setup: evidence.setup,
-        logs: evidence.logs,
-        ftraces: evidence.ftraces,
-    };
-    check::run(&mut report, knowledge, last_told.as_ref());
-    report
 }
 
 impl Report {
@@ -117,15 +65,12 @@ impl Report {
     }
 
     /// Whether a cycle failed, or a finding is an error. That is what `--check` asks.
-    ///
-    /// An error in cycles that have been taken out of the report does not count.
     pub fn has_error(&self) -> bool {
-        let ids: HashSet<_> = self.cycles.iter().map(|cycle| cycle.id).collect();
-        let errors = self.findings.iter();
-        let mut errors = errors.filter(|it| it.severity == Severity::Error);
-        let counts =
-            |it: &Finding| it.cycles.is_empty() || it.cycles.iter().any(|id| ids.contains(id));
-        self.has_failure() || errors.any(counts)
+        self.has_failure()
+            || self
+                .findings
+                .iter()
+                .any(|it| it.severity == Severity::Error)
     }
 
     /// The ids of the cycles in or after which an error was found, such as a crash.

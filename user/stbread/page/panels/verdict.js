@@ -11,8 +11,8 @@ import { count, micros } from "../model/units.js";
 import { chooseTab } from "./tabs.js";
 
 /** With more cycles, a bar stands for several, and shows the worst. */
-const MOST_BARS = 96;
-const MOST_NUMBERED = 16;
+const MAX_BARS = 96;
+const MAX_NUMBERED = 16;
 const GRAVITY = ["good", "warning", "error"];
 
 /** @param {Viewer} viewer */
@@ -25,10 +25,10 @@ export function bindVerdict(viewer) {
   byId("tally").textContent = scene.tally;
 
   const verdict = byId("verdict");
-  const isWell = scene.headlines.every((line) => line.severity === "info");
   const lines = scene.headlines.map((line) => headline(line, jumpFor(viewer, line)));
-  if (isWell) lines.unshift(allWell(viewer));
-  verdict.className = !isWell ? scene.headlines[0].severity : scene.focus ? "good" : "info";
+  if (scene.is_well) lines.unshift(allWell(viewer));
+  const calm = scene.focus ? "good" : "info";
+  verdict.className = scene.is_well ? calm : scene.headlines[0].severity;
   fill(byId("headlines"), ...lines);
   byId("omission").textContent = scene.omission && `Note: ${scene.omission}.`;
   const more = byId("more");
@@ -92,7 +92,7 @@ function allWell(viewer) {
     cycle.suspend_us && `${micros(cycle.suspend_us)} to suspend`,
     cycle.resume_us && `${micros(cycle.resume_us)} to resume`,
   ].filter(Boolean);
-  const isSlowest = scene.cycles.length > 1 && parts.length > 0;
+  const isSlowest = scene.cycles.length > 1 && cycle.id === scene.slowest;
   const which = `Cycle ${cycle.id} ${isSlowest ? "was the slowest" : cycle.outcome}`;
   return line(
     "good",
@@ -104,8 +104,8 @@ function allWell(viewer) {
 /** @param {Viewer} viewer */
 function bindCycles(viewer) {
   const { cycles } = viewer.scene;
-  const each = Math.ceil(cycles.length / MOST_BARS);
-  const isNumbered = cycles.length <= MOST_NUMBERED;
+  const each = Math.ceil(cycles.length / MAX_BARS);
+  const isNumbered = cycles.length <= MAX_NUMBERED;
   /** @type {(a: Cycle, b: Cycle) => Cycle} */
   const worse = (a, b) => (GRAVITY.indexOf(b.tone) >= GRAVITY.indexOf(a.tone) ? b : a);
   const bars = Array.from({ length: each && Math.ceil(cycles.length / each) }, (_, at) => {
