@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 //! Ends the program with a message when memory runs out, where Rust would abort it, and asks for
-//! huge pages for large blocks.
+//! huge pages where they save time.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    sync::Once,
+};
 
 use nix::libc;
 
@@ -41,6 +44,26 @@ unsafe impl GlobalAlloc for ExitsWhenFull {
         // SAFETY: The caller keeps the same contract, and `block` is from `System`.
         unsafe { System.dealloc(block, layout) }
     }
+}
+
+/// Asks for huge pages for the next small blocks, of which a large input's cycles take many.
+///
+/// glibc maps the first large block by itself. Once that is freed, it cuts the next of its size from
+/// the heap, and keeps it there when it is freed, advice and all. Other allocators just free both.
+pub fn expect_many_small_blocks() {
+    static DONE: Once = Once::new();
+    // glibc never takes 32 MiB or more from the heap.
+    let layout = Layout::new::<[u8; 30 << 20]>();
+    DONE.call_once(|| {
+        for _ in 0..2 {
+            // SAFETY: The size is not zero.
+            let block = unsafe { System.alloc(layout) };
+            if !block.is_null() {
+                // SAFETY: `block` is from `System`, with this layout.
+                unsafe { System.dealloc(with_huge_pages(block, layout.size()), layout) };
+            }
+        }
+    });
 }
 
 /// A trace's columns and a log's matches take thousands of small pages, and each costs a fault.

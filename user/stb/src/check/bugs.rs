@@ -4,6 +4,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use rustc_hash::FxHashMap;
+
 use super::findings::Findings;
 use crate::{
     knowledge::{
@@ -20,7 +22,7 @@ use crate::{
 const ALREADY_FIXED: &str = "Your kernel already has the fix for an earlier fault like this one. ";
 
 /// The lines that one of a bug's searches has found, by the id of that search.
-pub(super) type SearchMatches<'r> = HashMap<&'r str, SearchMatch>;
+pub(super) type SearchMatches<'r> = FxHashMap<&'r str, SearchMatch>;
 
 #[derive(Default)]
 pub(super) struct SearchMatch {

@@ -40,7 +40,7 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_source: Optio
     let command_line = identity.and_then(|it| it.command_line.as_deref());
     let has_debug = report.cycles.iter().any(has_debug_messages);
     let mut findings = Findings::new(&knowledge.rules, command_line.unwrap_or(""), has_debug);
-    let mut search_matches = bugs::SearchMatches::new();
+    let mut search_matches = bugs::SearchMatches::default();
     let mut candidates = vec![Vec::new(); report.cycles.len()];
     for log in &report.logs {
         placing::place(

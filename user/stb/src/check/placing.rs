@@ -2,6 +2,8 @@
 
 //! Finds the cycle that each matched line belongs to, and drops those that mean nothing there.
 
+use std::slice;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -125,15 +127,18 @@ pub(super) fn place<'a>(
             taken = Some(line);
             continue;
         }
-        let (about, is_candidate) = match (rule.scope, site) {
+        let (about, is_candidate) = match (rule.scope, &site) {
             // Of the rules that match a line, the first that applies there has it.
             _ if taken == Some(line) => continue,
-            (Scope::Boot, _) => (map.died_before(line, begun).into_iter().collect(), true),
+            (Scope::Boot, _) => (map.died_before(line, begun), true),
             (Scope::Setup, _) => (map.rest_of_boot(line, begun), true),
-            (_, Site::In(logged)) => (vec![logged], true),
+            (_, Site::In(logged)) => (slice::from_ref(logged), true),
             (Scope::Cycle, _) => continue,
-            (_, Site::After(logged)) => (vec![logged], map.is_undecided(logged.account, line)),
-            _ => (Vec::new(), false),
+            (_, Site::After(logged)) => (
+                slice::from_ref(logged),
+                map.is_undecided(logged.account, line),
+            ),
+            _ => (&[][..], false),
         };
         let fits = |it: &Logged| is_candidate && rule.only.contains(&it.cycle.outcome);
         let is_stray = rule.scope == Scope::Sleep && matches!(site, Site::Awake);
@@ -162,7 +167,7 @@ pub(super) fn place<'a>(
         } else {
             findings.add(&claim, tally, about.iter().map(|it| it.cycle.id));
         }
-        for logged in about.into_iter().filter(|_| is_candidate) {
+        for logged in about.iter().filter(|_| is_candidate) {
             let (outcome, decisive) = (&logged.cycle.outcome, &logged.account.proof.decisive);
             if is_faulty_reset(rule)
                 || rule.proves.contains(outcome)
@@ -332,19 +337,24 @@ impl<'c> Map<'c> {
         }
     }
 
-    /// The cycle in which the boot before that of `line` died.
-    fn died_before(&self, line: u64, begun: usize) -> Option<Logged<'c>> {
-        let last = *self.cycles[..begun].last()?;
-        let died = last.cycle.outcome == Outcome::NeverResumed;
-        (died && self.log.boots_between(last.account.last_line, line) <= 1).then_some(last)
+    /// The cycle in which the boot before that of `line` died, if there is one.
+    fn died_before(&self, line: u64, begun: usize) -> &[Logged<'c>] {
+        let has_died = |last: &Logged| {
+            last.cycle.outcome == Outcome::NeverResumed
+                && self.log.boots_between(last.account.last_line, line) <= 1
+        };
+        match &self.cycles[..begun] {
+            [.., last] if has_died(last) => slice::from_ref(last),
+            _ => &[],
+        }
     }
 
-    fn rest_of_boot(&self, line: u64, begun: usize) -> Vec<Logged<'c>> {
+    fn rest_of_boot(&self, line: u64, begun: usize) -> &[Logged<'c>] {
         let later = &self.cycles[begun..];
         let is_same_boot = |Logged { account, .. }: &&Logged| {
             account.timing.boot == later[0].account.timing.boot
                 && self.log.boots_between(line, account.first_line) == 0
         };
-        later.iter().take_while(is_same_boot).copied().collect()
+        &later[..later.iter().take_while(is_same_boot).count()]
     }
 }

@@ -36,6 +36,11 @@ impl Expression {
         })
     }
 
+    #[cfg(test)]
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// The error says what is wrong with it.
     pub fn compiled(&self) -> Result<&Regex, String> {
         // Texts are short and have passed the needles, so faster searches would not repay their set-up.

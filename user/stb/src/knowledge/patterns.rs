@@ -165,7 +165,33 @@ fn callback(groups: &Groups, us: u64) -> Option<Callback> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{
+        strategy::{Strategy, ValueTree},
+        test_runner::TestRunner,
+    };
+
     use super::*;
+
+    #[test]
+    fn whatever_a_pattern_matches_passes_the_filter() {
+        let mut runner = TestRunner::deterministic();
+        for pattern in &TABLE.message {
+            // The generator takes no anchors.
+            let text = pattern
+                .expression
+                .text()
+                .replace("[^", "[\0")
+                .replace(['^', '$'], "");
+            let matches = proptest::string::string_regex(&text.replace("[\0", "[^")).unwrap();
+            for _ in 0..100 {
+                let message = matches.new_tree(&mut runner).unwrap().current();
+                assert!(
+                    TABLE.needles.iter().any(|it| message.contains(it)),
+                    "{message}"
+                );
+            }
+        }
+    }
 
     #[test]
     fn each_example_passes_the_filter_and_reaches_its_own_pattern() {

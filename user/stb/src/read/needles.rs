@@ -4,7 +4,8 @@
 //!
 //! Vector searches slow down with more than a few dozen needles, and an automaton reads every
 //! byte. A needle of seven bytes or more covers a whole word at some multiple of four, so only
-//! those words are looked up.
+//! those words are looked up. Shorter needles take a vector search, which is a third slower with 22
+//! of them than with 15.
 
 use std::{array, sync::OnceLock};
 

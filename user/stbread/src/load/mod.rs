@@ -25,7 +25,7 @@ use std::{
 use anyhow::{anyhow, bail, Context, Result};
 use stb::{redact::Redactor, Capture, Error, Intake, Kind, Knowledge, Options, Report};
 
-use crate::{machine, render::terminal, store::baseline::StoreReader};
+use crate::{machine, memory, render::terminal, store::baseline::StoreReader};
 pub use files::NOTES_ENDING;
 pub use grouping::{Grouped, Grouping};
 use mapped::Windows;
@@ -262,7 +262,11 @@ impl<'a> Loader<'a> {
         // Redaction reads a log twice: a name may stand bare before the line that gives it away.
         let may_stream =
             matches!(self.need, Need::Results | Need::Trace) && self.redactor.is_none();
-        if may_stream && intake.is_large_log(mapped.as_deref().unwrap_or(&head)) {
+        let start = mapped.as_deref().unwrap_or(&head);
+        if may_stream && start.len() >= Intake::HEAD {
+            memory::expect_many_small_blocks();
+        }
+        if may_stream && intake.is_large_log(start) {
             match file.filter(|_| mapped.is_some()) {
                 Some(file) => capture.add_large_log(name, Windows::new(file.try_clone()?)),
                 None => {

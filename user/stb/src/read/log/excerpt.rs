@@ -5,7 +5,7 @@
 //! Their parsers need a few whole lines at a time, so those are set aside as the log goes by.
 
 /// Each begins, or lies within, a panic's tail, `smu_fw_info`, `s0ix_stats` or `suspend_stats`.
-pub(super) const NEEDLES: [&str; 12] = [
+pub(super) const NEEDLES: [&str; 13] = [
     "amd_stb: tail",
     "Table Version",
     "Hint Count",
@@ -17,7 +17,8 @@ pub(super) const NEEDLES: [&str; 12] = [
     "last_failed_",
     "_hw_sleep",
     "suspend_stats",
-    " <==",
+    "success <==",
+    "fail <==",
 ];
 
 /// How many lines are kept after one that holds a needle: `smu_fw_info` has one for each block.

@@ -21,7 +21,7 @@ use crate::read::needles::Needles;
 
 /// What the reader itself must see. Colour or HTML's space can split any other needle, so
 /// each is one. A needle of under four bytes would make the search several times as slow.
-const OWN_NEEDLES: [&str; 11] = [
+const OWN_NEEDLES: [&str; 12] = [
     BANNER,
     "__CURSOR=",
     " [s=",
@@ -32,7 +32,8 @@ const OWN_NEEDLES: [&str; 11] = [
     "\x1b[m\x1b",
     "</span>",
     "</font>",
-    "&nbsp;",
+    "]&nbsp;",
+    ":&nbsp;",
 ];
 /// Mail programs seldom wrap earlier than this,
 const WRAP_COLUMN: usize = 70;
