@@ -30,35 +30,31 @@ pub mod batches;
 mod capture;
 mod check;
 pub mod cycles;
-mod error;
 mod knowledge;
 mod model;
 mod read;
 mod report;
 mod stats;
+pub mod text;
 pub mod tracks;
 
 // `Documentation/library.md` lists each of these.
 pub use analyse::analyse;
 pub use bytes::Bytes;
-pub use capture::{
-    bundle,
-    intake::Intake,
-    parts::{Capture, Origin, Part},
-    paste,
-    product::Product,
-    redact, sos, text,
-};
+pub use capture::{bundle, intake::Intake, paste, redact, sos};
 pub use check::{
     headlines::{Headline, Topic},
     setup as doctor,
 };
-pub use cycles::divergence;
-pub use error::Error;
-pub use knowledge::{names, Knowledge, Reference, Rule, RuleError, Rules};
+pub use knowledge::{divergence, names, Knowledge, Reference, Rule, RuleError, Rules};
 pub use model::{
-    identity, Basis, Callback, Citation, Duration, Finding, FindingKey, Id, Kind, KnownBug,
-    Measure, Phase, Position, Severity, Side,
+    capture::{Capture, Origin, Part},
+    entry::{Entries, Entry, WordOrder},
+    error::Error,
+    identity,
+    product::Product,
+    Basis, Callback, Citation, Duration, Finding, FindingKey, Id, Kind, KnownBug, Measure, Phase,
+    Position, Severity, Side,
 };
 pub use read::{
     acpi, baseline,
@@ -70,9 +66,7 @@ pub use read::{
     trace::{
         clock, console,
         dump::{Dump, Layout, RingStart},
-        encode,
-        entry::{Entries, Entry, WordOrder},
-        follow,
+        encode, follow,
         snapshot::Snapshot,
         steps::Step,
     },

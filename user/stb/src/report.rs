@@ -7,11 +7,8 @@ use std::collections::HashSet;
 use crate::{
     cycles::{self, identify::IdSources},
     knowledge::names::{Generation, Names},
-    model::{identity::Identity, Cycle, Finding, Id, Observation, Severity},
-    read::{
-        acpi::Acpi, baseline::GoodCycle, ftrace::Ftrace, log::Log, postmortem::PreviousBoot,
-        setup::Setup,
-    },
+    model::{identity::Identity, Cycle, Finding, GoodCycle, Id, Observation, Severity},
+    read::{acpi::Acpi, ftrace::Ftrace, log::Log, postmortem::PreviousBoot, setup::Setup},
     Reference, Timeline,
 };
 

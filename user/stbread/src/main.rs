@@ -26,9 +26,7 @@ use std::{
 use clap::{error::ContextKind, FromArgMatches};
 
 use crate::render::terminal;
-
-/// Bad usage or unreadable input, as clap has it too.
-const TROUBLE: u8 = 2;
+use render::terminal::TROUBLE;
 
 fn main() -> ExitCode {
     let arguments = Vec::from_iter(env::args_os());

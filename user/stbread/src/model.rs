@@ -15,8 +15,8 @@ use stb::{
 };
 
 use crate::{
-    args::{knowledge, privacy::Privacy},
-    load::{Loader, Need, Reading},
+    args::privacy::Privacy,
+    load::{knowledge, Loader, Need, Reading},
 };
 
 /// How to read the inputs, and what to judge them by. Each command has its own `INPUT`, since

@@ -11,12 +11,13 @@ use crate::{
     capture::{
         acpidump, apport,
         bundle::{self, Archive},
-        joined, markup,
+        joined,
         paste::{self, Content, HexList, Layer, Unwrapped, Warning},
         recognise::{recognise_binary, recognise_text, refuse_derived, SQLITE},
-        stream::{Stream, PIECE},
     },
+    model::stream::{Stream, PIECE},
     read::{acpi, ftrace, log},
+    text::markup,
     Capture, Dump, Error, Kind, Layout, Part, Product, Rules,
 };
 
@@ -123,7 +124,7 @@ impl Capture {
     pub fn add_large_log(&mut self, name: &str, sent: impl BufRead + Send + 'static) {
         self.add_as(name, Kind::KernelLog, Vec::new());
         let part = self.parts.last_mut().expect("it has just been added");
-        part.stream = Some(Stream::new(sent));
+        part.stream = Some(Stream::new(Box::new(|sink| read_in_pieces(sent, sink))));
     }
 
     /// Adds a bundle that was unpacked into a folder, given each file's path and content.
@@ -458,4 +459,25 @@ impl Capture {
         let own = self.parts.iter().map(|part| part.bytes.len());
         own.chain(self.members.iter().map(|it| it.1.size())).sum()
     }
+}
+
+/// Gives `sink` the text of a log that may be compressed, and returns the warnings.
+fn read_in_pieces(
+    mut sent: impl BufRead,
+    sink: &mut dyn FnMut(&[u8]),
+) -> Result<Vec<String>, Error> {
+    let failed = |error: std::io::Error| Error::Io(error.to_string());
+    if let Some(layer) = paste::compression(sent.fill_buf().map_err(failed)?) {
+        let warning = paste::unpack(layer, sent, |piece| {
+            sink(piece);
+            Ok(())
+        })?;
+        return Ok(warning.iter().map(ToString::to_string).collect());
+    }
+    while let piece @ [_, ..] = sent.fill_buf().map_err(failed)? {
+        let len = piece.len().min(PIECE);
+        sink(&piece[..len]);
+        sent.consume(len);
+    }
+    Ok(Vec::new())
 }

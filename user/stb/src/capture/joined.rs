@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{lines::loggers_date, paste::Layer};
-use crate::read::ftrace::row::is_only_ftrace;
+use super::paste::Layer;
+use crate::{read::ftrace::row::is_only_ftrace, text::lines::loggers_date};
 
 /// A longer text is no paste.
 const MAX_PASTE: usize = 1 << 20;

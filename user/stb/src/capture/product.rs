@@ -2,28 +2,9 @@
 
 //! Knows the files that `stbread` writes by their first bytes.
 
-use std::fmt;
-
 use memchr::memmem;
 
-use crate::{capture::bundle, model::json};
-
-/// A kind of file that `stbread` writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Product {
-    /// What `collect` and `record` write.
-    Bundle,
-    /// What `export` writes.
-    PerfettoTrace,
-    /// What `view --html` writes.
-    Page,
-    /// What `selftest` writes.
-    SelftestReport,
-    /// What `export --format digest` writes.
-    Digest,
-    /// One file of what `export --format parquet` writes.
-    Parquet,
-}
+use crate::{capture::bundle, model::json, Product};
 
 impl Product {
     /// How many bytes [`Self::of`] looks at.
@@ -60,18 +41,5 @@ impl Product {
             }
             _ => bundle::is_start(head).then_some(Self::Bundle),
         }
-    }
-}
-
-impl fmt::Display for Product {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Bundle => "a bundle",
-            Self::PerfettoTrace => "a Perfetto trace",
-            Self::Digest => "a digest of reports",
-            Self::Parquet => "a Parquet table",
-            Self::Page => "a page",
-            Self::SelftestReport => "a selftest report",
-        })
     }
 }

@@ -2,7 +2,7 @@
 
 //! Which of a sosreport's thousands of files tell of sleep.
 
-use super::rotation;
+use crate::read::rotation;
 
 /// The folder that only a sosreport has.
 pub const SIGN: &str = "sos_commands";

@@ -7,7 +7,8 @@ use std::{borrow::Cow, sync::Arc};
 use rustc_hash::FxHashMap;
 
 use super::{
-    cite, depth,
+    cite::cite,
+    depth,
     findings::{Claim, Findings},
     placing::Candidate,
     stall, trace,

@@ -5,6 +5,7 @@
 use std::cmp::Reverse;
 
 use super::{
+    cite::cite,
     findings::{Claim, Findings},
     hardware::{Hardware, Named},
 };
@@ -78,7 +79,7 @@ pub(super) fn explain<'r>(
         ("slept", whole(slept / 1e6)),
         ("asleep", whole(all / 1e6)),
     ];
-    let mut lines = super::cite(cycle, |account| account.proof.decisive.clone());
+    let mut lines = cite(cycle, |account| account.proof.decisive.clone());
     lines.extend(citation(cycle));
     let claim = findings.raise("low-residency", "S0i3", &fields, [cycle.id], lines);
     if let Some(claim) = claim.filter(|_| is_bad(slept, all)) {

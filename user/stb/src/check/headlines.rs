@@ -4,8 +4,8 @@
 
 use super::{cause::POSSIBLY, counts::NO_RESIDENCY, trace::STALLED};
 use crate::{
+    cycles::durations::slowest,
     model::{Citation, Cycle, Finding, Outcome, Severity},
-    stats::latency,
     Report,
 };
 
@@ -156,12 +156,12 @@ impl Report {
     }
 
     /// The cycle to look at first: the last that failed, or else the last that is unfinished, or
-    /// else the [slowest](latency::slowest), or else the last.
+    /// else the [slowest](crate::latency::slowest), or else the last.
     pub fn focus(&self) -> Option<&Cycle> {
         let newest_first = self.cycles.iter().rev();
         let gravest = newest_first.min_by_key(|it| it.outcome.severity())?;
         if gravest.outcome.is_good() {
-            latency::slowest(&self.cycles).or(Some(gravest))
+            slowest(&self.cycles).or(Some(gravest))
         } else {
             Some(gravest)
         }

@@ -2,7 +2,7 @@
 
 //! Runs of sleeps that each end at once and are each soon followed by the next.
 
-use super::findings::Findings;
+use super::{cite::cite, findings::Findings};
 use crate::model::{Account, Cycle, Measure, Outcome, Stamp, StampClock, Timing};
 
 const MIN_CYCLES: usize = 3;
@@ -36,7 +36,7 @@ pub(super) fn find(cycles: &[Cycle], findings: &mut Findings) {
             ("period", Some(period)),
         ];
         let lines = run[..MIN_CYCLES].iter();
-        let lines = lines.flat_map(|cycle| super::cite(cycle, |it| it.proof.first.clone()));
+        let lines = lines.flat_map(|cycle| cite(cycle, |it| it.proof.first.clone()));
         let ids = run.iter().map(|cycle| cycle.id);
         findings.raise(rule, "wake loop", &fields, ids, lines.collect());
     }

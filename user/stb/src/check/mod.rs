@@ -4,6 +4,7 @@
 
 mod bugs;
 mod cause;
+mod cite;
 mod counts;
 pub(crate) mod depth;
 mod examples;
@@ -22,7 +23,7 @@ mod wake;
 mod waker;
 
 use crate::{
-    model::{identity::Machine, Account, Basis, Citation, Cycle, Outcome, Phase, Position, Source},
+    model::{identity::Machine, Basis, Cycle, Outcome, Phase, Position, Source},
     Knowledge, Report,
 };
 use findings::Findings;
@@ -124,15 +125,6 @@ fn has_debug_messages(cycle: &Cycle) -> bool {
     let stated = cycle.durations.get(Phase::Suspend);
     stated.is_some_and(|it| it.basis == Basis::Log)
         || cycle.accounts().any(|(_, it)| !it.wake.signals.is_empty())
-}
-
-/// The lines that `pick` takes from the first of a cycle's accounts that has any.
-fn cite<I: IntoIterator<Item = Citation>>(
-    cycle: &Cycle,
-    pick: impl Fn(&Account) -> I,
-) -> Vec<Citation> {
-    let mut each = cycle.accounts().map(|(_, it)| Vec::from_iter(pick(it)));
-    each.find(|lines| !lines.is_empty()).unwrap_or_default()
 }
 
 /// Where several files make one log, has each citation name its own file and line.

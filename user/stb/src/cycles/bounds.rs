@@ -4,9 +4,7 @@
 
 use super::{Cycle, CycleKind, Marks, Outcome};
 use crate::{
-    abi::Moment,
-    read::trace::clock::{advance, may_have_restarted},
-    Step, Timeline,
+    abi::Moment, model::entry::may_have_restarted, read::trace::clock::advance, Step, Timeline,
 };
 
 /// The cycle that the steps so far belong to.

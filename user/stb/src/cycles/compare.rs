@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::Cycle;
 use crate::{
     abi::Moment,
-    cycles::divergence::{Baseline, Run},
-    model::KeptTrace,
-    read::{baseline::GoodCycle, trace::steps::anchor_parts},
+    knowledge::divergence::{Baseline, Run},
+    model::{GoodCycle, KeptTrace},
+    read::trace::steps::anchor_parts,
     Reference, Timeline,
 };
 

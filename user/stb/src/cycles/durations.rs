@@ -3,7 +3,7 @@
 //! Measures a trace's cycles, and decides which of several figures a cycle keeps.
 
 use crate::{
-    model::{Basis, Cycle, CycleKind, Durations, Measure, Phase, Point, Span},
+    model::{Basis, Cycle, CycleKind, Durations, Measure, Phase, Point, Side, Span},
     Timeline,
 };
 
@@ -95,4 +95,25 @@ impl Cycle {
         let length = self.durations.get(measure)?;
         length.us.filter(|_| length.basis != Basis::StoppableClock)
     }
+}
+
+/// The sum of one half's phases; `None` if none is known.
+pub fn phases_us(cycle: &Cycle, side: Side) -> Option<f64> {
+    let phases = Phase::ALL.iter().filter(|phase| phase.side() == side);
+    let known = phases.filter_map(|phase| cycle.durations.us(*phase));
+    known.reduce(|a, b| a + b)
+}
+
+/// The cycle whose suspend and resume together took longest, the last of equals; `None` if no
+/// cycle is timed. A half without a total counts as the sum of its phases.
+pub fn slowest(cycles: &[Cycle]) -> Option<&Cycle> {
+    let latency = |cycle: &Cycle| {
+        let half = |side: Side| {
+            let total = cycle.durations.us(Measure::from(side));
+            total.or(phases_us(cycle, side)).unwrap_or(0.0)
+        };
+        (half(Side::Suspend) + half(Side::Resume)) as u64
+    };
+    let timed = cycles.iter().filter(|cycle| latency(cycle) > 0);
+    timed.max_by_key(|cycle| latency(cycle))
 }

@@ -6,6 +6,7 @@ pub(crate) mod bug;
 pub(crate) mod checks;
 pub(crate) mod condition;
 pub(crate) mod devices;
+pub mod divergence;
 pub(crate) mod expression;
 pub mod names;
 mod needles;
@@ -17,12 +18,14 @@ pub(crate) mod template;
 pub(crate) mod trace_rule;
 pub(crate) mod version;
 
+use divergence::Baseline;
+
 pub use rule::Rule;
 pub use rules::{RuleError, Rules};
 
 use std::sync::{Arc, OnceLock};
 
-use crate::{abi::Soc, cycles::divergence::Baseline, read::baseline::GoodCycle};
+use crate::{abi::Soc, model::GoodCycle};
 use names::{Generation, Names};
 
 /// What evidence is read and judged by. The default is what comes with the library.

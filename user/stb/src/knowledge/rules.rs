@@ -15,7 +15,7 @@ use super::{
     rule::Rule,
     search::Search,
 };
-use crate::read::needles::Needles;
+use crate::text::needles::Needles;
 
 /// A file in `data/rules`, as the build has prepared it.
 macro_rules! prepared {

@@ -11,10 +11,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    identity::Identity, Account, Callback, Citation, CycleKind, Durations, FindingKey, Id,
-    Observed, Outcome, Source, Stall, Timing, Unrecorded,
+    divergence::Divergence, firmware::SmuFwInfo, identity::Identity, Account, Callback, Citation,
+    CycleKind, Durations, FindingKey, Id, Observed, Outcome, Source, Stall, Timing, Unrecorded,
 };
-use crate::{cycles::divergence::Divergence, read::counters::pmc::SmuFwInfo, Kind};
+use crate::Kind;
 
 /// One attempt to sleep. Each reader gives these, and joining makes one of those that are the same.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -183,4 +183,13 @@ pub struct Cause {
     pub summary: Option<String>,
     /// What to try next.
     pub advice: Option<String>,
+}
+
+/// The entries of a good cycle, from Linux's prepare to its restore.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GoodCycle {
+    /// Each entry's postcode.
+    pub codes: Vec<u32>,
+    /// Each entry's stamp.
+    pub ticks: Vec<u32>,
 }

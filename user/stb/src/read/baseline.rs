@@ -9,20 +9,13 @@ use byteorder::{ReadBytesExt, LE};
 
 use crate::{Entries, Error, WordOrder};
 
+pub use crate::model::GoodCycle;
+
 /// What a capture calls this part.
 pub const PART: &str = "baseline";
 
 const MAGIC: &[u8; 8] = b"STBGOOD\0";
 const VERSION: u32 = 1;
-
-/// The entries of a good cycle, from Linux's prepare to its restore.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GoodCycle {
-    /// Each entry's postcode.
-    pub codes: Vec<u32>,
-    /// Each entry's stamp.
-    pub ticks: Vec<u32>,
-}
 
 pub(crate) fn has_magic(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)

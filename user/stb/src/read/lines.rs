@@ -6,8 +6,10 @@ use std::{borrow::Cow, sync::Arc};
 
 use memchr::{memchr, memrchr};
 
-use super::needles::{Needles, Search};
-use crate::capture::text;
+use crate::text::{
+    self,
+    needles::{Needles, Search},
+};
 
 /// Longer lines are cut. The kernel's own limit is 1 KiB; a JSON record adds its fields.
 pub(crate) const MAX_LINE: usize = 16 << 10;

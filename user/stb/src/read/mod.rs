@@ -5,30 +5,30 @@
 pub mod acpi;
 pub mod baseline;
 pub(crate) mod counters;
+mod evidence;
 pub(crate) mod ftrace;
 pub mod gpu;
 pub(crate) mod lines;
 pub(crate) mod log;
-pub(crate) mod needles;
 pub mod postmortem;
 pub mod recording;
+pub(crate) mod rotation;
 pub(crate) mod setup;
 pub mod stall;
 pub(crate) mod timeline;
 pub(crate) mod trace;
 
-use std::{borrow::Borrow, fmt::Display, mem::take};
+use std::{borrow::Borrow, mem::take};
 
 use crate::{
-    capture::paste::Layer,
     model::{
-        description::Description,
-        identity::{Identity, Tags},
-        readings::Readings,
-        Cycle, Observation,
+        description::Description, identity::Identity, readings::Readings, wrapping::Layer,
+        Observation,
     },
     Capture, Error, Kind, Knowledge, Layout, Part, Rules, Timeline,
 };
+use evidence::warn;
+pub use evidence::Evidence;
 use ftrace::Ftrace;
 use log::{Log, Matcher};
 use postmortem::Present;
@@ -44,25 +44,6 @@ pub struct Options {
     pub tick_hz: Option<f64>,
     /// Keep every line of logs and ftrace, as [tracks](crate::tracks) need. It changes no result.
     pub every_line: bool,
-}
-
-/// All that a capture holds, parsed.
-#[derive(Debug, Default)]
-pub struct Evidence {
-    /// The trace, the firmware's figures, and the warnings about any part.
-    pub timeline: Timeline,
-    /// The machine and its versions, if the capture says.
-    pub identity: Option<Identity>,
-    /// The names of the files and parts that could not be read. A warning says why.
-    pub unread: Vec<String>,
-    pub(crate) tags: Tags,
-    pub(crate) observation: Option<Observation>,
-    pub(crate) stalls: stall::Stalls,
-    pub(crate) setup: setup::Setup,
-    pub(crate) logs: Vec<Log>,
-    pub(crate) ftraces: Vec<Ftrace>,
-    /// The cycles of each log and each ftrace, in the order of the parts.
-    pub(crate) cycles: Vec<Vec<Cycle>>,
 }
 
 /// Parses each part of a capture. One that is given by value is freed as early as can be.
@@ -255,20 +236,4 @@ impl Evidence {
         timeline.recording = Some(recording);
         Ok(())
     }
-
-    /// What was parsed of a part that the others can do without.
-    fn or_warn<T>(&mut self, part: &Part, parsed: Result<T, impl Display>) -> Option<T> {
-        let refuse = |error| {
-            warn(&mut self.timeline, part, [error]);
-            self.unread.push(part.name.clone());
-        };
-        parsed.map_err(refuse).ok()
-    }
-}
-
-fn warn(timeline: &mut Timeline, part: &Part, warnings: impl IntoIterator<Item: Display>) {
-    let named = warnings
-        .into_iter()
-        .map(|text| format!("{}: {text}", part.name));
-    timeline.warnings.extend(named);
 }

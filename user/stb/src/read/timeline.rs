@@ -4,10 +4,8 @@
 
 use crate::{
     abi::{Anchor, Header, Soc},
-    read::{
-        baseline::GoodCycle, counters::pmc, postmortem::PreviousBoot, recording::Recording,
-        trace::clock::Clock,
-    },
+    model::GoodCycle,
+    read::{counters::pmc, postmortem::PreviousBoot, recording::Recording, trace::clock::Clock},
     Duration, Origin, Step,
 };
 

@@ -13,13 +13,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{Category, CyclePlace, Event, Position, Tone, Tracks, Unit};
 use crate::{
     abi::{LINUX_CHECK, LINUX_PREPARE, LINUX_RESTORE},
-    cycles::{
-        divergence::{
-            is_evidence,
-            steps::{Parting, Step, Steps, Traced, Trouble},
-            Baseline,
-        },
-        is_traced_whole,
+    cycles::is_traced_whole,
+    knowledge::divergence::{
+        is_evidence,
+        steps::{Parting, Step, Steps, Traced, Trouble},
+        Baseline,
     },
     model::{Cycle, CycleKind, Finding, Severity},
     Report,

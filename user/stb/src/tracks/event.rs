@@ -3,10 +3,7 @@
 //! One instant or span.
 
 use super::extras::{Extra, Lasted, Packed, Value};
-use super::{Date, Label, Position, Section, Track, Tracks, Unit};
-
-/// Counts the events of all tracks from 0.
-pub type EventId = usize;
+use super::{track::EventId, Date, Label, Position, Section, Track, Tracks, Unit};
 
 /// One instant or span. Each of its facts is looked up when it is asked for.
 #[derive(Clone, Copy)]

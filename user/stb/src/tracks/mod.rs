@@ -20,9 +20,10 @@ pub use crate::model::{Date, DateForm};
 pub use axis::{Axis, Length, Position, Section, TimeBase, Unit};
 pub use comparison::{Comparer, Comparison, Difference, Peer};
 pub use details::{Details, EntryDetails};
-pub use event::{Event, EventId};
+pub use event::Event;
 pub use extras::Value;
 pub use places::{CyclePlace, DivergencePlace, FindingPlace};
+pub use track::EventId;
 pub use track::{Category, Label, Shape, Tone, Track};
 
 use std::ops::Range;

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{extras::Origin, worded::worded, EventId, Position};
+use super::{extras::Origin, worded::worded, Position};
 use crate::model::{Outcome, Phase};
 
 worded! {
@@ -144,3 +144,6 @@ impl Track {
         self.first_event..self.first_event + self.label.len()
     }
 }
+
+/// Counts the events of all tracks from 0.
+pub type EventId = usize;

@@ -6,7 +6,6 @@ pub mod codes;
 pub mod common;
 pub mod config;
 pub mod filter;
-pub mod knowledge;
 pub mod privacy;
 pub mod rules;
 pub mod tags;

@@ -5,7 +5,6 @@
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{bail, Result};
-use clap::CommandFactory;
 use stb::{Capture, Kind};
 
 use super::follow::Follow;
@@ -14,9 +13,8 @@ use crate::{
         codes::with_own_codes,
         common::{self, Format},
         filter::Filter,
-        knowledge,
     },
-    load::{Loader, Need, Reading, Reports},
+    load::{knowledge, Loader, Need, Reading, Reports},
     machine::{postmortem, Source},
     output::{self, diagnosis::Text, Listing},
     render::{terminal, Palette},
@@ -74,8 +72,9 @@ fn interval(text: &str) -> Result<Duration, String> {
     common::time_in(text, 0.01..=86_400.0, "10 ms to a day")
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
-    refuse_stray_word(args)?;
+/// `program` gives the whole command line. It is built only to explain a mistake.
+pub fn run(args: &Args, program: fn() -> clap::Command) -> Result<ExitCode> {
+    refuse_stray_word(args, program)?;
     let names = args.knowledge.codes.load()?;
     args.filter.warn_of_unknown_sources(&names);
     if args.follow {
@@ -142,13 +141,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 /// After an option, and when it is mistyped, a command arrives here as an input.
-fn refuse_stray_word(args: &Args) -> Result<()> {
+fn refuse_stray_word(args: &Args, program: fn() -> clap::Command) -> Result<()> {
     let is_word = |word: &&str| word.chars().all(char::is_alphabetic) && !args.decode;
     let first = args.inputs.first().filter(|path| !path.exists());
     let Some(word) = first.and_then(|path| path.to_str()).filter(is_word) else {
         return Ok(());
     };
-    let program = super::Cli::command();
+    let program = program();
     let mut names = program.get_subcommands().map(|command| command.get_name());
     match names.find(|name| name.starts_with(word) || word.starts_with(name)) {
         Some(name) if name == word => bail!("options go after the command: stbread {word} ..."),

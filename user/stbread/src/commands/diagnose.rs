@@ -8,8 +8,8 @@ use anyhow::Result;
 use stb::{fleet::Field, Report};
 
 use crate::{
-    args::{knowledge, privacy::Privacy},
-    load::{Grouping, Loader, Need, Reading, Reports},
+    args::privacy::Privacy,
+    load::{knowledge, Grouping, Loader, Need, Reading, Reports},
     output::{
         diagnosis::{by::By, data, markdown, Text},
         junit,
@@ -120,7 +120,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let by = by.as_ref();
     terminal::print(|out| match (args.format, by) {
         (Format::Text, None) => text.write(out, &reports),
-        (Format::Text, Some(by)) => by.write(out, &reports, text),
+        (Format::Text, Some(by)) => by.write(out, &reports, text.palette, text.all),
         (Format::Json, _) => data::json(out, &reports, by),
         (Format::Csv, None) => data::csv_of_cycles(out, &reports),
         (Format::Csv, Some(by)) => data::csv_of_rates(out, by),

@@ -12,9 +12,8 @@ use crate::{
         codes::Codes,
         common,
         filter::{self, cycle_ids, CycleIds},
-        knowledge::reference,
     },
-    load::{Grouping, Loader, Need, Reading, Reports},
+    load::{knowledge::reference, Grouping, Loader, Need, Reading, Reports},
     output::{
         junit,
         latency::{self as output, Compared, Text},

@@ -105,7 +105,7 @@ impl Cli {
     pub fn run(&self) -> Result<ExitCode> {
         self.color.apply();
         match &self.command {
-            None => decode::run(&self.decode),
+            None => decode::run(&self.decode, Self::command),
             Some(Command::Collect(args)) => collect::run(args),
             Some(Command::Completions(args)) => completions::run(args, Self::command()),
             Some(Command::Diagnose(args)) => diagnose::run(args),

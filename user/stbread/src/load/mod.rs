@@ -6,6 +6,7 @@ mod database;
 mod files;
 mod gather;
 mod grouping;
+pub mod knowledge;
 mod live;
 mod mapped;
 mod reading;

@@ -6,7 +6,7 @@ use std::fs;
 
 use stb::{Capture, Kind};
 
-use super::{capture_with, postmortem, read, setup, with_log_and_figures, Facts, Source};
+use super::{capture_with, debugfs::read, postmortem, setup, with_log_and_figures, Facts, Source};
 
 /// What maintainers ask for next. Reading them wakes no device.
 const ATTACHMENTS: [&str; 3] = [

@@ -6,6 +6,7 @@ pub mod accounts;
 pub mod collect;
 pub mod crash_setup;
 pub mod debug_messages;
+mod debugfs;
 pub mod efi;
 mod facts;
 mod files;
@@ -26,23 +27,23 @@ pub mod suspend;
 pub mod watch;
 
 use std::{
-    fs,
     io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use anyhow::{anyhow, bail, Result};
+use anyhow::{bail, Result};
 use rustix::io::Errno;
 use stb::{abi::Mode, Capture, Kind, Part, Snapshot};
 
 use crate::render::terminal;
 
+pub use debugfs::explain;
+use debugfs::{add_firmware_figures, read, MP2};
 pub use facts::{DriverInfo, Facts};
 use status::Problem;
 pub use status::{Route, Status};
 
 const SNAPSHOT: &str = "amd_stb/snapshot";
-const MP2: &str = "amd_pmc/stb_read_previous_boot";
 const AMD_PMC_TRACE: &str = "amd_pmc/stb_read";
 
 /// What to read from this machine.
@@ -101,7 +102,7 @@ fn capture_with(facts: &Facts, source: Source) -> Result<Capture> {
         Source::Efr if facts.info.is_none() => bail!(refusal(&Status::of(facts))),
         Source::Efr => "amd_stb/efr".into(),
         Source::Mp2 => MP2.into(),
-        Source::Gpu => gpu_file(debugfs(facts)?)?,
+        Source::Gpu => gpu_file(debugfs::root(facts)?)?,
     };
     capture.add_as(&file, Kind::Dump, read(facts, &file)?);
     Ok(capture)
@@ -198,25 +199,13 @@ fn add_log(capture: &mut Capture) -> Result<(), String> {
     Ok(())
 }
 
-fn add_firmware_figures(facts: &Facts, capture: &mut Capture) {
-    // Before the first suspend, reading smu_fw_info would reset the SMU's logging.
-    if facts.has_suspended {
-        for file in ["amd_pmc/smu_fw_info", "amd_pmc/s0ix_stats"] {
-            // Lockdown, Picasso and a machine without amd_pmc have no figures to give.
-            if let Ok(bytes) = read(facts, file) {
-                capture.add_as(file, Kind::PmcStats, bytes);
-            }
-        }
-    }
-}
-
 /// The driver's snapshot file, for reading again and again.
 pub fn snapshot_path() -> Result<PathBuf> {
     load_driver_if_needed();
     let facts = Facts::gather();
     let status = Status::of(&facts);
     match status.route {
-        Some(Route::AmdStb) => Ok(debugfs(&facts)?.join(SNAPSHOT)),
+        Some(Route::AmdStb) => Ok(debugfs::root(&facts)?.join(SNAPSHOT)),
         Some(_) => bail!("only amd_stb tells which entries are new; see stbread status"),
         None => bail!(refusal(&status)),
     }
@@ -240,14 +229,6 @@ fn refusal(status: &Status) -> String {
     format!("the trace cannot be read here{lines}")
 }
 
-fn debugfs(facts: &Facts) -> Result<&PathBuf> {
-    match &facts.debugfs {
-        None => bail!("debugfs is not mounted: sudo mount -t debugfs none /sys/kernel/debug"),
-        Some(_) if facts.denied => bail!("only root may read debugfs: run this command with sudo"),
-        Some(root) => Ok(root),
-    }
-}
-
 /// The dump file of the only GPU that has one. A GPU's folder has several names.
 fn gpu_file(debugfs: &Path) -> Result<String> {
     let folders = files::entries(debugfs.join("dri")).into_iter();
@@ -263,32 +244,5 @@ fn gpu_file(debugfs: &Path) -> Result<String> {
             let (root, files) = (debugfs.display(), files.join(", "));
             bail!("several GPUs have a trace; give one as the input, from {root}: {files}")
         }
-    }
-}
-
-fn read(facts: &Facts, file: &str) -> Result<Vec<u8>> {
-    fs::read(debugfs(facts)?.join(file)).map_err(|error| explain(file, &error))
-}
-
-/// What an error from one of the kernel's files means.
-pub fn explain(file: &str, error: &io::Error) -> anyhow::Error {
-    let ours = file.contains("amd_stb/");
-    let meaning = match Errno::from_io_error(error) {
-        Some(Errno::TIMEDOUT) => "the SMU did not answer; try again, and reboot if it stays silent",
-        Some(Errno::BUSY) => "the SMU is busy; try again",
-        Some(Errno::IO) => "the SMU rejected the request",
-        Some(Errno::PROTO) => "the SMU's reply makes no sense",
-        Some(Errno::AGAIN) => "something else is using the SMU's port; stop ryzenadj or the like",
-        Some(Errno::BADMSG) => "the MP2 holds no trace of the previous boot",
-        Some(Errno::PERM) => "the kernel is locked down (Secure Boot), and refuses this file",
-        Some(Errno::ACCESS) => "only root may read it: run this command with sudo",
-        Some(Errno::NOENT) => "this machine has no such file in debugfs",
-        Some(Errno::NOMEM) if !ours => "amd_pmc cannot hold this much; use amd_stb's --read efr",
-        _ => return anyhow!("{file}: {error}"),
-    };
-    let info = ours.then(DriverInfo::read);
-    match info.as_ref().and_then(|info| info.get("last_error")) {
-        Some(detail) => anyhow!("{file}: {meaning}\nThe driver says: {detail}"),
-        None => anyhow!("{file}: {meaning}"),
     }
 }

@@ -13,7 +13,7 @@ use stb::{
     Capture,
 };
 
-use super::{add_firmware_figures, files::line, kmsg, suspend, watch, Facts};
+use super::{debugfs::add_firmware_figures, files::line, kmsg, suspend, watch, Facts};
 
 const SECOND_NS: u64 = 1_000_000_000;
 

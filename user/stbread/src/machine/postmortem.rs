@@ -12,7 +12,7 @@ use stb::{
     Capture, Kind, Timeline, PSTORE,
 };
 
-use super::{explain, facts, journal, kmsg, moment, pstore, DriverInfo, MP2};
+use super::{debugfs::MP2, explain, facts, journal, kmsg, moment, pstore, DriverInfo};
 
 pub use stb::postmortem::Note;
 

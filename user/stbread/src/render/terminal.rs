@@ -8,16 +8,18 @@ use std::{
     time::Duration,
 };
 
-use anstream::{AutoStream, ColorChoice};
-use anstyle::{AnsiColor, Style};
+use anstream::ColorChoice;
+use anstyle::Style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rustix::{
     event::{poll, PollFd, PollFlags},
     io::retry_on_intr,
 };
-use stb::Severity;
 
-use super::plain;
+use super::{palette::Palette, plain};
+
+/// The exit status for bad usage or unreadable input, as clap has it too.
+pub const TROUBLE: u8 = 2;
 
 /// The `--color` flag.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,45 +37,6 @@ impl Color {
             Self::Never => ColorChoice::Never,
         }
         .write_global();
-    }
-}
-
-/// The styles of the output. The default has none.
-#[derive(Clone, Copy, Default)]
-pub struct Palette {
-    pub heading: Style,
-    pub faint: Style,
-    pub landmark: Style,
-    pub good: Style,
-    pub warning: Style,
-    pub bad: Style,
-}
-
-impl Palette {
-    const COLOURED: Self = Self {
-        heading: Style::new().bold(),
-        faint: Style::new().dimmed(),
-        landmark: AnsiColor::Cyan.on_default(),
-        good: AnsiColor::Green.on_default(),
-        warning: AnsiColor::Yellow.on_default().bold(),
-        bad: AnsiColor::Red.on_default().bold(),
-    };
-
-    /// The style of something that is this grave.
-    pub fn of(self, severity: Severity) -> Style {
-        match severity {
-            Severity::Error => self.bad,
-            Severity::Warning => self.warning,
-            Severity::Info => self.landmark,
-        }
-    }
-
-    /// Styles are left out at the source: stripping them later would cost more than decoding.
-    pub fn for_stdout() -> Self {
-        match AutoStream::choice(&io::stdout()) {
-            ColorChoice::Never => Self::default(),
-            _ => Self::COLOURED,
-        }
     }
 }
 
@@ -125,7 +88,7 @@ pub fn error(error: &anyhow::Error) {
 /// A file that is being written has no name yet, and so leaves nothing behind.
 pub fn exit_at_once(message: &str) -> ! {
     _ = rustix::io::write(rustix::stdio::stderr(), message.as_bytes());
-    signal_hook::low_level::exit(crate::TROUBLE.into())
+    signal_hook::low_level::exit(TROUBLE.into())
 }
 
 fn report(style: Style, label: &str, message: &str) {

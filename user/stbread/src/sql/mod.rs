@@ -11,11 +11,11 @@ pub mod output;
 mod plan;
 mod sandbox;
 mod scan;
+mod sink;
 mod tables;
 mod vtab;
 
 use std::{
-    io,
     sync::{
         mpsc::{self, Receiver, RecvTimeoutError, SyncSender},
         Arc,
@@ -29,6 +29,7 @@ use rusqlite::types::Value;
 pub use data::{places, Depth, Kind, Places, Sheet, Table};
 pub use error::Error;
 use sandbox::Query;
+pub use sink::Sink;
 pub use tables::{describe, TABLES};
 
 /// SQLite's parser and planner recurse, and an unoptimised build has large frames.
@@ -48,14 +49,6 @@ impl Limits {
         time: Duration::from_secs(10),
         memory: 512 << 20,
     };
-}
-
-/// Takes a result as it comes. It gets nothing from a query that fails before its first rows.
-pub trait Sink {
-    /// The names of the columns, which may repeat.
-    fn begin(&mut self, columns: Vec<String>) -> io::Result<()>;
-    fn row(&mut self, row: Vec<Value>) -> io::Result<()>;
-    fn end(&mut self) -> io::Result<()>;
 }
 
 /// What `sql` reads. A statement that cannot run fails here, before any input is read.

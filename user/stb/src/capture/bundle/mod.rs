@@ -28,10 +28,10 @@ mod tar;
 mod write;
 mod zip;
 
+pub use crate::model::archive::Error;
 pub use frames::is_start;
 pub use manifest::{is_manifest, About, MANIFEST, SPARE_MANIFEST, VERSION};
 pub(crate) use read::Archive;
-pub use read::Error;
 pub use write::{write, Source};
 
 /// What a bundle's name ends in.

@@ -8,9 +8,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::{alphabet, Engine};
 
 use super::candidate::Candidate;
-use super::{gaps, likeness, Error, Inner, Layer, Options, Warning};
+use super::{candidate::Inner, gaps, likeness, Error, Layer, Options, Warning};
 use crate::abi::ENTRY_LEN;
-use crate::capture::lines::{is_glued_prompt, split_run, Extent, Line, MIN_GLUED};
+use crate::text::lines::{is_glued_prompt, split_run, Extent, Line, MIN_GLUED};
 
 /// One entry, less its padding. Shorter lines are words, unless they end a block.
 const MIN_WIDTH: usize = 11;

@@ -4,7 +4,7 @@
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
-use super::{likeness, Error, Inner, Layer, Warning};
+use super::{candidate::Inner, likeness, Error, Layer, Warning};
 
 /// Room for the 64 MiB dictionary of `xz -9`, whatever a header asks for.
 const XZ_MEMORY: u64 = 256 << 20;

@@ -2,10 +2,14 @@
 
 //! Finds the dump in a text, which may have prose or a log around it.
 
-use super::{base64::Blocks, candidate::Candidate, hex, likeness, Error, Inner, Options, Warning};
+use super::{
+    base64::Blocks,
+    candidate::{Candidate, Inner},
+    hex, likeness, Error, Options, Warning,
+};
 use crate::{
-    capture::lines::{lines, split, Extent},
     read::ftrace::row::is_only_ftrace,
+    text::lines::{lines, split, Extent},
 };
 
 /// More lines than this around a dump are a log, not a covering note.

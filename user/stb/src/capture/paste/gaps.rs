@@ -7,7 +7,7 @@ use std::ops::Range;
 use byteorder::{ByteOrder, LE};
 use rustc_hash::FxHashMap;
 
-use super::{encoding, likeness, Inner, Warning};
+use super::{candidate::Inner, encoding, likeness, Warning};
 use crate::abi::ENTRY_LEN;
 
 /// A line of base64 or `xxd -p` is no whole number of entries, so losing one shifts all the

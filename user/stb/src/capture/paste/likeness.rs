@@ -8,7 +8,7 @@ use byteorder::{ByteOrder, LE};
 use super::Layer;
 use crate::{
     abi::{self, Header, PreviousHeader, ENTRY_LEN},
-    read::trace::entry::has_known_prefix,
+    model::entry::has_known_prefix,
 };
 
 const SAMPLE_ENTRIES: usize = 2048;

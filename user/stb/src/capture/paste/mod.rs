@@ -22,62 +22,22 @@ mod encoding;
 mod gaps;
 mod hex;
 mod likeness;
-mod messages;
+mod options;
 mod tidy;
 
 use std::borrow::Cow;
 
+use candidate::Inner;
+
+pub use crate::model::wrapping::{Error, Layer, Warning};
 pub(crate) use compressed::unpack;
 pub(crate) use dump::{may_start_in as may_have_dump, MAX_START as MAX_DUMP_START};
 pub(crate) use encoding::is_text;
 pub(crate) use likeness::compression;
-pub use messages::{Error, Layer, Warning};
-pub(crate) use tidy::unquote;
-
-/// The default for [`Options::max_size`].
-pub const DEFAULT_MAX_SIZE: usize = 512 << 20;
+pub use options::{Endian, HexList, Options, DEFAULT_MAX_SIZE};
 
 /// More than anyone stacks by hand. An archive can be made to contain itself.
 const MAX_DEPTH: usize = 8;
-
-/// Limits, and answers to what an input can leave open.
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// The most bytes in the input and in each layer inside it.
-    pub max_size: usize,
-    /// How a hex dump orders the bytes of a group. `None` goes by the evidence.
-    pub dump_endian: Option<Endian>,
-    /// What hex numbers without offsets are. `None` goes by the evidence.
-    pub hex_list: Option<HexList>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            max_size: DEFAULT_MAX_SIZE,
-            dump_endian: None,
-            hex_list: None,
-        }
-    }
-}
-
-/// The order of the bytes within one group of a hex dump.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Endian {
-    /// The first byte is printed last, as by `od`, `hexdump` and `xxd -e`.
-    Little,
-    /// The first byte is printed first, as by `xxd`.
-    Big,
-}
-
-/// What a list of hex numbers without offsets is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HexList {
-    /// The bytes or words of a file.
-    Dump,
-    /// A port-80 log, which stays text.
-    Postcodes,
-}
 
 /// What was inside. It borrows the input if that needed no change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -142,21 +102,4 @@ pub fn unwrap<'a>(input: &'a [u8], options: &Options) -> Result<Unwrapped<'a>, E
         around,
         warnings,
     })
-}
-
-/// What one layer held.
-struct Inner {
-    layer: Layer,
-    bytes: Vec<u8>,
-    warnings: Vec<Warning>,
-}
-
-impl Inner {
-    fn new(layer: Layer, bytes: Vec<u8>) -> Self {
-        Self {
-            layer,
-            bytes,
-            warnings: Vec::new(),
-        }
-    }
 }

@@ -5,9 +5,9 @@
 use std::borrow::Cow;
 
 use super::Layer;
-use crate::capture::{
-    lines,
-    text::{clean_line, has_clean_lines},
+use crate::text::{
+    clean_line, has_clean_lines,
+    lines::{self, unquote},
 };
 
 /// `text` without quoting, fences, colour, odd spaces or control characters.
@@ -42,23 +42,6 @@ fn may_be_quoted(text: &str) -> bool {
         b'>' => before(at).is_none_or(|&it| it == b'\n'),
         sign => bytes[at..].starts_with(&[sign; 3]),
     })
-}
-
-/// `line` without the marks of a quotation in mail, or of a fence in Markdown.
-pub fn unquote(mut line: &str) -> &str {
-    while let Some(rest) = line.trim_ascii_start().strip_prefix('>') {
-        line = rest.strip_prefix(' ').unwrap_or(rest);
-    }
-    let start = line.trim_ascii_start();
-    if start.starts_with("```") || start.starts_with("~~~") {
-        // In chats, the first line shares the fence's. Otherwise a language's name may.
-        line = start.trim_start_matches(['`', '~']);
-        let name = line.trim_ascii();
-        if name.len() < 16 && name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'-') {
-            return "";
-        }
-    }
-    line.strip_suffix("```").unwrap_or(line)
 }
 
 /// What follows a first line such as `$ cat stb_read`, or an editor's byte order mark.

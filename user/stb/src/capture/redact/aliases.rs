@@ -106,7 +106,7 @@ fn parse(text: &str) -> Option<(Detail, u32, usize)> {
     let rest = text.strip_prefix(REDACTED)?.strip_prefix('-')?;
     let (word, rest) = rest.split_once('-')?;
     let &(detail, ..) = Detail::WORDS.iter().find(|it| it.1 == word)?;
-    let (digits, rest) = crate::capture::lines::split_run(rest, u8::is_ascii_digit);
+    let (digits, rest) = crate::text::lines::split_run(rest, u8::is_ascii_digit);
     Some((detail, digits.parse().ok()?, text.len() - rest.len()))
 }
 

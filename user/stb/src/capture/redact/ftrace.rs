@@ -134,7 +134,7 @@ fn fields<'t>(redactor: &mut Redactor, event: &'t str) -> Cow<'t, str> {
 /// What comes before the label of `stbread mark`, and the label.
 fn own_mark<'t>(event: &'t str, marker: &'t str) -> Option<(&'t str, &'t str)> {
     let rest = marker.strip_prefix("stbread_mark: number=")?;
-    let (_, rest) = crate::capture::lines::split_run(rest, u8::is_ascii_digit);
+    let (_, rest) = crate::text::lines::split_run(rest, u8::is_ascii_digit);
     let label = rest.strip_prefix(" label=\"")?;
     let start = &event[..event.len() - label.len()];
     Some((start, label.strip_suffix('"')?))

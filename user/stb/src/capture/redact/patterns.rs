@@ -14,7 +14,7 @@ use super::{
     words::{self, HashFilter},
     Detail::{self, Address, Host, Id, Mac, Name, Path, Serial, User, Value},
 };
-use crate::capture::lines::loggers_date;
+use crate::text::lines::loggers_date;
 use Action::{Blank, CommandLine, Device, File, KeepCommonWords, Learn, Replace};
 
 /// What to do with the text that a pattern finds.

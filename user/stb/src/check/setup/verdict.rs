@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::fix;
 use crate::{
-    capture::text::clean_words,
     knowledge::{
         checks::{Check, Fault, BUILTIN},
         condition::{all, any, is_like, Condition, Scope},
@@ -16,6 +15,7 @@ use crate::{
         description::{field, Description, Item},
         Citation,
     },
+    text::clean_words,
     Rules,
 };
 

@@ -5,7 +5,7 @@
 use super::{
     lines::Lines, pattern::split_range, rule::Draft, words::Key, Cause, Pattern, Rule, TableError,
 };
-use crate::capture::text::clean_words;
+use crate::text::clean_words;
 
 struct Row {
     line: usize,

@@ -2,7 +2,7 @@
 
 //! Why a table cannot be read.
 
-use crate::capture::text::clean_words;
+use crate::text::clean_words;
 
 /// What is wrong with a code or a line of a table, in words that are safe for a terminal.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

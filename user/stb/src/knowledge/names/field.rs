@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::{parse_code, Cause};
-use crate::capture::text::clean_words;
+use crate::text::clean_words;
 
 /// A run of bits in a postcode.
 #[derive(Clone, Debug, PartialEq, Eq)]

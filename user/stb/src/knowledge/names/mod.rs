@@ -19,7 +19,6 @@ mod field;
 mod header;
 mod index;
 mod lines;
-mod machine;
 mod meaning;
 mod partial;
 mod pattern;
@@ -70,7 +69,7 @@ impl Indexed {
         let index = Index::new(rules.iter().map(|rule| rule.pattern));
         let upper_halves = rules
             .iter()
-            .filter_map(partial::upper_half)
+            .filter_map(rule::upper_half)
             .filter(|&upper| upper != 0)
             .collect();
         Self {
@@ -93,6 +92,11 @@ impl Names {
             own_tables: tables.into_iter().collect(),
             indexed: OnceLock::new(),
         }
+    }
+
+    /// These, with `table` over the built-in ones and under the user's.
+    pub(crate) fn over(&self, table: Vec<Rule>) -> Self {
+        Self::with_tables([table].into_iter().chain(self.own_tables.clone()))
     }
 
     fn indexed(&self) -> &Indexed {

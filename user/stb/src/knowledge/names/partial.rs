@@ -2,15 +2,7 @@
 
 //! Codes of which a port-80 log kept only the low bits.
 
-use super::{Confidence, Generation, Indexed, Meaning, Names, Rule};
-
-/// The upper half of a named rule's codes, if the lower half says enough to recognize it by.
-pub(super) fn upper_half(rule: &Rule) -> Option<u32> {
-    let pattern = rule.pattern;
-    let is_fixed = (pattern.first ^ pattern.last) >> 16 == 0 && pattern.mask >> 16 == 0xFFFF;
-    (rule.name.is_some() && is_fixed && pattern.count() <= 0x100)
-        .then_some(pattern.first & 0xFFFF_0000)
-}
+use super::{rule::upper_half, Confidence, Generation, Indexed, Meaning, Names, Rule};
 
 impl Names {
     /// What `code` means on `soc` when only its low `bits` were recorded.

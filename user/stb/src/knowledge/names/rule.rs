@@ -7,7 +7,7 @@ use super::{
     words::{same_word, Key},
     Cause, Confidence, Field, Generation, Pattern, Severity,
 };
-use crate::capture::text::clean_words;
+use crate::text::clean_words;
 
 /// What a table says about a set of codes. Its text holds no control characters.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -100,4 +100,12 @@ impl Draft {
         }
         Ok(Rule { line, ..rule })
     }
+}
+
+/// The upper half of a named rule's codes, if the lower half says enough to recognize it by.
+pub(super) fn upper_half(rule: &Rule) -> Option<u32> {
+    let pattern = rule.pattern;
+    let is_fixed = (pattern.first ^ pattern.last) >> 16 == 0 && pattern.mask >> 16 == 0xFFFF;
+    (rule.name.is_some() && is_fixed && pattern.count() <= 0x100)
+        .then_some(pattern.first & 0xFFFF_0000)
 }

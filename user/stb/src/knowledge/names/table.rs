@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use super::{csv, header, toml, Cause, Rule, TableError};
-use crate::capture::text::{self, clean_words};
+use crate::text::{self, clean_words};
 
 /// The syntax of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use super::{
     field::parse_bits, lines::Lines, parse_code, rule::Draft, words::Key, Cause, Field, Rule,
     TableError,
 };
-use crate::capture::text::clean_words;
+use crate::text::clean_words;
 
 pub(super) fn parse(text: &str) -> Result<Vec<Rule>, TableError> {
     let mut reader = Reader {

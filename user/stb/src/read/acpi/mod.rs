@@ -6,6 +6,7 @@
 //! that they may take. What depends on the hardware or on the firmware's settings stays unknown.
 
 mod calls;
+mod code_names;
 mod devices;
 mod facts;
 mod lps0;

@@ -5,15 +5,6 @@
 /// No counter holds more than a year; firmware leaves garbage in some.
 const MAX_US: u64 = 366 * 24 * 3600 * 1_000_000;
 
-/// Where a reading is.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Found {
-    /// The name of the capture's part.
-    pub part: String,
-    /// The line that says most, counted from 1.
-    pub line: u64,
-}
-
 /// Splits `key: value`, without the spaces and quoting that pasting adds.
 pub(crate) fn fields(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;

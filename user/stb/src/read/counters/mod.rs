@@ -6,7 +6,7 @@ mod figures;
 pub mod pmc;
 mod suspend_stats;
 
-use super::{log::Log, Evidence};
+use super::{evidence::warn, log::Log, Evidence};
 use crate::{Capture, Error, Kind};
 use pmc::Stats;
 use suspend_stats::SuspendStats;
@@ -30,9 +30,7 @@ pub(super) fn read(evidence: &mut Evidence, capture: &Capture) -> Result<(), Err
             parsed => parsed.map_err(|error| format!("{error}; its figures are left out")),
         };
         match parsed {
-            Err(why) if part.kind == Kind::KernelLog => {
-                super::warn(&mut evidence.timeline, part, [why])
-            }
+            Err(why) if part.kind == Kind::KernelLog => warn(&mut evidence.timeline, part, [why]),
             parsed => {
                 let stats = evidence.or_warn(part, parsed).unwrap_or_default();
                 evidence.timeline.pmc.append(stats, &part.name);

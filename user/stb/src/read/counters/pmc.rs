@@ -4,7 +4,8 @@
 
 use serde::Serialize;
 
-pub use crate::read::counters::{figures::Found, suspend_stats::SuspendStats};
+pub use crate::model::firmware::{Block, SmuFwInfo};
+pub use crate::{model::firmware::Found, read::counters::suspend_stats::SuspendStats};
 use crate::{
     read::counters::figures::{counter, fields, micros},
     Error,
@@ -12,37 +13,6 @@ use crate::{
 
 /// Ticks of the `s0ix_stats` clock in a microsecond.
 const S0IX_TICKS_PER_US: u64 = 48;
-
-/// One reading of `smu_fw_info`. A value that is missing or garbage is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct SmuFwInfo {
-    /// 0 until the firmware has filled the table.
-    pub table_version: Option<u64>,
-    /// How often Linux has announced a sleep since the table was reset.
-    pub hint_count: Option<u64>,
-    /// Whether the last sleep reached S0i3, the deepest state.
-    pub reached_s0i3: Option<bool>,
-    /// The firmware's time to enter S0i3.
-    pub entry_us: Option<u64>,
-    /// The time in S0i3.
-    pub asleep_us: Option<u64>,
-    /// The firmware's time to resume.
-    pub resume_us: Option<u64>,
-    /// How long each block stayed active, and so kept the SoC from sleeping.
-    pub active: Vec<Block>,
-    /// Where it was read.
-    #[serde(skip)]
-    pub found: Found,
-}
-
-/// One line under "Active time".
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Block {
-    /// Letters, digits and underscores, such as `USB4_0`.
-    pub name: String,
-    /// `None` for garbage.
-    pub us: Option<u64>,
-}
 
 /// One reading of `s0ix_stats`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -67,16 +37,6 @@ pub struct Stats {
     pub s0ix_stats: Vec<S0ixStats>,
     /// The kernel's own counts, which hold the last residency too.
     pub suspend_stats: Vec<SuspendStats>,
-}
-
-impl SmuFwInfo {
-    /// Whether this describes a sleep, and not the zeroes from before the first.
-    pub fn is_filled(&self) -> bool {
-        // An excerpt may lack the count.
-        let was_active = || self.active.iter().any(|block| block.us > Some(0));
-        self.reached_s0i3 == Some(true)
-            || self.hint_count.map_or_else(was_active, |count| count > 0)
-    }
 }
 
 /// The labels, in the order in which the kernel prints them.

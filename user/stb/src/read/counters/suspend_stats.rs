@@ -5,7 +5,10 @@
 use serde::Serialize;
 
 use crate::model::Outcome;
-use crate::read::counters::figures::{fields, micros, Found};
+use crate::{
+    model::firmware::Found,
+    read::counters::figures::{fields, micros},
+};
 
 /// The kernel's counts of its suspends since boot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

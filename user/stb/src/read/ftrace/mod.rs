@@ -14,11 +14,10 @@ use std::sync::{Arc, LazyLock};
 use memchr::memmem;
 
 use super::lines::{printable, Lines, RawLine};
-use super::needles::Needles;
 use crate::{
-    capture::lines::split_run,
     model::{Basis, Cycle, Measure, Stamp, StampClock, Work},
     read::recording::is_on_boottime,
+    text::{lines::split_run, needles::Needles},
     Part,
 };
 use draft::{Draft, Moment};

@@ -5,8 +5,8 @@
 use memchr::memchr_iter;
 
 use crate::{
-    capture::{lines::split_run, text::all_bytes},
     model::{stamp::number, Phase},
+    text::{all_bytes, lines::split_run},
 };
 
 /// Every line that tells of a sleep, or of the trace itself, holds one of these.

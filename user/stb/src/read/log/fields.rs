@@ -6,7 +6,7 @@
 use serde_json::{Map, Value};
 
 use super::prefix::Line;
-use crate::{capture::lines::split_run, read::lines::printable};
+use crate::{read::lines::printable, text::lines::split_run};
 
 /// The keys of the message, in the journal and in `dmesg`.
 pub const MESSAGES: [&str; 2] = ["MESSAGE", "msg"];

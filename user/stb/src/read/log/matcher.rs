@@ -9,9 +9,10 @@ use twox_hash::XxHash3_128;
 
 use super::{
     facts::{self, Fact},
+    reader::PASTE_LINES,
     s2idle, setup, tags,
     watch_lines::{self, WatchMessage},
-    Line, LogReader, PASTE_LINES,
+    Line, LogReader,
 };
 use crate::{
     knowledge::{

@@ -56,9 +56,6 @@ use matches::Matches;
 /// What the files of a pstore dump are called once they are one log.
 pub const PSTORE: &str = "pstore";
 
-/// A paste is no longer than this. Mail can break its lines anywhere, so none is skipped.
-const PASTE_LINES: u64 = 2000;
-
 /// All that one log holds.
 #[derive(Debug, Default)]
 pub(crate) struct Log {

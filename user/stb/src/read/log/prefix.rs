@@ -5,9 +5,11 @@
 use std::array;
 
 use super::date::{self, word};
-use crate::capture::lines::split_run;
 use crate::model::stamp::{number, SECOND};
-use crate::model::{Stamp, StampClock};
+use crate::{
+    model::{Stamp, StampClock},
+    text::lines::split_run,
+};
 
 pub(super) const BANNER: &str = "Linux version ";
 pub(super) const LEVELS: [&str; 8] = [

@@ -14,10 +14,9 @@ use super::entry::Entry;
 use super::excerpt::{self, Excerpt};
 use super::fields::{is_structure, FieldRecord, Fields, MESSAGES};
 use super::prefix::{Line, LineParser, BANNER};
-use crate::capture::{markup, paste::unquote, text::as_plain_ascii_without};
 use crate::model::stamp::{decimal, Stamp, SECOND};
 use crate::read::lines::{printable, unescaped, Lines, RawLine, MAX_LINE};
-use crate::read::needles::Needles;
+use crate::text::{as_plain_ascii_without, lines::unquote, markup, needles::Needles};
 
 /// What the reader itself must see. Colour or HTML's space can split any other needle, so
 /// each is one. A needle of under four bytes would make the search several times as slow.
@@ -423,3 +422,6 @@ pub(crate) fn marker(number: u64, text: &str) -> Option<Record<'static>> {
         dump: reason.split_once('#')?.1.parse().ok()?,
     })
 }
+
+/// A paste is no longer than this. Mail can break its lines anywhere, so none is skipped.
+pub(super) const PASTE_LINES: u64 = 2000;

@@ -2,7 +2,11 @@
 
 //! Matches boot tags to boots, using the logs and notes.
 
-use super::{chain::begins_sleep, Link, Note, Panic, Run, Tag};
+use super::{
+    chain::begins_sleep,
+    previous::{Link, Run},
+    Note, Panic, Tag,
+};
 use crate::{
     abi,
     model::{Account, Cycle},

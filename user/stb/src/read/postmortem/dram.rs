@@ -11,8 +11,9 @@ use super::{
     chain::{self, Chain},
     extent,
     image::{Area, Image},
+    previous::Run,
     slots::{self, Slot},
-    Doubt, Run, Status, Tag,
+    Doubt, Status, Tag,
 };
 use crate::{
     abi::{Moment, PreviousHeader, ENTRY_LEN, SLEEP_UNFLUSHED},

@@ -9,9 +9,10 @@ use super::{
     boots::Boots,
     chain::begins_sleep,
     dram::{self, Recovered},
+    previous::Run,
     stalled,
     tail::{self, Tail},
-    Doubt, Image, Note, PreviousBoot, Run, Source, Status, Tag,
+    Doubt, Image, Note, PreviousBoot, Source, Status, Tag,
 };
 use crate::{
     abi::{Header, Moment, ENTRY_LEN},

@@ -2,7 +2,10 @@
 
 //! The end of the trace, as the record of a stall holds it.
 
-use super::{Doubt, Link, Run, Tag};
+use super::{
+    previous::{Link, Run},
+    Doubt, Tag,
+};
 use crate::{
     abi::{DriverCode, Soc, TailHeader, LINUX_READ},
     read::stall::{Place, Recorded},

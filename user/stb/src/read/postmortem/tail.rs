@@ -9,9 +9,11 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use base64::{engine::general_purpose::STANDARD_NO_PAD, Engine};
 use regex::bytes::{Captures, Regex};
-use serde::Serialize;
 
-use super::{Doubt, Run, Tag};
+use super::{
+    previous::{PanicTail, Run},
+    Doubt, Tag,
+};
 use crate::{
     abi::{Soc, TailHeader, TailLine, ENTRY_LEN},
     read::trace::dump::Columns,
@@ -28,19 +30,6 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = pattern.replace("WORD", TailLine::WORD);
     Regex::new(&pattern.replace('_', r"[\s>]+")).expect("the pattern is valid")
 });
-
-/// How much of a panic's tail a log holds.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct PanicTail {
-    /// The log's name.
-    pub part: String,
-    /// How many lines the driver logged.
-    pub lines: usize,
-    /// How many of them are missing, or fail their checksum.
-    pub lost: usize,
-    /// Whether SRAM was flushed first; `None` if the line that tells is lost.
-    pub flushed: Option<bool>,
-}
 
 /// The intact lines of one panic.
 pub(super) struct Tail {

@@ -6,7 +6,6 @@ pub mod clock;
 pub mod console;
 pub(crate) mod dump;
 pub mod encode;
-pub(crate) mod entry;
 pub mod follow;
 pub(crate) mod snapshot;
 pub(crate) mod steps;
@@ -14,10 +13,10 @@ pub(crate) mod unread;
 
 use std::collections::HashSet;
 
-use super::{warn, Evidence};
+use super::{evidence::warn, Evidence};
 use crate::{
     abi::{Anchor, Mode, Moment, LINUX_READ},
-    capture::paste::Layer,
+    model::wrapping::Layer,
     read::recording::{drains::Drains, Recording},
     Capture, Dump, Entries, Entry, Error, Kind, Layout, Origin, Part, Snapshot, Step, Timeline,
     WordOrder,

@@ -7,13 +7,12 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::{
-    cycles::divergence::{
-        lead::hex,
+    knowledge::divergence::{
         profile::{Profile, Timing},
         Run,
     },
     latency::{Change, Spread, Unit},
-    model::{Cycle, KeptTrace},
+    model::{divergence::hex, Cycle, KeptTrace},
 };
 
 /// More cycles would add time and little else, so this many are taken, evenly spaced.

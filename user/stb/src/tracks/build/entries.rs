@@ -8,10 +8,9 @@ use super::anchored::Anchored;
 use super::frames::{reading, Frame, FrameId, Frames, Spot, Within};
 use super::layout::Layout;
 use crate::abi::Moment;
-use crate::read::trace::clock::may_have_restarted;
 use crate::read::trace::steps::anchor_parts;
 use crate::tracks::TimeBase;
-use crate::Timeline;
+use crate::{model::entry::may_have_restarted, Timeline};
 
 /// Stamps that fall more often than once in so many entries are no clock,
 const MIN_IN_RUN: usize = 16;

@@ -11,8 +11,8 @@ use std::{
 
 use prost::Message;
 
+use super::proto::SEQUENCE;
 use super::proto::{Interned, TrackEvent};
-use super::SEQUENCE;
 use crate::tracks::{Event, Track, Tracks};
 use crate::{batches, Timeline};
 

@@ -15,12 +15,9 @@ use prost::Message;
 use crate::tracks::{self, Category, Event, Label, Position, Shape, Track, Tracks};
 use crate::Timeline;
 use proto::{
-    CounterDescriptor, DebugAnnotation, Interned, InternedData, Trace, TracePacket,
-    TrackDescriptor, TrackEvent, Type, Value,
+    name_iid, CounterDescriptor, DebugAnnotation, Interned, InternedData, Trace, TracePacket,
+    TrackDescriptor, TrackEvent, Type, Value, SEQUENCE,
 };
-
-/// The one sequence that all packets belong to.
-const SEQUENCE: u32 = 1;
 
 const NAMES_PER_PACKET: usize = 1024;
 
@@ -204,10 +201,6 @@ impl<W: Write> Writer<'_, W> {
 /// Perfetto reserves the id 0, so this function and the next two count from 1.
 fn uuid(track: usize) -> u64 {
     track as u64 + 1
-}
-
-fn name_iid(label: u32) -> u64 {
-    u64::from(label) + 1
 }
 
 fn category_iid(category: Category) -> u64 {

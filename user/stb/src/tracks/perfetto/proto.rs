@@ -129,3 +129,10 @@ pub enum Value {
     #[prost(string, tag = "6")]
     Text(String),
 }
+
+/// The one sequence that all packets belong to.
+pub(super) const SEQUENCE: u32 = 1;
+
+pub(super) fn name_iid(label: u32) -> u64 {
+    u64::from(label) + 1
+}

@@ -2,13 +2,14 @@
 
 //! `stbread explain`: all that the tables say about a postcode.
 
+mod explanation;
 mod output;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result};
 use stb::{
-    names::{parse_code, Generation, Meaning, Names, Reading, Status},
+    names::{parse_code, Generation, Names, Status},
     Knowledge,
 };
 
@@ -20,6 +21,7 @@ use crate::{
     load::{Loader, Need, Reading as ReadingFlags},
     render::terminal,
 };
+use explanation::Explanation;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -41,14 +43,6 @@ pub struct Args {
 
     #[command(flatten)]
     codes: Codes,
-}
-
-struct Explanation<'a> {
-    /// What the decoder shows.
-    verdict: Meaning<'a>,
-    readings: Vec<Reading<'a>>,
-    /// Why there is no name.
-    note: Option<String>,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {

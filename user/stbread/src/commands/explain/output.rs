@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{json, Value};
 use stb::names::{Generation, Reading, Rule, Severity, Status};
 
-use super::Explanation;
+use super::explanation::Explanation;
 use crate::{
     output::json::{write_pretty, SCHEMA},
     render::{

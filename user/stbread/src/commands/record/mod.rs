@@ -6,6 +6,7 @@ mod child;
 pub mod choices;
 mod file;
 mod list;
+mod root;
 
 use std::{
     ffi::OsString,
@@ -31,8 +32,7 @@ use crate::{
 use child::Signals;
 use choices::Choices;
 
-/// Commands inherit it, so that their marks find the recording.
-pub const ROOT_VARIABLE: &str = "STBREAD_ROOT";
+pub use root::{root, ROOT_VARIABLE};
 
 #[derive(clap::Args)]
 #[command(
@@ -75,12 +75,6 @@ pub struct Args {
 
     #[command(flatten, next_help_heading = "Settings")]
     choices: Choices,
-}
-
-/// This machine, or the folder that stands in for it.
-pub fn root(folder: Option<&Path>) -> Result<Root> {
-    let root = folder.map(Root::new).transpose().context("--root")?;
-    Ok(root.unwrap_or_default())
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {

@@ -14,13 +14,13 @@ use stb::{
     identity::Identity,
 };
 
-use super::{words, Text};
+use super::words;
 use crate::{
     load::Reports,
     render::{
         limit, paragraph, plain,
         table::{Cell, Column, Table},
-        units, with_lead,
+        units, with_lead, Palette,
     },
 };
 
@@ -150,11 +150,20 @@ impl By {
         table
     }
 
-    pub fn write(&self, out: &mut impl Write, reports: &Reports, text: Text) -> io::Result<()> {
-        let (palette, heading) = (text.palette, text.palette.heading);
+    pub fn write(
+        &self,
+        out: &mut impl Write,
+        reports: &Reports,
+        palette: Palette,
+        all: bool,
+    ) -> io::Result<()> {
         let is_worse = self.breakdown.differences.iter().any(|it| it.is_worse);
-        let style = if is_worse { palette.bad } else { heading };
-        let (sentences, most) = (self.sentences(), limit(text.all, MAX_SENTENCES));
+        let style = if is_worse {
+            palette.bad
+        } else {
+            palette.heading
+        };
+        let (sentences, most) = (self.sentences(), limit(all, MAX_SENTENCES));
         for sentence in sentences.iter().take(most) {
             let (lead, rest) = sentence.split_at(sentence.find(" than ").unwrap_or(0));
             with_lead(out, 0, (style, &plain(lead)), rest.trim_start())?;
@@ -164,7 +173,7 @@ impl By {
             writeln!(out, "--all tells of {more}.")?;
         }
 
-        let table = self.table(text.all);
+        let table = self.table(all);
         let mut columns = vec![Column::left(&table[0][0])];
         columns.extend(table[0][1..].iter().map(|title| Column::right(title)));
         let rows = table[1..].iter().map(|row| {

@@ -3,6 +3,7 @@
 //! The output of `stbread latency`.
 
 mod changes;
+mod compared;
 pub mod csv;
 mod cycle;
 mod gate;
@@ -10,7 +11,7 @@ pub mod json;
 mod layout;
 mod overview;
 
-pub use gate::Compared;
+pub use compared::Compared;
 
 use std::io::{self, Write};
 

@@ -10,7 +10,7 @@ use std::{
 use rusqlite::types::Value;
 use serde_json::json;
 
-use super::{is_number, spell};
+use super::value::{is_number, spell};
 use crate::{output::json::SCHEMA, sql::Sink};
 
 pub struct Json<W> {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use rusqlite::types::Value;
 
-use super::{is_number, spell};
+use super::value::{is_number, spell};
 use crate::{
     render::{
         table::{Cell, Column, Table},

@@ -8,10 +8,13 @@ use super::endian::{self, Hints};
 use super::group::Group;
 use super::LAYER;
 use crate::abi::ENTRY_LEN;
-use crate::capture::lines::{is_glued_prompt, split_hex, split_run, Extent, Line};
 use crate::capture::paste::candidate::Candidate;
-use crate::capture::paste::{gaps, likeness, Endian, Error, HexList, Inner, Options, Warning};
-use crate::read::trace::console;
+use crate::capture::paste::{gaps, likeness, Endian, Error, HexList, Options, Warning};
+use crate::{
+    capture::paste::candidate::Inner,
+    read::trace::console,
+    text::lines::{is_glued_prompt, split_hex, split_run, Extent, Line},
+};
 
 /// A longer number is a string of bytes, which may be wrapped anywhere.
 const MAX_WORD_DIGITS: usize = 16;

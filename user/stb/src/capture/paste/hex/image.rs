@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::LAYER;
 use crate::abi::ENTRY_LEN;
-use crate::capture::paste::{likeness, Error, Inner, Warning};
+use crate::capture::paste::{candidate::Inner, likeness, Error, Warning};
 
 /// Bytes that no row gave.
 struct Gap {

@@ -10,9 +10,11 @@ use super::group::Group;
 use super::image::Image;
 use super::row::{Column, Row};
 use super::LAYER;
-use crate::capture::lines::{Extent, Line};
 use crate::capture::paste::candidate::Candidate;
-use crate::capture::paste::{Endian, Error, Inner, Options, Warning};
+use crate::{
+    capture::paste::{candidate::Inner, Endian, Error, Options, Warning},
+    text::lines::{Extent, Line},
+};
 
 /// Rows that the layout is measured on.
 const SAMPLE_ROWS: usize = 256;

@@ -3,8 +3,7 @@
 //! One line of a dump with offsets.
 
 use super::{endian, group::Group};
-use crate::capture::lines::split_hex;
-use crate::capture::paste::Endian;
+use crate::{capture::paste::Endian, text::lines::split_hex};
 
 /// The widest row that `xxd` prints.
 const MAX_WIDTH: usize = 256;

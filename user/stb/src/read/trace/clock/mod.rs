@@ -11,65 +11,22 @@ mod pair;
 mod pins;
 mod place;
 mod stamps;
+mod time;
 
 use std::ops::Range;
 
+pub use crate::model::entry::advance;
 pub use in_sleep::InSleep;
 pub use interval::Interval;
 pub(crate) use pair::{RTC_UNDER_NS, SKEW_NS};
 pub(crate) use pins::pin;
 pub use pins::Pin;
-pub use stamps::advance;
-pub(crate) use stamps::may_have_restarted;
+pub use time::Time;
 
 use crate::{read::trace::steps, Basis, Duration, Step};
 use pair::PinPair;
 use place::{PinnedRun, Placer};
 use stamps::Stamps;
-
-/// When an entry was written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Time {
-    /// Nanoseconds since the first entry that has a known time.
-    Known(u64),
-    /// Nanoseconds since the start of its segment, if no gap in it hides a wrap.
-    Local(u64),
-    /// Its wrap count, or its side of a sleep, cannot be shown.
-    Unknown,
-}
-
-impl Time {
-    const LOCAL: u64 = 1 << 63;
-    const UNKNOWN: u64 = u64::MAX;
-    const LATEST: u64 = Self::LOCAL - 2;
-
-    /// The time on the timeline, in nanoseconds.
-    pub fn known(self) -> Option<u64> {
-        match self {
-            Self::Known(ns) => Some(ns),
-            _ => None,
-        }
-    }
-
-    /// Half the size, for a column of millions.
-    #[inline]
-    fn pack(self) -> u64 {
-        match self {
-            Self::Known(ns) => ns.min(Self::LATEST),
-            Self::Local(ns) => ns.min(Self::LATEST) | Self::LOCAL,
-            Self::Unknown => Self::UNKNOWN,
-        }
-    }
-
-    #[inline]
-    fn unpack(packed: u64) -> Self {
-        match packed {
-            Self::UNKNOWN => Self::Unknown,
-            Self::LOCAL.. => Self::Local(packed - Self::LOCAL),
-            _ => Self::Known(packed),
-        }
-    }
-}
 
 /// The rate of the trace's clock.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,22 +4,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::read::trace::steps::{anchor_parts, linux_moment};
-
-/// The ticks from one stamp to the next, through a wrap if need be; `None` if the clock fell.
-///
-/// A lower stamp is a wrap only if that makes the step less than half the clock's range.
-#[inline]
-pub fn advance(from: u32, to: u32) -> Option<u32> {
-    let step = to.wrapping_sub(from);
-    (to >= from || step < 1 << 31).then_some(step)
-}
-
-/// Whether a stamp is lower than the one before, by more than a wrap between close entries gives.
-/// A restart from the upper half of the range looks like a wrap after a long silence.
-pub(crate) fn may_have_restarted(from: u32, to: u32) -> bool {
-    to < from && to.wrapping_sub(from) >= 1 << 26
-}
+use crate::{
+    model::entry::advance,
+    read::trace::steps::{anchor_parts, linux_moment},
+};
 
 /// The entries whose second word is no stamp: a few in a row that jump away from a clock
 /// which then carries on as if they were not there. Records of several words leave such entries.

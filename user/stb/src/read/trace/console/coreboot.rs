@@ -12,7 +12,7 @@
 //! ```
 
 use super::Warning;
-use crate::capture::lines::{lines, split_hex};
+use crate::text::lines::{lines, split_hex};
 
 const HEADING: &str = "Available Smart Trace Buffer data";
 const NO_DATA: &str = "No Smart Trace Buffer Data available";

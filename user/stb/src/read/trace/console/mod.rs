@@ -4,20 +4,11 @@
 
 pub mod coreboot;
 pub mod port80;
+mod warning;
+
+pub use warning::Warning;
 
 /// Whether `text` says that it is one of these logs, so that its numbers are no hex dump.
 pub(crate) fn is_labelled(text: &str) -> bool {
     coreboot::parse(text).is_some() || text.lines().any(port80::starts_history)
-}
-
-/// Something that a console log lacks. Lines count from 1.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // Each message documents its variant.
-pub enum Warning {
-    #[error("coreboot's dump lacks {entries} entries, the first before line {line}")]
-    MissingRows { line: usize, entries: usize },
-    #[error("line {line} breaks off in the middle of a code, which was left out")]
-    BrokenLine { line: usize },
-    #[error("the port-80 history at line {line} is cut short: its newest codes are missing")]
-    CutHistory { line: usize },
 }

@@ -12,8 +12,12 @@
 use std::collections::BTreeSet;
 
 use super::Warning;
-use crate::capture::lines::{lines, split_hex, Line};
-use crate::read::trace::entry::has_known_prefix;
+use crate::{
+    model::entry::has_known_prefix,
+    text::lines::{lines, split_hex, Line},
+};
+
+pub use crate::model::error::AmbiguousList;
 
 /// What stands before a single code, and the numbers of digits that a whole one has.
 const LABELS: [(&str, &[usize]); 7] = [
@@ -48,14 +52,6 @@ pub struct Log {
     /// What is missing.
     pub warnings: Vec<Warning>,
 }
-
-/// Rows of hex numbers with nothing to say what they are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "these numbers have no offsets, no known codes and no rising timestamps; if they are a \
-     dump of a trace give --hex-list dump, and if a port-80 log, --hex-list postcodes"
-)]
-pub struct AmbiguousList;
 
 /// Reads `text`, or returns `None` if it is no port-80 log. `confirmed` says that a plain list
 /// of numbers is one.

@@ -10,13 +10,13 @@ use html5gum::{DefaultEmitter, Token, Tokenizer};
 use memchr::{memchr2_iter, memchr_iter};
 use regex::{Captures, Regex};
 
-use super::paste::Layer;
+use crate::model::wrapping::Layer;
 
 /// A table with fewer columns only lays out text, such as a log beside its line numbers.
 const MIN_COLUMNS: usize = 4;
 
 /// What was removed from `text`, and what is left. `None` if it has no markup.
-pub(super) fn remove(text: &str) -> Option<(Layer, String)> {
+pub(crate) fn remove(text: &str) -> Option<(Layer, String)> {
     if is_page(text) {
         return Some((Layer::Html, page(text)));
     }
@@ -24,7 +24,7 @@ pub(super) fn remove(text: &str) -> Option<(Layer, String)> {
 }
 
 /// Whether `text` is HTML throughout.
-pub(super) fn is_page(text: &str) -> bool {
+pub(crate) fn is_page(text: &str) -> bool {
     let tags = ["<!doctype html", "<html", "<head", "<body", "<table"];
     tags.iter().any(|tag| begins(text, tag))
         || ((begins(text, "<div") || begins(text, "<p>")) && text.contains("<br"))

@@ -4,6 +4,8 @@
 
 use std::cmp::Reverse;
 
+use crate::{Capture, Kind, Part};
+
 /// The logs that a syslog daemon writes. Other numbered files may be from different machines.
 const LOGS: [&str; 6] = [
     "kern.log",
@@ -41,4 +43,29 @@ pub(crate) fn split(path: &str) -> Option<(&str, Age)> {
     };
     LOGS.contains(&log.rsplit('/').next()?)
         .then_some((log, age))
+}
+
+impl Capture {
+    /// The files of each kernel log, oldest first. Rotation and pstore spread one over several.
+    pub fn logs(&self) -> Vec<Vec<&Part>> {
+        #[derive(PartialEq, Eq, Hash)]
+        enum Key<'a> {
+            Pstore,
+            Rotated(&'a str),
+            Alone(usize),
+        }
+        let mut logs = indexmap::IndexMap::<_, Vec<&Part>>::new();
+        for (place, part) in self.parts_of(Kind::KernelLog).enumerate() {
+            let key = match split(&part.name) {
+                _ if part.is_pstore() => Key::Pstore,
+                Some((log, _)) => Key::Rotated(log),
+                None => Key::Alone(place),
+            };
+            logs.entry(key).or_default().push(part);
+        }
+        for files in logs.values_mut() {
+            files.sort_by_key(|part| split(&part.name).map(|(_, age)| age));
+        }
+        logs.into_values().collect()
+    }
 }

@@ -4,12 +4,9 @@
 
 use bytes::Bytes;
 
+use super::stream::{Stream, PIECE};
 use crate::{
-    capture::{
-        paste::Layer,
-        rotation,
-        stream::{Stream, PIECE},
-    },
+    capture::paste::Layer,
     model::identity::{Identity, Tags},
     Error, Id, Kind, WordOrder,
 };
@@ -129,29 +126,6 @@ impl Capture {
             part.name = format!("{name} ({number})");
         }
         self.parts.push(part);
-    }
-
-    /// The files of each kernel log, oldest first. Rotation and pstore spread one over several.
-    pub fn logs(&self) -> Vec<Vec<&Part>> {
-        #[derive(PartialEq, Eq, Hash)]
-        enum Key<'a> {
-            Pstore,
-            Rotated(&'a str),
-            Alone(usize),
-        }
-        let mut logs = indexmap::IndexMap::<_, Vec<&Part>>::new();
-        for (place, part) in self.parts_of(Kind::KernelLog).enumerate() {
-            let key = match rotation::split(&part.name) {
-                _ if part.is_pstore() => Key::Pstore,
-                Some((log, _)) => Key::Rotated(log),
-                None => Key::Alone(place),
-            };
-            logs.entry(key).or_default().push(part);
-        }
-        for files in logs.values_mut() {
-            files.sort_by_key(|part| rotation::split(&part.name).map(|(_, age)| age));
-        }
-        logs.into_values().collect()
     }
 
     /// Follows from the evidence alone, whatever its names, order and wrapping. `None` if a log is

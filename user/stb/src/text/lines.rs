@@ -8,7 +8,7 @@ macro_rules! loggers_date {
         r"(?:[A-Z][a-z]{2} +\d+ |\d{4}-\d\d-\d\dT)\d\d:\d\d:\d\d"
     };
 }
-pub(super) use loggers_date;
+pub(crate) use loggers_date;
 
 /// A line that is not blank, without the space around it.
 #[derive(Clone, Copy)]
@@ -86,4 +86,21 @@ impl Extent {
         let above = lines(text).take_while(|line| line.number < self.first);
         above.last().map_or("", |line| line.text)
     }
+}
+
+/// `line` without the marks of a quotation in mail, or of a fence in Markdown.
+pub fn unquote(mut line: &str) -> &str {
+    while let Some(rest) = line.trim_ascii_start().strip_prefix('>') {
+        line = rest.strip_prefix(' ').unwrap_or(rest);
+    }
+    let start = line.trim_ascii_start();
+    if start.starts_with("```") || start.starts_with("~~~") {
+        // In chats, the first line shares the fence's. Otherwise a language's name may.
+        line = start.trim_start_matches(['`', '~']);
+        let name = line.trim_ascii();
+        if name.len() < 16 && name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'-') {
+            return "";
+        }
+    }
+    line.strip_suffix("```").unwrap_or(line)
 }

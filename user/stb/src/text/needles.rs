@@ -36,13 +36,13 @@ struct Needle {
 
 /// A place within a needle.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Found {
+pub(crate) struct Found {
     pub at: usize,
     pub is_marked: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Search {
+pub(crate) struct Search {
     /// The marked ones come first, and the number says how many they are.
     short: Option<(AhoCorasick, usize)>,
     /// 1 for each hash that a probe has, and else 0.
@@ -131,13 +131,13 @@ impl Needles {
     }
 
     /// The search for any text, which is built once. `None` if any line may hold a needle.
-    pub(super) fn search(&self) -> Option<&Search> {
+    pub(crate) fn search(&self) -> Option<&Search> {
         let build = || Search::new(&self.all, |_| 0);
         self.untuned.get_or_init(build).as_ref()
     }
 
     /// A quicker one for text like `sample`: it goes by the words that are rarest there.
-    pub(super) fn tuned_to(&self, sample: &[u8]) -> Option<Search> {
+    pub(crate) fn tuned_to(&self, sample: &[u8]) -> Option<Search> {
         let mut counts = vec![0; HASHES];
         for bytes in sample.windows(WORD) {
             counts[hash(word(bytes))] += 1;

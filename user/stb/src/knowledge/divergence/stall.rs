@@ -9,26 +9,11 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use rustc_hash::FxHashMap;
 
-use super::{source_of, vocabulary::Vocabulary, Run};
-use crate::read::trace::clock::may_have_restarted;
+use super::{run::source_of, vocabulary::Vocabulary, Run};
+use crate::model::{divergence::Stall, entry::may_have_restarted};
 
 /// How many of a source's last steps fix its place in a good cycle, where a code occurs twice.
 const CONTEXT: usize = 8;
-
-/// The first required step that an unfinished cycle lacks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Stall {
-    /// The index of the entry with `last_code`.
-    pub last_index: usize,
-    /// The stalled source's last code. If it wrote none in this cycle, the last of any source.
-    #[serde(serialize_with = "super::lead::hex")]
-    pub last_code: u32,
-    /// The required code that the source should have written next.
-    #[serde(serialize_with = "super::lead::hex")]
-    pub expected_code: u32,
-    /// In how many good cycles it did.
-    pub followed: usize,
-}
 
 /// A source's required steps in one good cycle: each code, and its place among all the sources'.
 type Path = Vec<(u32, usize)>;

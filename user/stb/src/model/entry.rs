@@ -126,3 +126,18 @@ impl Iterator for Entries<'_> {
 pub(crate) fn has_known_prefix(word: u32) -> bool {
     matches!(word >> 24, 0xb0 | 0xba | 0xc6 | 0xea | 0xed | 0xee)
 }
+
+/// The ticks from one stamp to the next, through a wrap if need be; `None` if the clock fell.
+///
+/// A lower stamp is a wrap only if that makes the step less than half the clock's range.
+#[inline]
+pub fn advance(from: u32, to: u32) -> Option<u32> {
+    let step = to.wrapping_sub(from);
+    (to >= from || step < 1 << 31).then_some(step)
+}
+
+/// Whether a stamp is lower than the one before, by more than a wrap between close entries gives.
+/// A restart from the upper half of the range looks like a wrap after a long silence.
+pub(crate) fn may_have_restarted(from: u32, to: u32) -> bool {
+    to < from && to.wrapping_sub(from) >= 1 << 26
+}

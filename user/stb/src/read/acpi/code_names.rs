@@ -4,8 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Confidence, Names, Pattern, Rule};
-use crate::read::acpi::{Acpi, Call};
+use crate::{
+    knowledge::names::{Confidence, Names, Pattern, Rule},
+    read::acpi::{Acpi, Call},
+};
 
 /// The most calls that a code's name lists, and the most that its description does.
 const MAX_NAMED: usize = 2;
@@ -25,7 +27,7 @@ impl Names {
             }
         }
         let own = writers.iter().map(|(&code, writers)| rule(code, writers));
-        Self::with_tables([own.collect()].into_iter().chain(self.own_tables.clone()))
+        self.over(own.collect())
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{source_of, Run};
+use super::{run::source_of, Run};
 use crate::abi::{LINUX_CHECK, LINUX_PREPARE, LINUX_RESTORE};
 
 /// A code in this share of the good cycles is required.

@@ -10,11 +10,11 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::{
-    elapsed, source_of,
+    run::{elapsed, source_of},
     vocabulary::{Step, Vocabulary},
     Run,
 };
-use crate::abi::LINUX_CHECK;
+use crate::{abi::LINUX_CHECK, model::divergence::SlowStep};
 
 /// A step seen less often has no usual time.
 const MIN_SAMPLES: usize = 5;
@@ -28,32 +28,6 @@ const MIN_SHARE: f64 = 0.01;
 const MIN_TICKS: f64 = 16.0;
 /// Below this ratio it must also cost more than whole good cycles vary by.
 const PLAIN_RATIO: f64 = 8.0;
-
-/// A step that took far longer than in good cycles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct SlowStep {
-    /// The index of the entry with `from_code`.
-    pub from_index: usize,
-    /// The index of the entry with `to_code`.
-    pub to_index: usize,
-    /// The source's previous code, or the cycle's first.
-    #[serde(serialize_with = "super::lead::hex")]
-    pub from_code: u32,
-    /// The code that came late.
-    #[serde(serialize_with = "super::lead::hex")]
-    pub to_code: u32,
-    /// How long it took.
-    pub ticks: u32,
-    /// The median in good cycles. `None` if they give no time for this step, and it shows only by
-    /// holding up one for which they do; it then runs from the last step of any source.
-    pub usual_ticks: Option<u32>,
-}
-
-impl SlowStep {
-    fn excess(&self) -> u32 {
-        self.ticks - self.usual_ticks.unwrap_or(0)
-    }
-}
 
 /// The codes at the two ends of a step.
 type Ends = (u32, u32);

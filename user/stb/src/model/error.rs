@@ -2,6 +2,8 @@
 
 //! Why an input cannot be decoded.
 
+use super::{archive, product::Product, wrapping};
+
 /// Why an input cannot be decoded. The messages name `stbread`'s flags where one helps.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -20,16 +22,16 @@ pub enum Error {
     OtherEncoding,
     /// The input is something that `stbread` has made of the evidence.
     #[error("this is {0} that stbread wrote; give what it was made from")]
-    Derived(crate::Product),
+    Derived(Product),
     /// What the input was sent in cannot be removed.
     #[error(transparent)]
-    Wrapping(#[from] crate::capture::paste::Error),
+    Wrapping(#[from] wrapping::Error),
     /// Nothing can be taken from a bundle or a tar archive.
     #[error(transparent)]
-    Archive(#[from] crate::capture::bundle::Error),
+    Archive(#[from] archive::Error),
     /// A list of numbers may be a dump or a port-80 log.
     #[error(transparent)]
-    AmbiguousList(#[from] crate::read::trace::console::port80::AmbiguousList),
+    AmbiguousList(#[from] AmbiguousList),
     /// Nothing in the input looks like entries.
     #[error(
         "this does not look like a trace: neither column of words rises like a clock \
@@ -108,7 +110,7 @@ impl Error {
 
     /// Whether the input is sound, but a bundle came before it. To go on would hide its sleeps.
     pub fn is_second_bundle(&self) -> bool {
-        *self.cause() == Self::Archive(crate::capture::bundle::Error::Second)
+        *self.cause() == Self::Archive(archive::Error::Second)
     }
 
     pub(crate) fn in_part(self, part: &str) -> Self {
@@ -118,3 +120,11 @@ impl Error {
         }
     }
 }
+
+/// Rows of hex numbers with nothing to say what they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "these numbers have no offsets, no known codes and no rising timestamps; if they are a \
+     dump of a trace give --hex-list dump, and if a port-80 log, --hex-list postcodes"
+)]
+pub struct AmbiguousList;

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Bytes become text here, and text loses its control characters.
+//! Turns bytes into text, and cleans, splits and searches it.
+
+pub(crate) mod lines;
+pub(crate) mod markup;
+pub(crate) mod needles;
 
 use std::borrow::Cow;
 

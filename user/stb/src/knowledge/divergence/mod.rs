@@ -16,37 +16,16 @@
 //! assert_eq!((stall.last_code, stall.expected_code), (0x7100_0010, 0x7100_0020));
 //! ```
 
-pub(crate) mod lead;
 pub(crate) mod profile;
+mod run;
 mod slow;
 mod stall;
 pub(crate) mod steps;
 mod vocabulary;
 
-pub use lead::Divergence;
-pub use slow::SlowStep;
-pub use stall::Stall;
+pub use crate::model::divergence::{Divergence, SlowStep, Stall};
+pub use run::Run;
 pub(crate) use vocabulary::is_evidence;
-
-use crate::abi::LINUX_CHECK;
-
-/// The entries of one cycle, from Linux's prepare on.
-#[derive(Clone, Copy, Debug)]
-pub struct Run<'a> {
-    /// The index of the first entry in its trace.
-    pub first_index: usize,
-    /// Each entry's postcode.
-    pub codes: &'a [u32],
-    /// Each entry's timestamp, if the trace has them.
-    pub ticks: Option<&'a [u32]>,
-}
-
-impl Run<'_> {
-    /// Whether it can be learned from. One that turned back before its first check cannot.
-    fn is_usable(&self) -> bool {
-        self.codes.len() <= Baseline::MAX_ENTRIES && self.codes.contains(&LINUX_CHECK)
-    }
-}
 
 /// What a machine's good cycles look like.
 #[derive(Debug)]
@@ -61,8 +40,6 @@ impl Baseline {
     pub const MIN_CYCLES: usize = 3;
     /// More would add time and little else.
     pub(crate) const MAX_CYCLES: usize = 64;
-    /// A longer run is a flood, not a sequence.
-    const MAX_ENTRIES: usize = 1 << 16;
 
     /// Learns from the last of the `good` cycles, unless they are too few.
     pub fn learn(good: &[Run<'_>]) -> Option<Self> {
@@ -78,6 +55,24 @@ impl Baseline {
         })
     }
 
+    /// How `run` differs from the good cycles, if it does. Only an unfinished one can have stalled.
+    pub fn divergence(&self, run: Run<'_>, finished: bool) -> Option<Divergence> {
+        let stall = (!finished).then(|| self.stall(run)).flatten();
+        let slow_steps = self.slow_steps(run);
+        let (last_code, expected_code) = match (stall, slow_steps.first()) {
+            (Some(stall), _) => (stall.last_code, stall.expected_code),
+            (None, Some(step)) if finished => (step.from_code, step.to_code),
+            _ => return None,
+        };
+        Some(Divergence {
+            last_code,
+            expected_code,
+            baseline_cycles: self.paths.cycles,
+            stall,
+            slow_steps,
+        })
+    }
+
     /// The first required step that the unfinished cycle `run` lacks.
     pub fn stall(&self, run: Run<'_>) -> Option<Stall> {
         self.paths.stall(&self.vocabulary, run)
@@ -87,13 +82,4 @@ impl Baseline {
     pub fn slow_steps(&self, run: Run<'_>) -> Vec<SlowStep> {
         self.timing.slow_steps(&self.vocabulary, run)
     }
-}
-
-fn source_of(code: u32) -> usize {
-    (code >> 24) as usize
-}
-
-/// The ticks from one stamp to a later one, unless the clock fell.
-fn elapsed(from: u32, to: u32) -> Option<u32> {
-    Some(to.wrapping_sub(from)).filter(|&ticks| ticks < 1 << 31)
 }

@@ -7,9 +7,8 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    elapsed,
+    run::{elapsed, source_of},
     slow::find_sleeps,
-    source_of,
     vocabulary::{Step, Vocabulary},
     Baseline, Run,
 };
