@@ -23,6 +23,8 @@
 //!
 //! To walk entries without copying them, use [`Dump`], [`Snapshot`] or [`Entries`].
 
+#![warn(unnameable_types)]
+
 #[path = "../../../kmod/abi.rs"]
 pub mod abi;
 mod analyse;

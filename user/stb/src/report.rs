@@ -9,7 +9,7 @@ use crate::{
     knowledge::names::{Generation, Names},
     model::{identity::Identity, Cycle, Finding, GoodCycle, Id, Observation, Severity},
     read::{acpi::Acpi, ftrace::Ftrace, log::Log, postmortem::PreviousBoot, setup::Setup},
-    Reference, Timeline,
+    Timeline,
 };
 
 /// What happened in each sleep, and why.
@@ -75,12 +75,6 @@ impl Report {
         let errors = self.findings.iter();
         let errors = errors.filter(|it| it.severity == Severity::Error);
         errors.flat_map(|it| &it.cycles).copied().collect()
-    }
-
-    /// Its good cycles, to hold other captures against. Messages call it `name`.
-    pub fn reference(&self, name: &str) -> Reference {
-        let soc = self.timeline.soc().map(|soc| soc.name());
-        Reference::new(name, soc, self.good_cycles())
     }
 
     /// The entries of the cycles that went well, to keep as a [`baseline`](crate::baseline).

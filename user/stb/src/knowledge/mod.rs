@@ -59,7 +59,7 @@ impl Knowledge {
     }
 }
 
-/// The good cycles of other captures from one kind of SoC; see [`crate::Report::reference`].
+/// The good cycles of other captures from one kind of SoC; see [`crate::fleet::references`].
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub(crate) name: String,

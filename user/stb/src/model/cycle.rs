@@ -90,7 +90,7 @@ impl Cycle {
     }
 
     /// Whether it came up again without a sleep, by an abort or as a dry run.
-    pub fn turned_back(&self) -> bool {
+    pub(crate) fn turned_back(&self) -> bool {
         self.outcome == Outcome::Aborted || self.is_dry_run
     }
 

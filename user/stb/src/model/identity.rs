@@ -107,7 +107,7 @@ impl Identity {
     }
 
     /// The tags, as `build=7, unit=a`.
-    pub fn tags_in_words(&self) -> Option<String> {
+    pub(crate) fn tags_in_words(&self) -> Option<String> {
         let each = self.tags.iter().map(|(key, it)| format!("{key}={it}"));
         each.reduce(|a, b| format!("{a}, {b}"))
     }

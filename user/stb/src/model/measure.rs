@@ -58,7 +58,7 @@ impl Measure {
     }
 
     /// The reverse of [`Self::name`].
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
         let others = [
             Self::Suspend,
             Self::Asleep,

@@ -27,7 +27,7 @@ pub enum CycleKind {
 
 impl CycleKind {
     /// Whether it is a suspend-to-idle, or nothing shows that it is not.
-    pub fn may_be_s2idle(self) -> bool {
+    pub(crate) fn may_be_s2idle(self) -> bool {
         matches!(self, Self::S2idle | Self::Suspend)
     }
 }

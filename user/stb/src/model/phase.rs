@@ -82,7 +82,7 @@ impl Phase {
     }
 
     /// Whether devices' callbacks run in it.
-    pub fn calls_devices(self) -> bool {
+    pub(crate) fn calls_devices(self) -> bool {
         self.name().starts_with("dpm_")
     }
 

@@ -72,7 +72,7 @@ impl<'a> Event<'a> {
     }
 
     /// The date on its line.
-    pub fn date(self) -> Option<Date> {
+    pub(crate) fn date(self) -> Option<Date> {
         self.extra()?.dating?.date(self.packed()?.stamp_us())
     }
 

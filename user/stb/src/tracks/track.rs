@@ -140,7 +140,7 @@ pub struct Track {
 
 impl Track {
     /// The ids of its instants or spans.
-    pub fn event_ids(&self) -> Range<EventId> {
+    pub(crate) fn event_ids(&self) -> Range<EventId> {
         self.first_event..self.first_event + self.label.len()
     }
 }

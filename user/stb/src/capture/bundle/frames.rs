@@ -38,7 +38,7 @@ pub(super) fn are_signed(bytes: &[u8]) -> bool {
 }
 
 /// Whether `head`, the first few KiB of a file, is the start of a bundle.
-pub fn is_start(head: &[u8]) -> bool {
+pub(crate) fn is_start(head: &[u8]) -> bool {
     head.starts_with(MAGIC) && are_signed(head)
 }
 

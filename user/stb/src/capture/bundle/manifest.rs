@@ -9,7 +9,7 @@ pub const MANIFEST: &str = "manifest.json";
 /// The copy that ends the archive.
 pub const SPARE_MANIFEST: &str = ".manifest.json";
 /// Raised only by a change that older readers would misread.
-pub const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 const FORMAT: &str = "stbread-bundle";
 

@@ -29,8 +29,8 @@ mod write;
 mod zip;
 
 pub use crate::model::archive::Error;
-pub use frames::is_start;
-pub use manifest::{is_manifest, About, MANIFEST, SPARE_MANIFEST, VERSION};
+pub(crate) use frames::is_start;
+pub use manifest::{is_manifest, About, MANIFEST, SPARE_MANIFEST};
 pub(crate) use read::Archive;
 pub use write::{write, Source};
 

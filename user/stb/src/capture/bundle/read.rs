@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{
     frames,
-    manifest::{self, Manifest, SPARE_MANIFEST},
+    manifest::{self, Manifest, SPARE_MANIFEST, VERSION},
     tar::{self, File},
-    zip, ENDING, MANIFEST, VERSION,
+    zip, ENDING, MANIFEST,
 };
 use crate::{
     capture::{folders, paste, sos},

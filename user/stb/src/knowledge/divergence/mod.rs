@@ -37,7 +37,7 @@ pub struct Baseline {
 
 impl Baseline {
     /// With fewer good cycles, a required step cannot be told from chance.
-    pub const MIN_CYCLES: usize = 3;
+    pub(crate) const MIN_CYCLES: usize = 3;
     /// More would add time and little else.
     pub(crate) const MAX_CYCLES: usize = 64;
 
@@ -56,7 +56,7 @@ impl Baseline {
     }
 
     /// How `run` differs from the good cycles, if it does. Only an unfinished one can have stalled.
-    pub fn divergence(&self, run: Run<'_>, finished: bool) -> Option<Divergence> {
+    pub(crate) fn divergence(&self, run: Run<'_>, finished: bool) -> Option<Divergence> {
         let stall = (!finished).then(|| self.stall(run)).flatten();
         let slow_steps = self.slow_steps(run);
         let (last_code, expected_code) = match (stall, slow_steps.first()) {

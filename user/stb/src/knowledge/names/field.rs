@@ -48,7 +48,7 @@ impl Field {
     }
 
     /// The bits that the field takes up.
-    pub fn mask(&self) -> u32 {
+    pub(crate) fn mask(&self) -> u32 {
         self.mask
     }
 

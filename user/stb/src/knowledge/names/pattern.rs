@@ -66,7 +66,7 @@ pub struct Pattern {
 
 impl Pattern {
     /// One code.
-    pub const fn exact(code: u32) -> Self {
+    pub(crate) const fn exact(code: u32) -> Self {
         Self {
             first: code,
             last: code,

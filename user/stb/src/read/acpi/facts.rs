@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 
 /// What one machine's tables say about its sleep. `None` means that they do not settle it.
 ///
-/// A path has no padding: `\_SB.PCI0.GPP0`. [`plain_path`] brings one from sysfs into that form.
+/// A path has no padding: `\_SB.PCI0.GPP0`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Acpi {
     /// Whether the FADT says that suspend-to-idle saves as much as S3.
@@ -377,7 +377,7 @@ impl Serialize for Hex {
 }
 
 /// A path without the padding that sysfs and the log show: `\_SB_.PEP_` becomes `\_SB.PEP`.
-pub fn plain_path(path: &str) -> String {
+pub(crate) fn plain_path(path: &str) -> String {
     let segments = path.trim().trim_start_matches('\\').split('.');
     format!("\\{}", segments.map(unpadded).collect::<Vec<_>>().join("."))
 }

@@ -21,9 +21,10 @@ mod term;
 mod value;
 mod walk;
 
+pub(crate) use facts::plain_path;
 pub use facts::{
-    plain_path, Acpi, Call, Constraint, Delay, Device, Direction, GpioInterrupt, Hex, Ivrs,
-    IvrsDevice, Lps0, Postcode, Trigger, Undefined, Uuid,
+    Acpi, Call, Constraint, Delay, Device, Direction, GpioInterrupt, Hex, Ivrs, IvrsDevice, Lps0,
+    Postcode, Trigger, Undefined, Uuid,
 };
 use namespace::{Namespace, ROOT};
 use parse::Fault;

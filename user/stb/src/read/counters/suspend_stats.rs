@@ -69,7 +69,7 @@ impl SuspendStats {
     }
 
     /// `None` unless `text` has values of it. Of two readings, the later counts.
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let (mut stats, mut is_sure) = (Self::default(), false);
         let mut heading = None;
         for (line, content) in (1..).zip(text.lines()) {
@@ -118,7 +118,7 @@ impl SuspendStats {
     }
 
     /// How many failures it counts, on either side.
-    pub fn failures(&self) -> u64 {
+    pub(crate) fn failures(&self) -> u64 {
         let counted = self
             .failed_resume
             .iter()

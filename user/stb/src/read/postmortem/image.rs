@@ -59,7 +59,7 @@ impl<'a> Image<'a> {
     }
 
     /// The SoC, if this release knows it.
-    pub fn soc(&self) -> Option<Soc> {
+    pub(crate) fn soc(&self) -> Option<Soc> {
         Soc::identify(SocId {
             root: self.header.root,
             family: self.header.family,

@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Raised only by a change that older readers would misread.
-pub const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 /// Entries that the hardware's FIFO holds.
 pub const FIFO_ENTRIES: usize = 2048;

@@ -147,7 +147,7 @@ impl Header {
     }
 
     /// The offset of the oldest entry in the ring.
-    pub fn oldest(&self) -> usize {
+    pub(crate) fn oldest(&self) -> usize {
         match u64::from(self.ring_len) {
             len if len > 0 && self.pushed > len => (self.pushed % len) as usize,
             _ => 0,
@@ -155,7 +155,7 @@ impl Header {
     }
 
     /// The SoC, if this release knows it.
-    pub fn soc(&self) -> Option<Soc> {
+    pub(crate) fn soc(&self) -> Option<Soc> {
         Soc::identify(SocId {
             root: self.root,
             family: self.family,

@@ -25,7 +25,7 @@ pub struct Rate {
 
 impl Rate {
     /// `failed` of `cycles`.
-    pub fn new(failed: usize, cycles: usize) -> Self {
+    pub(crate) fn new(failed: usize, cycles: usize) -> Self {
         let (n, is_known) = (cycles as f64, cycles > 0);
         let rate = failed as f64 / n;
         let middle = (rate + Z * Z / (2.0 * n)) / (1.0 + Z * Z / n);

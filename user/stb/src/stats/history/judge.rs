@@ -153,7 +153,7 @@ impl Record {
     }
 
     /// Whether it is about a boot that ended awake, because the battery had run out.
-    pub fn ran_empty(&self) -> bool {
+    pub(crate) fn ran_empty(&self) -> bool {
         let summary = self.summary.as_deref().unwrap_or_default();
         let says_so = summary.starts_with(DIED_EMPTY);
         self.event == Event::RanEmpty || (self.event == Event::NoShutdown && says_so)

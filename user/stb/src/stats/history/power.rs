@@ -50,7 +50,7 @@ pub struct Drain {
 
 impl Drain {
     /// The night that percentages are given for.
-    pub const NIGHT_HOURS: f64 = 8.0;
+    pub(crate) const NIGHT_HOURS: f64 = 8.0;
 
     /// What a night would cost at this rate.
     pub fn percent_per_night(self) -> Option<f64> {
@@ -80,7 +80,7 @@ pub enum NoDrain {
     OnAc,
     /// A battery was put in or taken out.
     BatteriesChanged,
-    /// Under [`Power::SHORTEST`], or the gauge did not move.
+    /// The time was too short, or the gauge did not move.
     TooShort,
 }
 
@@ -102,7 +102,7 @@ impl Battery {
 
 impl Power {
     /// In a shorter sleep, the gauge's steps and the seconds awake at each end outweigh the drain.
-    pub const SHORTEST: Duration = Duration::from_secs(600);
+    pub(crate) const SHORTEST: Duration = Duration::from_secs(600);
     /// At this percentage, a battery that was flat has only been on the charger for the boot.
     const EMPTY_PERCENT: f64 = 5.0;
     /// The drain that is assumed of a machine whose own is not known yet.
@@ -158,7 +158,7 @@ impl Power {
     }
 
     /// How full the batteries are together.
-    pub fn percent(&self) -> Option<f64> {
+    pub(crate) fn percent(&self) -> Option<f64> {
         let (held, full) = self.watt_hours()?;
         Some(100.0 * held / full?)
     }

@@ -38,7 +38,7 @@ pub struct Spread {
 
 impl Spread {
     /// With fewer samples, a change cannot be told from noise.
-    pub const MIN_SAMPLES: usize = 3;
+    pub(crate) const MIN_SAMPLES: usize = 3;
 
     /// Each sample is a value and its cycle's place and id.
     pub(crate) fn of(mut samples: Vec<(f64, (usize, usize))>, unit: Unit) -> Option<Self> {

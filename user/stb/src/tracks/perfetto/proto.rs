@@ -102,7 +102,7 @@ pub struct TrackEvent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enumeration)]
-pub enum Type {
+pub(super) enum Type {
     Unspecified = 0,
     SliceBegin = 1,
     SliceEnd = 2,
