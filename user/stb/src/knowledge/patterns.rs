@@ -49,7 +49,7 @@ pub(crate) enum Condition {
 /// What a message tells of the wake, or of a callback.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Cue {
+pub(crate) enum Notice {
     Irq,
     Gpio,
     Source,
@@ -97,7 +97,7 @@ pub(crate) struct Pattern {
     pub program: bool,
     pub late: Option<u64>,
     pub when: Option<Condition>,
-    pub cue: Option<Cue>,
+    pub notice: Option<Notice>,
 }
 
 /// A phase that lies between two marks.
@@ -117,7 +117,7 @@ pub(crate) struct Statement {
     pub us: Option<u64>,
     pub outcome: Option<Outcome>,
     pub callback: Option<Callback>,
-    /// What its cue is about.
+    /// What its notice is about.
     pub what: Option<Arc<str>>,
     /// The parent of a device that is being called.
     pub parent: Option<Arc<str>>,

@@ -95,7 +95,7 @@ impl Cycle {
     }
 
     /// Makes it the cycle of one log or ftrace, which may not show what `kind` of sleep it was.
-    pub(crate) fn told_by(
+    pub(crate) fn with_account(
         mut self,
         part: Arc<str>,
         source: Kind,

@@ -285,7 +285,7 @@ impl Draft {
             ..Account::default()
         };
         self.cycle
-            .told_by(self.part, Kind::Ftrace, self.kind, account)
+            .with_account(self.part, Kind::Ftrace, self.kind, account)
     }
 }
 

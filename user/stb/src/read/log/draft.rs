@@ -306,7 +306,7 @@ impl Draft {
             key_lines,
         };
         self.cycle
-            .told_by(self.part, Kind::KernelLog, self.kind, account)
+            .with_account(self.part, Kind::KernelLog, self.kind, account)
     }
 
     /// Gives a figure for two phases to the lesser if the main one is known, else to the main one.

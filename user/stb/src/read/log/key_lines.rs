@@ -4,7 +4,7 @@
 
 use super::event::Event;
 use crate::{
-    knowledge::patterns::{Cue, Stage},
+    knowledge::patterns::{Notice, Stage},
     model::{Callback, KeyLines, Length, Measure, Phase, Side, Task, Unfinished, Work},
 };
 
@@ -37,7 +37,10 @@ impl KeyLinesDraft {
         let edge = pattern.edge.or(of_callback.map(Phase::side));
         let is_up = pattern.stage >= Some(Stage::Up);
         let tells_of_wake = asleep_us.is_some()
-            || matches!(pattern.cue, Some(Cue::Absorbed | Cue::Woke | Cue::Irq));
+            || matches!(
+                pattern.notice,
+                Some(Notice::Absorbed | Notice::Woke | Notice::Irq)
+            );
         let side = match pattern.stage {
             _ if is_up || tells_of_wake => Some(Side::Resume),
             Some(Stage::Entry | Stage::Freeze | Stage::Down) => Some(Side::Suspend),

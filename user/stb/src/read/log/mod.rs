@@ -44,7 +44,7 @@ pub(crate) use tags::TagLine;
 pub(crate) use watch_lines::{WatchLine, WatchMessage};
 
 use crate::{
-    knowledge::patterns::Cue,
+    knowledge::patterns::Notice,
     model::{description::Description, identity::Identity, Cycle, Panic},
     Capture, Error, Kind, Part, Rules,
 };
@@ -128,8 +128,8 @@ impl Log {
                         matches.turn();
                     }
                     if let Some(meaning) = meaning {
-                        let cue = meaning.statement.as_ref().and_then(|it| it.pattern.cue);
-                        let is_undocking = matches!(cue, Some(Cue::Unplugged));
+                        let notice = meaning.statement.as_ref().and_then(|it| it.pattern.notice);
+                        let is_undocking = matches!(notice, Some(Notice::Unplugged));
                         log.undockings.extend(is_undocking.then_some(number));
                         matches.push(line, &meaning.hits);
                     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::event::Event;
 use crate::knowledge::devices::may_be_in_dock;
-use crate::knowledge::patterns::{Condition, Cue, Stage, Statement};
+use crate::knowledge::patterns::{Condition, Notice, Stage, Statement};
 use crate::model::{Citation, Outcome, Phase, Proof, Side, Signal, Unfinished, Wake, SCI_IRQ};
 
 /// More signals than this are a storm, and more open callbacks a log with lines missing.
@@ -84,8 +84,8 @@ impl OutcomeDraft {
                 self.fail(Some(callback.device.clone()), line);
             }
         }
-        if let Some(cue) = pattern.cue {
-            self.follow(cue, event, line);
+        if let Some(notice) = pattern.notice {
+            self.follow(notice, event, line);
         }
         if pattern.stage != Some(Stage::After) {
             self.proof.last = Some(citation);
@@ -148,26 +148,26 @@ impl OutcomeDraft {
         !fired(GPIO_IRQ) && self.wake.signals.iter().any(is_other)
     }
 
-    fn follow(&mut self, cue: Cue, says: &Statement, line: &Citation) {
+    fn follow(&mut self, notice: Notice, says: &Statement, line: &Citation) {
         let what = says.what.as_deref().unwrap_or_default();
         let is_in_use = self.running || (self.woke && self.has_wake_apart_from_gpios());
         let wake = &mut self.wake;
-        let signal = match cue {
+        let signal = match notice {
             // The kernel has room for two interrupts, and prints 0 for a third.
-            Cue::Irq => what.parse().ok().filter(|&irq| irq != 0).map(Signal::Irq),
-            Cue::Gpio => what.parse().ok().map(Signal::Gpio).filter(|_| !is_in_use),
-            Cue::Source => Some(Signal::Source(what.to_owned())),
-            Cue::Ec => Some(Signal::Ec),
-            Cue::Woke => {
+            Notice::Irq => what.parse().ok().filter(|&irq| irq != 0).map(Signal::Irq),
+            Notice::Gpio => what.parse().ok().map(Signal::Gpio).filter(|_| !is_in_use),
+            Notice::Source => Some(Signal::Source(what.to_owned())),
+            Notice::Ec => Some(Signal::Ec),
+            Notice::Woke => {
                 self.woke = true;
                 (!what.is_empty()).then(|| Signal::Acpi(what.to_owned()))
             }
-            Cue::Armed => {
+            Notice::Armed => {
                 wake.signals
                     .retain(|(signal, _)| !matches!(signal, Signal::Gpio(_)));
                 None
             }
-            Cue::Absorbed => {
+            Notice::Absorbed => {
                 wake.absorbed = wake.absorbed.saturating_add(1);
                 wake.absorbed_ec |= wake.signals.iter().any(|(s, _)| *s == Signal::Ec);
                 wake.first_absorbed
@@ -177,11 +177,11 @@ impl OutcomeDraft {
                     .retain(|(s, _)| matches!(s, Signal::Irq(irq) if *irq != SCI_IRQ));
                 None
             }
-            Cue::Asked | Cue::Returned => {
-                self.asked = matches!(cue, Cue::Asked);
+            Notice::Asked | Notice::Returned => {
+                self.asked = matches!(notice, Notice::Asked);
                 None
             }
-            Cue::Absent => {
+            Notice::Absent => {
                 let device = says
                     .what
                     .clone()
@@ -189,19 +189,19 @@ impl OutcomeDraft {
                 self.absent.extend(device.map(|it| (it, line.clone())));
                 None
             }
-            Cue::Unplugged => {
+            Notice::Unplugged => {
                 self.has_unplugged_dock = true;
                 None
             }
-            Cue::NotRestored => {
+            Notice::NotRestored => {
                 self.lost_image = true;
                 None
             }
-            Cue::DryRun => {
+            Notice::DryRun => {
                 self.proof.dry_run = Some(line.clone().into());
                 None
             }
-            Cue::Calling => {
+            Notice::Calling => {
                 if self.proof.unfinished.len() == MAX_UNFINISHED {
                     self.proof.unfinished.remove(0);
                 }

@@ -296,7 +296,7 @@ impl Test {
             outcome: Outcome::Resumed,
             ..Cycle::default()
         };
-        Some(cycle.told_by(
+        Some(cycle.with_account(
             part.clone(),
             Kind::KernelLog,
             Some(CycleKind::S2idle),
