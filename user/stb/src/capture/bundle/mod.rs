@@ -2,7 +2,7 @@
 
 //! A capture on disk: a `.stb.tar.zst` that plain `tar` opens.
 //!
-//! [`Capture::add`](crate::Capture::add) reads one, and [`write`] makes one. Each file in it is a
+//! [`Capture::add`](crate::Capture::add) reads one, and [`write()`] makes one. Each file in it is a
 //! zstd frame of its own, and the manifest comes both first and last, so damage costs only the
 //! parts that it touches. Paths in an archive are compared with the manifest's, and never opened.
 //!

@@ -264,7 +264,9 @@ impl<'a> Line<'a> {
             let dated = date::iso(after_first).filter(|_| first.starts_with(char::is_alphabetic));
             let (stamp, offset, rest) = dated?;
             let (zone, rest) = word(rest);
-            self.zone = Some(array::from_fn(|at| zone.bytes().nth(at).unwrap_or(0)));
+            self.zone = Some(array::from_fn(|at| {
+                zone.as_bytes().get(at).copied().unwrap_or(0)
+            }));
             Some((stamp, offset, rest))
         };
         let (mut stamp, offset, mut rest) = date::iso(self.message)
