@@ -26,7 +26,7 @@ impl Region {
         address: 256 * MIB,
         size: 16 * MIB,
     };
-    /// The same, at an address that needs both words.
+    /// A region of that size, at an address that needs both words.
     pub const HIGH: Self = Self {
         address: FOUR_GIB + 16 * MIB,
         size: 16 * MIB,

@@ -40,7 +40,7 @@ pub struct Log {
     pub requests: Vec<Request>,
     /// Reads and writes of any register.
     pub accesses: u64,
-    /// Those of the Spill-to-DRAM port.
+    /// Reads and writes of the Spill-to-DRAM port's registers.
     pub s2d_accesses: u64,
     /// Breaches of the protocol by the OS. Power-on does not clear them.
     pub violations: Vec<String>,

@@ -59,7 +59,7 @@ const MASKED: &str = "apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.tim
     systemd-udevd-kernel.socket systemd-update-done.service systemd-user-sessions.service
     run-lock.mount systemd-remount-fs.service systemd-machine-id-commit.service";
 
-/// The same goes for these, at each boot and each reload.
+/// Generators that are left out too: they would run at each boot and each reload.
 const GENERATORS: &str =
     "debug fstab getty gpt-auto hibernate-resume rc-local run ssh system-update
     sysv tpm2";

@@ -145,7 +145,7 @@ pub fn build_stbread() -> Result<PathBuf> {
     std::env::var_os("RIG_STBREAD").map_or_else(|| build_in_profile("dev"), |path| Ok(path.into()))
 }
 
-/// The same, as it is installed.
+/// Builds `stbread` in the release profile, as it is installed, and returns its path.
 pub fn build_release_stbread() -> Result<PathBuf> {
     build_in_profile("release")
 }

@@ -209,7 +209,7 @@ impl Guest {
         Ok(stdout)
     }
 
-    /// The same, as text.
+    /// As [`Self::bytes`], but returns text.
     pub fn text(&mut self, script: &str) -> Result<String> {
         Ok(String::from_utf8(self.bytes(script)?)?)
     }
@@ -239,7 +239,7 @@ impl Guest {
         self.replace_qemu(Self::await_boot)
     }
 
-    /// The same in a hibernation, whose script then ends in the boot that restores its image.
+    /// Cuts the power in a hibernation. Its script then ends in the boot that restores the image.
     pub fn cut_power_and_restore(&mut self) -> Result<Output> {
         self.replace_qemu(Self::finish)
     }

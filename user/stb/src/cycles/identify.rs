@@ -20,7 +20,7 @@ pub(crate) struct IdSources<'a> {
     pub timeline: &'a Timeline,
     pub logs: &'a [Log],
     pub identity: Option<&'a Identity>,
-    /// That of the whole capture.
+    /// The id of the whole capture.
     pub id: Option<Id>,
 }
 

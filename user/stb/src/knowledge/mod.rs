@@ -35,7 +35,7 @@ pub struct Knowledge {
     pub rules: Rules,
     /// What postcodes mean.
     pub names: Names,
-    /// Whose postcodes they are, if not those of the SoC that a capture names.
+    /// The SoC generation to name postcodes for, in place of the one that a capture gives.
     pub soc: Option<Generation>,
     /// If there are any, cycles are held against these, and not against each other.
     pub references: Vec<Reference>,

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 /// Where a cycle parted from the good ones.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Divergence {
-    /// That of the stall, or else where the worst slow step began.
+    /// The last code before the stall, or else the code at which the worst slow step began.
     #[serde(serialize_with = "hex")]
     pub last_code: u32,
     /// The code that never came, or else the one that came late.

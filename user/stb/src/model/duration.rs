@@ -166,7 +166,7 @@ impl Durations {
         self.get(wanted)?.us
     }
 
-    /// The same, to the nearest whole one.
+    /// As [`Self::us`], rounded to whole microseconds.
     pub fn whole_us(&self, wanted: impl PartialEq<Measure>) -> Option<u64> {
         self.us(wanted).map(|us| us.round() as u64)
     }

@@ -12,7 +12,7 @@ pub(crate) const DAY: u64 = 86_400 * SECOND;
 pub enum StampClock {
     /// The kernel, at the event, counting from boot. It stops in sleep on some machines.
     Kernel,
-    /// The same clock, which `dmesg` has turned into a date.
+    /// The kernel's clock, which `dmesg` has turned into a date.
     KernelAsDate,
     /// `journalctl -o short-monotonic`: by systemd's version, the kernel's stamp or the
     /// moment at which journald read the line.

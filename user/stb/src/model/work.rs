@@ -68,7 +68,7 @@ pub enum Task {
 pub enum Length {
     /// The stamps on its two lines.
     Stamps,
-    /// The same, if their clock ran in the sleep that lies between them.
+    /// The stamps on its two lines, if their clock ran in the sleep that lies between them.
     StampsAcrossSleep,
     /// The second line states that it has just taken so many microseconds.
     EndsAfter(u64),

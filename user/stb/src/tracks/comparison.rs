@@ -61,7 +61,7 @@ pub struct Comparison<'a> {
 pub struct Peer<'a> {
     /// Its id.
     pub id: usize,
-    /// The same step in the compared cycle and in this one: the last before they part.
+    /// Where the last step that they share lies in the compared cycle, and in this one.
     pub level: [Position; 2],
     /// What this one did next, where the other did not or was late.
     pub expected: Option<Event<'a>>,

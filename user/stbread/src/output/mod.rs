@@ -38,7 +38,7 @@ pub struct Listing<'a> {
     /// The entries to look at, in order; the filter still has its say on each code.
     pub spans: &'a [Range<usize>],
     pub names: &'a Names,
-    /// Whose meanings hold: `--soc`, or else what the capture says.
+    /// The SoC generation to name codes for: `--soc`, or else what the capture says.
     pub soc: Option<Generation>,
     pub filter: &'a Filter,
 }

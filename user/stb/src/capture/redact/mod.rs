@@ -71,7 +71,7 @@ pub struct Redactor {
     /// In the first pass, nothing is written.
     is_learning: bool,
     announced: Announced,
-    /// That of the journal's last record in this part.
+    /// The boot id of the journal's last record in this part.
     last_boot_id: Option<serde_json::Value>,
 }
 

@@ -50,7 +50,7 @@ pub(super) fn json_line<'t>(redactor: &mut Redactor, text: &'t str) -> Cow<'t, s
     strings(redactor, text, value)
 }
 
-/// The same for a description or the hooks' readings, whose values are the hardware's own words.
+/// As [`json_line`], for a description or the hooks' readings. Their values come from the hardware.
 pub(super) fn hardware_line<'t>(redactor: &mut Redactor, text: &'t str) -> Cow<'t, str> {
     strings(redactor, text, |redactor, key, value| match key {
         "boot.command_line" => redactor.command_line(value),

@@ -19,7 +19,7 @@ pub(crate) enum Trouble {
 /// One thing that happened in a cycle, or before the next.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Step {
-    /// The same for the same step of any cycle.
+    /// Identifies the step: it has this key in every cycle.
     pub key: u64,
     pub trouble: Trouble,
 }

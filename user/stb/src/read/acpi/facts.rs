@@ -94,7 +94,7 @@ pub struct Lps0 {
     pub path: String,
     /// The functions that it offers under AMD's UUID at revision 0: bit N for function N.
     pub amd_mask: Option<u32>,
-    /// The same under Microsoft's UUID.
+    /// The functions that it offers under Microsoft's UUID: bit N for function N.
     pub microsoft_mask: Option<u32>,
     /// The power states that devices must reach for the deepest sleep.
     pub constraints: Vec<Constraint>,
@@ -198,7 +198,7 @@ pub enum Trigger {
     },
 }
 
-/// Whose set of LPS0 functions.
+/// The vendor whose UUID names a set of LPS0 functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Uuid {

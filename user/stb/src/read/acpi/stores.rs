@@ -52,7 +52,7 @@ struct Finder<'a> {
     stores: Stores,
     /// For each variable, the holders whose buffer or package it may share.
     shared: BTreeMap<Holder, Vec<Holder>>,
-    /// Those of which some part is written, and it is not known which.
+    /// The holders in which an unknown part has been written.
     changed: Vec<Holder>,
 }
 

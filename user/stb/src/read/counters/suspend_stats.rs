@@ -27,7 +27,7 @@ pub struct SuspendStats {
     pub last_failed_step: Option<String>,
     /// The last sleep's time in the deepest state.
     pub last_hw_sleep_us: Option<u64>,
-    /// That of all sleeps since boot.
+    /// The time in the deepest state of all sleeps since boot.
     pub total_hw_sleep_us: Option<u64>,
     /// Where it was read.
     #[serde(skip)]

@@ -27,7 +27,7 @@ pub enum Note {
     Start {
         /// When.
         boottime_ns: u64,
-        /// The same moment, since 1970.
+        /// When, in nanoseconds since 1970.
         unix_ns: u64,
     },
     /// A command was started.

@@ -33,7 +33,7 @@ pub struct Recording {
     pub exit: Option<Exit>,
     /// When it began.
     pub start_ns: Option<u64>,
-    /// The same moment, since 1970.
+    /// When it began, in nanoseconds since 1970.
     pub start_unix_ns: Option<u64>,
     /// When it ended; `None` if the recorder never did.
     pub end_ns: Option<u64>,

@@ -80,7 +80,7 @@ pub enum NoDrain {
     OnAc,
     /// A battery was put in or taken out.
     BatteriesChanged,
-    /// The time was too short, or the gauge did not move.
+    /// The sleep was shorter than ten minutes, or the gauge did not move.
     TooShort,
 }
 

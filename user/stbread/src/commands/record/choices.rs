@@ -116,7 +116,7 @@ fn paths(list: &Option<Vec<String>>) -> Vec<PathBuf> {
     paths.map(PathBuf::from).collect()
 }
 
-/// Those of `known` that a list names; `None` if nobody gave one.
+/// The items of `known` that a list names; `None` if no list was given.
 fn pick<'a, T>(
     what: &str,
     list: &Option<Vec<String>>,
