@@ -6,6 +6,7 @@ pub(crate) mod bug;
 pub(crate) mod checks;
 pub(crate) mod condition;
 pub(crate) mod devices;
+pub mod divergence;
 pub(crate) mod expression;
 pub mod names;
 mod needles;
@@ -17,12 +18,14 @@ pub(crate) mod template;
 pub(crate) mod trace_rule;
 pub(crate) mod version;
 
+use divergence::Baseline;
+
 pub use rule::Rule;
 pub use rules::{RuleError, Rules};
 
 use std::sync::{Arc, OnceLock};
 
-use crate::{abi::Soc, cycles::divergence::Baseline, read::baseline::GoodCycle};
+use crate::{abi::Soc, model::GoodCycle};
 use names::{Generation, Names};
 
 /// What evidence is read and judged by. The default is what comes with the library.
@@ -32,7 +35,7 @@ pub struct Knowledge {
     pub rules: Rules,
     /// What postcodes mean.
     pub names: Names,
-    /// Whose postcodes they are, if not those of the SoC that a capture names.
+    /// The SoC generation to name postcodes for, in place of the one that a capture gives.
     pub soc: Option<Generation>,
     /// If there are any, cycles are held against these, and not against each other.
     pub references: Vec<Reference>,
@@ -56,7 +59,7 @@ impl Knowledge {
     }
 }
 
-/// The good cycles of other captures from one kind of SoC; see [`crate::Report::reference`].
+/// The good cycles of other captures from one kind of SoC; see [`crate::fleet::references`].
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub(crate) name: String,

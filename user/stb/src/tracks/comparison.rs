@@ -13,13 +13,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{Category, CyclePlace, Event, Position, Tone, Tracks, Unit};
 use crate::{
     abi::{LINUX_CHECK, LINUX_PREPARE, LINUX_RESTORE},
-    cycles::{
-        divergence::{
-            is_evidence,
-            steps::{Parting, Step, Steps, Traced, Trouble},
-            Baseline,
-        },
-        is_traced_whole,
+    cycles::is_traced_whole,
+    knowledge::divergence::{
+        is_evidence,
+        steps::{Parting, Step, Steps, Traced, Trouble},
+        Baseline,
     },
     model::{Cycle, CycleKind, Finding, Severity},
     Report,
@@ -63,7 +61,7 @@ pub struct Comparison<'a> {
 pub struct Peer<'a> {
     /// Its id.
     pub id: usize,
-    /// The same step in the compared cycle and in this one: the last before they part.
+    /// Where the last step that they share lies in the compared cycle, and in this one.
     pub level: [Position; 2],
     /// What this one did next, where the other did not or was late.
     pub expected: Option<Event<'a>>,

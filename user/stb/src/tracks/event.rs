@@ -3,10 +3,7 @@
 //! One instant or span.
 
 use super::extras::{Extra, Lasted, Packed, Value};
-use super::{Date, Label, Position, Section, Track, Tracks, Unit};
-
-/// Counts the events of all tracks from 0.
-pub type EventId = usize;
+use super::{track::EventId, Date, Label, Position, Section, Track, Tracks, Unit};
 
 /// One instant or span. Each of its facts is looked up when it is asked for.
 #[derive(Clone, Copy)]
@@ -75,7 +72,7 @@ impl<'a> Event<'a> {
     }
 
     /// The date on its line.
-    pub fn date(self) -> Option<Date> {
+    pub(crate) fn date(self) -> Option<Date> {
         self.extra()?.dating?.date(self.packed()?.stamp_us())
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{extras::Origin, worded::worded, EventId, Position};
+use super::{extras::Origin, worded::worded, Position};
 use crate::model::{Outcome, Phase};
 
 worded! {
@@ -140,7 +140,10 @@ pub struct Track {
 
 impl Track {
     /// The ids of its instants or spans.
-    pub fn event_ids(&self) -> Range<EventId> {
+    pub(crate) fn event_ids(&self) -> Range<EventId> {
         self.first_event..self.first_event + self.label.len()
     }
 }
+
+/// Counts the events of all tracks from 0.
+pub type EventId = usize;

@@ -2,7 +2,7 @@
 
 //! A capture on disk: a `.stb.tar.zst` that plain `tar` opens.
 //!
-//! [`Capture::add`](crate::Capture::add) reads one, and [`write`] makes one. Each file in it is a
+//! [`Capture::add`](crate::Capture::add) reads one, and [`write()`] makes one. Each file in it is a
 //! zstd frame of its own, and the manifest comes both first and last, so damage costs only the
 //! parts that it touches. Paths in an archive are compared with the manifest's, and never opened.
 //!
@@ -28,10 +28,10 @@ mod tar;
 mod write;
 mod zip;
 
-pub use frames::is_start;
-pub use manifest::{is_manifest, About, MANIFEST, SPARE_MANIFEST, VERSION};
+pub use crate::model::archive::Error;
+pub(crate) use frames::is_start;
+pub use manifest::{is_manifest, About, MANIFEST, SPARE_MANIFEST};
 pub(crate) use read::Archive;
-pub use read::Error;
 pub use write::{write, Source};
 
 /// What a bundle's name ends in.

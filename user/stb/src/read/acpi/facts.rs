@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 
 /// What one machine's tables say about its sleep. `None` means that they do not settle it.
 ///
-/// A path has no padding: `\_SB.PCI0.GPP0`. [`plain_path`] brings one from sysfs into that form.
+/// A path has no padding: `\_SB.PCI0.GPP0`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Acpi {
     /// Whether the FADT says that suspend-to-idle saves as much as S3.
@@ -94,7 +94,7 @@ pub struct Lps0 {
     pub path: String,
     /// The functions that it offers under AMD's UUID at revision 0: bit N for function N.
     pub amd_mask: Option<u32>,
-    /// The same under Microsoft's UUID.
+    /// The functions that it offers under Microsoft's UUID: bit N for function N.
     pub microsoft_mask: Option<u32>,
     /// The power states that devices must reach for the deepest sleep.
     pub constraints: Vec<Constraint>,
@@ -198,7 +198,7 @@ pub enum Trigger {
     },
 }
 
-/// Whose set of LPS0 functions.
+/// The vendor whose UUID names a set of LPS0 functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Uuid {
@@ -377,7 +377,7 @@ impl Serialize for Hex {
 }
 
 /// A path without the padding that sysfs and the log show: `\_SB_.PEP_` becomes `\_SB.PEP`.
-pub fn plain_path(path: &str) -> String {
+pub(crate) fn plain_path(path: &str) -> String {
     let segments = path.trim().trim_start_matches('\\').split('.');
     format!("\\{}", segments.map(unpadded).collect::<Vec<_>>().join("."))
 }

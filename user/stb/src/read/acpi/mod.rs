@@ -6,6 +6,7 @@
 //! that they may take. What depends on the hardware or on the firmware's settings stays unknown.
 
 mod calls;
+mod code_names;
 mod devices;
 mod facts;
 mod lps0;
@@ -20,9 +21,10 @@ mod term;
 mod value;
 mod walk;
 
+pub(crate) use facts::plain_path;
 pub use facts::{
-    plain_path, Acpi, Call, Constraint, Delay, Device, Direction, GpioInterrupt, Hex, Ivrs,
-    IvrsDevice, Lps0, Postcode, Trigger, Undefined, Uuid,
+    Acpi, Call, Constraint, Delay, Device, Direction, GpioInterrupt, Hex, Ivrs, IvrsDevice, Lps0,
+    Postcode, Trigger, Undefined, Uuid,
 };
 use namespace::{Namespace, ROOT};
 use parse::Fault;

@@ -5,7 +5,10 @@
 use serde::Serialize;
 
 use crate::model::Outcome;
-use crate::read::counters::figures::{fields, micros, Found};
+use crate::{
+    model::firmware::Found,
+    read::counters::figures::{fields, micros},
+};
 
 /// The kernel's counts of its suspends since boot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -24,7 +27,7 @@ pub struct SuspendStats {
     pub last_failed_step: Option<String>,
     /// The last sleep's time in the deepest state.
     pub last_hw_sleep_us: Option<u64>,
-    /// That of all sleeps since boot.
+    /// The time in the deepest state of all sleeps since boot.
     pub total_hw_sleep_us: Option<u64>,
     /// Where it was read.
     #[serde(skip)]
@@ -66,7 +69,7 @@ impl SuspendStats {
     }
 
     /// `None` unless `text` has values of it. Of two readings, the later counts.
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let (mut stats, mut is_sure) = (Self::default(), false);
         let mut heading = None;
         for (line, content) in (1..).zip(text.lines()) {
@@ -115,7 +118,7 @@ impl SuspendStats {
     }
 
     /// How many failures it counts, on either side.
-    pub fn failures(&self) -> u64 {
+    pub(crate) fn failures(&self) -> u64 {
         let counted = self
             .failed_resume
             .iter()

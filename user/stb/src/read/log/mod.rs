@@ -44,7 +44,7 @@ pub(crate) use tags::TagLine;
 pub(crate) use watch_lines::{WatchLine, WatchMessage};
 
 use crate::{
-    knowledge::patterns::Cue,
+    knowledge::patterns::Notice,
     model::{description::Description, identity::Identity, Cycle, Panic},
     Capture, Error, Kind, Part, Rules,
 };
@@ -55,9 +55,6 @@ use matches::Matches;
 
 /// What the files of a pstore dump are called once they are one log.
 pub const PSTORE: &str = "pstore";
-
-/// A paste is no longer than this. Mail can break its lines anywhere, so none is skipped.
-const PASTE_LINES: u64 = 2000;
 
 /// All that one log holds.
 #[derive(Debug, Default)]
@@ -131,8 +128,8 @@ impl Log {
                         matches.turn();
                     }
                     if let Some(meaning) = meaning {
-                        let cue = meaning.statement.as_ref().and_then(|it| it.pattern.cue);
-                        let is_undocking = matches!(cue, Some(Cue::Unplugged));
+                        let notice = meaning.statement.as_ref().and_then(|it| it.pattern.notice);
+                        let is_undocking = matches!(notice, Some(Notice::Unplugged));
                         log.undockings.extend(is_undocking.then_some(number));
                         matches.push(line, &meaning.hits);
                     }

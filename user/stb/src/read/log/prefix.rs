@@ -5,9 +5,11 @@
 use std::array;
 
 use super::date::{self, word};
-use crate::capture::lines::split_run;
 use crate::model::stamp::{number, SECOND};
-use crate::model::{Stamp, StampClock};
+use crate::{
+    model::{Stamp, StampClock},
+    text::lines::split_run,
+};
 
 pub(super) const BANNER: &str = "Linux version ";
 pub(super) const LEVELS: [&str; 8] = [
@@ -262,7 +264,9 @@ impl<'a> Line<'a> {
             let dated = date::iso(after_first).filter(|_| first.starts_with(char::is_alphabetic));
             let (stamp, offset, rest) = dated?;
             let (zone, rest) = word(rest);
-            self.zone = Some(array::from_fn(|at| zone.bytes().nth(at).unwrap_or(0)));
+            self.zone = Some(array::from_fn(|at| {
+                zone.as_bytes().get(at).copied().unwrap_or(0)
+            }));
             Some((stamp, offset, rest))
         };
         let (mut stamp, offset, mut rest) = date::iso(self.message)

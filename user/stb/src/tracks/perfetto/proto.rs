@@ -102,7 +102,7 @@ pub struct TrackEvent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enumeration)]
-pub enum Type {
+pub(super) enum Type {
     Unspecified = 0,
     SliceBegin = 1,
     SliceEnd = 2,
@@ -128,4 +128,11 @@ pub enum Value {
     Double(f64),
     #[prost(string, tag = "6")]
     Text(String),
+}
+
+/// The one sequence that all packets belong to.
+pub(super) const SEQUENCE: u32 = 1;
+
+pub(super) fn name_iid(label: u32) -> u64 {
+    u64::from(label) + 1
 }
