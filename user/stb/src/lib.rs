@@ -28,7 +28,6 @@
 #[path = "../../../kmod/abi.rs"]
 pub mod abi;
 mod analyse;
-pub mod batches;
 mod capture;
 mod check;
 pub mod cycles;

@@ -14,7 +14,7 @@ use super::{
 #[derive(Debug)]
 pub(super) struct Search {
     needles: AhoCorasick,
-    /// Whose each needle is. The patterns are numbered first, and then the rules.
+    /// The pattern or rule that each needle belongs to. The patterns are numbered first, and then the rules.
     owners: Vec<usize>,
     /// Those that have no needle, and so are tried on every message.
     always: Vec<usize>,

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Turns bytes into text, and cleans, splits and searches it.
+//! Turns bytes into text, and cleans, splits, searches and writes it.
 
+pub mod batches;
 pub(crate) mod lines;
 pub(crate) mod markup;
 pub(crate) mod needles;

@@ -21,7 +21,7 @@ static FOUR_DIGITS: [u32; 10_000] = {
     table
 };
 
-/// The same for a value below 10^8.
+/// The digits of a value below 10^8, one to a byte and the first lowest.
 #[inline(always)]
 fn spread(value: u64) -> u64 {
     let four = |value: u32| u64::from(FOUR_DIGITS[value as usize]);

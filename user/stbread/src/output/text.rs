@@ -7,7 +7,7 @@ use std::{
     panic, thread,
 };
 
-use stb::{abi::Mode, batches, cycles::Outcome, names::Meaning, recording::Loss, Timeline};
+use stb::{abi::Mode, cycles::Outcome, names::Meaning, recording::Loss, text::batches, Timeline};
 
 use super::{
     entries::{self, EntryColumns},

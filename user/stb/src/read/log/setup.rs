@@ -97,7 +97,7 @@ const MAX_ITEMS: usize = 512;
 #[derive(Debug, Default)]
 pub(super) struct SetupLines {
     kernels: Vec<(u64, Arc<str>)>,
-    /// Those of amd-s2idle.
+    /// The lines that amd-s2idle wrote.
     reported: Vec<(u64, Arc<str>)>,
 }
 

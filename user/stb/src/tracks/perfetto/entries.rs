@@ -14,7 +14,7 @@ use prost::Message;
 use super::proto::SEQUENCE;
 use super::proto::{Interned, TrackEvent};
 use crate::tracks::{Event, Track, Tracks};
-use crate::{batches, Timeline};
+use crate::{text::batches, Timeline};
 
 /// The annotations' names, each with its id and the field that holds its value. Perfetto shows
 /// field 7, a pointer, in hex.
