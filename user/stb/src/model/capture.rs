@@ -156,9 +156,15 @@ impl Capture {
         Ok(())
     }
 
-    /// Whether a part shows sleeps without a trace or counters, so that damage to those is no error.
+    /// Whether a part shows sleeps or boots without a trace or counters, so that damage to those is
+    /// no error.
     pub(crate) fn has_account_of_sleeps(&self) -> bool {
-        let is_account = |kind| matches!(kind, Kind::KernelLog | Kind::Ftrace | Kind::Observation);
+        let is_account = |kind| {
+            matches!(
+                kind,
+                Kind::KernelLog | Kind::Ftrace | Kind::Observation | Kind::BootNotes
+            )
+        };
         self.parts.iter().any(|part| is_account(part.kind))
     }
 

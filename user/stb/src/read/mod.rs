@@ -79,15 +79,6 @@ fn read_by(
         ..Evidence::default()
     };
     evidence.timeline.warnings.clone_from(&capture.warnings);
-    let is_aside = |part: &Part| matches!(part.kind, Kind::Attachment | Kind::Identity);
-    if capture.parts.iter().all(is_aside) {
-        for part in capture.parts_of(Kind::Attachment) {
-            evidence.or_warn(
-                part,
-                Err::<(), _>("this is no evidence, and nothing beside it is"),
-            );
-        }
-    }
     let anchors = trace::read(&mut evidence, capture, options.layout)?;
     let order = evidence.read_texts(capture, rules, options.every_line)?;
     evidence.read_recording(capture)?;
@@ -121,6 +112,13 @@ fn read_by(
         evidence.tags.clone_from(&own.tags);
         if !own.is_only_tags() {
             evidence.identity = Some(own);
+        }
+    }
+    let is_aside = |part: &Part| matches!(part.kind, Kind::Attachment | Kind::Identity);
+    if evidence.identity.is_none() && capture.parts.iter().all(is_aside) {
+        let why = "this is no evidence, and nothing beside it is";
+        for part in capture.parts_of(Kind::Attachment) {
+            evidence.or_warn(part, Err::<(), _>(why));
         }
     }
     if let Some(part) = capture.parts_of(Kind::Observation).next() {

@@ -53,6 +53,16 @@ fn of_a_log_and_an_ftrace_in_one_file_both_are_read() {
 }
 
 #[test]
+fn an_ftrace_below_a_log_is_redacted_as_an_ftrace() {
+    let folder = Folder::new();
+    let events = "    bash-812 [001] ..... 100: tracing_mark_write: zanzibar\n    \
+                  bash-812 [001] ..... 101: suspend_resume: suspend_enter[1] begin\n";
+    folder.write("both", log(&[Sleep::new(Slept)]) + events);
+    folder.shell("\"$STBREAD\" collect both -o bundle && zstd -dc bundle >tar");
+    folder.shell("grep -aq suspend_enter tar && ! grep -aq zanzibar tar");
+}
+
+#[test]
 fn quoting_and_entities_are_removed_however_late_they_come() {
     let folder = Folder::new();
     let plain = log(&[Shallow, Aborted].map(Sleep::new));
@@ -83,6 +93,9 @@ fn a_second_trace_never_passes_the_check_unread() {
     let status = |inputs: &[&str]| folder.run("--decode --check", inputs).status.code();
     assert_eq!(status(&["good", "more"]), Some(2));
     assert_eq!(status(&["good", "copy"]), Some(0));
+    folder.write("codes", "c6000001\nc6000003\nc6000002\n");
+    folder.write("others", "c6000001\nba000013\nc6000003\nc6000002\n");
+    assert_eq!(status(&["codes", "others"]), Some(2));
     let (json, status) = folder.json("diagnose --check", &["good", "more"]);
     assert_eq!((json["reports"].is_array(), status), (true, 0));
 }
@@ -102,6 +115,13 @@ fn suspend_stats_are_read_in_an_archive() {
         folder.write(&format!("all/suspend_stats/{name}"), format!("{value}\n"));
     }
     folder.shell("tar cf all.tar all");
+    folder.write("all/suspend_stats/failed_log", log(&[Sleep::new(Aborted)]));
+    folder.shell(
+        "rm all/log; tar cf beside.tar all; mv all/suspend_stats/failed_log .; tar xf all.tar",
+    );
+    assert!(checked(&folder, &["beside.tar"])
+        .0
+        .contains(&"aborted".into()));
     let found = |input| {
         let (json, status) = folder.json("diagnose --check", &[input]);
         let findings = json["findings"].as_array().unwrap().iter();

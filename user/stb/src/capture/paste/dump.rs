@@ -23,9 +23,8 @@ const MAX_EXCERPT_SIZE: usize = 16 << 20;
 
 /// Whether [`decode`] may find a dump in a text that starts with `head`.
 pub fn may_start_in(head: &[u8], options: &Options) -> bool {
-    let mut warnings = Vec::new();
-    let found = decode(&String::from_utf8_lossy(head), options, &mut warnings);
-    !matches!(found, Ok(None)) || !warnings.is_empty()
+    let found = decode(&String::from_utf8_lossy(head), options, &mut Vec::new());
+    !matches!(found, Ok(None))
 }
 
 /// The bytes that `text` is a dump of, if it is one.

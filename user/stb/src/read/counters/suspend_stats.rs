@@ -52,9 +52,11 @@ impl SuspendStats {
 
     /// Whether the sysfs folder has a file of this name.
     pub(crate) fn is_file(name: &str) -> bool {
-        matches!(name, "success" | "fail")
-            || name.ends_with("_hw_sleep")
-            || name.trim_start_matches("last_").starts_with("failed_")
+        let step = name.strip_prefix("failed_").unwrap_or_default();
+        let step = step.trim_end_matches("_noirq").trim_end_matches("_late");
+        Self::FILES.contains(&name)
+            || matches!(name, "success" | "max_hw_sleep" | "total_hw_sleep")
+            || matches!(step, "freeze" | "prepare" | "suspend")
     }
 
     /// The sysfs folder as one text, in the form that `grep -r .` gives. `None` if the files that

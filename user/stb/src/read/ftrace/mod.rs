@@ -80,14 +80,14 @@ pub(crate) fn is_ftrace(text: &[u8]) -> bool {
     text.starts_with(b"# tracer:") || SIGNS.into_iter().any(has_event)
 }
 
-/// The lines of a trace's `text` that are no events, such as those of a log. Each keeps its number.
+/// The lines of a trace's `text` that are not the trace's, such as those of a log. Each keeps its number.
 pub(crate) fn other_lines(text: &[u8]) -> Vec<u8> {
     let text = String::from_utf8_lossy(text);
     if row::is_only_ftrace(&text) {
         return Vec::new();
     }
-    let is_event = |line: &str| Row::parse(line).is_some_and(|row| row.ns.is_some());
-    let other = |line| [if is_event(line) { "" } else { line }, "\n"];
+    let is_its = |line: &str| line.starts_with('#') || Row::parse(line).is_some_and(Row::is_sure);
+    let other = |line| [if is_its(line) { "" } else { line }, "\n"];
     String::from_iter(text.lines().flat_map(other)).into()
 }
 

@@ -192,6 +192,12 @@ impl<'a> Row<'a> {
         })
     }
 
+    /// Whether it has a time in seconds or a CPU. A log's `IRQ 9: text` has neither, and parses too.
+    pub fn is_sure(self) -> bool {
+        let (cpu, rest) = split_run(self.cpu, u8::is_ascii_digit);
+        self.ns.is_some() || (!cpu.is_empty() && (rest == "]" || rest.starts_with("] ")))
+    }
+
     #[inline(always)]
     pub fn task(&self) -> Task<&'a str> {
         let who = self.who.trim_ascii();

@@ -152,6 +152,7 @@ impl Log {
         let mut warnings = Vec::new();
         for part in parts {
             files.push((reader.lines_read(), part.name.as_str().into()));
+            reader.take_as_sent(part.stream.is_some());
             if s2idle::is_report(&part.bytes) {
                 reader.stop_filtering();
             }

@@ -100,6 +100,11 @@ impl LogReader {
         self
     }
 
+    /// Says whether what follows still has its quoting and markup, as a log does that is never held.
+    pub fn take_as_sent(&mut self, is_as_sent: bool) {
+        self.decoder.is_as_sent = is_as_sent;
+    }
+
     /// Wants every line from here on.
     pub fn stop_filtering(&mut self) {
         self.lines.want_all();
@@ -134,6 +139,7 @@ impl LogReader {
 #[derive(Default)]
 struct Decoder {
     yields_all: bool,
+    is_as_sent: bool,
     excerpt: Option<Excerpt>,
     parser: LineParser,
     held: String,
@@ -160,7 +166,11 @@ impl Decoder {
             built.expect("they are few and short")
         });
         let plain = as_plain_ascii_without(raw.bytes, [b'&', b'<', b'>']);
-        let text = plain.map_or_else(|| as_written(&mut raw), Cow::from);
+        let text = match plain {
+            Some(text) => text.into(),
+            None if self.is_as_sent => as_written(&mut raw),
+            None => printable(raw.bytes),
+        };
         let mut until = 0;
         if let Some(excerpt) = &mut self.excerpt {
             let has_needle = raw.may_be_marked && EXCERPTED.is_match(&*text);
@@ -348,12 +358,13 @@ impl Decoder {
     }
 }
 
-/// A line without what a terminal, mail or a web page has added. Only a log that is read as it
-/// comes still has that.
+/// A line without what a terminal, mail or a web page has added.
 #[inline(never)]
 fn as_written<'a>(raw: &mut RawLine<'a>) -> Cow<'a, str> {
     let shown = printable(raw.bytes);
-    let decoded = markup::fragments(&shown).map(|it| printable(it.as_bytes()).into_owned());
+    let is_in_json = shown.trim_ascii_start().starts_with('"');
+    let decoded = markup::fragments(&shown).filter(|_| !is_in_json);
+    let decoded = decoded.map(|it| printable(it.as_bytes()).into_owned());
     let shown = decoded.map_or(shown, Cow::from);
     let bare = unquote(&shown);
     if bare.len() == shown.len() {

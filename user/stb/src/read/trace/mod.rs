@@ -38,9 +38,10 @@ const BEST_FIRST: [Kind; 6] = [
 
 /// Whether `other` has entries that `decoded` lacks, besides the mark that each read leaves.
 fn has_other_entries(other: &Timeline, decoded: &Timeline) -> bool {
-    let known = HashSet::<_>::from_iter(decoded.codes.iter().zip(&decoded.ticks));
-    let mut entries = other.codes.iter().zip(&other.ticks);
-    entries.any(|entry| *entry.0 != LINUX_READ && !known.contains(&entry))
+    let entry = |of: &Timeline, at: usize| (of.codes[at], of.ticks.get(at).copied());
+    let known = HashSet::<_>::from_iter((0..decoded.codes.len()).map(|at| entry(decoded, at)));
+    let mut entries = (0..other.codes.len()).map(|at| entry(other, at));
+    entries.any(|it| it.0 != LINUX_READ && !known.contains(&it))
 }
 
 /// Fills the columns from the best part that holds entries, and returns the snapshot's anchors.
