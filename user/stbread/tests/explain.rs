@@ -169,7 +169,7 @@ fn csv_holds_no_formula_and_no_control_character() {
     assert_eq!(
         out.lines().skip(1).collect::<Vec<_>>(),
         [
-            "0x5a000001,applies,0x5a000001,,'=1+1 [2J,\"a, b\",,info,all,documented,a.csv:1",
+            "0x5a000001,applies,0x5a000001,,'=1+1,\"a, b\",,info,all,documented,a.csv:1",
             "0x5a000002,unknown,,,,,,,,,",
         ]
     );

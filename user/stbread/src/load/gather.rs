@@ -16,14 +16,14 @@ use super::{
 struct Proof {
     parts: HashSet<String>,
     needs_trace: bool,
-    /// Whether a count of cycles is too little to join them by.
-    is_strict: bool,
+    /// The ways of joining them that prove too little.
+    doubted: &'static [JoinedBy],
 }
 
 impl Proof {
     fn is_in(&self, report: &Report) -> bool {
         report.cycles.iter().any(|cycle| {
-            let is_sure = |by| !self.is_strict || by != Some(JoinedBy::Order);
+            let is_sure = |by: Option<_>| by.is_none_or(|it| !self.doubted.contains(&it));
             let sources = cycle.sources.iter().filter(|it| is_sure(it.joined_by));
             let named = HashSet::<_>::from_iter(sources.map(|it| &*it.part));
             let has_trace = cycle.first_index.is_some();
@@ -81,20 +81,24 @@ impl Loader<'_> {
         let names = |parts: &[&&Part]| HashSet::from_iter(parts.iter().map(|it| it.name.clone()));
         let proof = if is_spread {
             // Each folder of a lab is a machine, and may have a log much like the next one's.
-            // But one machine's `dmesg` and journal may lie in two.
-            (logs.len() <= 2).then_some(())?;
+            // Copies count once anyway, but one machine's `dmesg` and journal must be joined.
+            let doubted: &[_] = match logs.len() {
+                0 | 1 => &[JoinedBy::Order],
+                2 => &[JoinedBy::Order, JoinedBy::Clock],
+                _ => return None,
+            };
             let texts = logs.iter().copied().chain(all.parts_of(Kind::Ftrace));
             Some(Proof {
                 parts: texts.map(|it| it.name.clone()).collect(),
                 needs_trace: count_traces(&all) > 0,
-                is_strict: true,
+                doubted,
             })
         } else {
             let is_beside_bundle = all.is_from_bundle() && loose.iter().any(|it| !it.is_pstore());
             (is_beside_bundle || !may_be_one_machine(&all, true)).then(|| Proof {
                 parts: names(&loose),
                 needs_trace: false,
-                is_strict: false,
+                doubted: &[],
             })
         };
         let Some(proof) = proof else {

@@ -212,7 +212,7 @@ impl<T> Reports<T> {
         // The program ends here, which frees them sooner than dropping them would.
         let all = ManuallyDrop::new(self);
         let has_failed = check && all.members().any(|it| it.report.has_error());
-        all.ensure_read(check && !(has_failed && all.is_many))?;
+        all.ensure_read(check && !has_failed)?;
         Ok(ExitCode::from(u8::from(has_failed)))
     }
 }

@@ -151,7 +151,28 @@ fn a_cut_archive_gives_the_start_of_its_last_file() {
     let folder = Folder::new();
     folder.write("log", log(&[Sleep::new(Shallow)]) + &padding(1 << 16));
     folder.shell("tar cf whole.tar log; head -c 30000 whole.tar >cut.tar");
-    assert_eq!(checked(&folder, &["cut.tar"]).0, ["shallow"]);
+    assert_eq!(checked(&folder, &["cut.tar"]), (vec!["shallow".into()], 1));
+}
+
+#[test]
+fn a_dmesg_and_its_journal_are_one_machines_in_two_folders_too() {
+    let folder = Folder::new();
+    let messages = [
+        "PM: suspend entry (s2idle)",
+        "Filesystems sync: 0.019 seconds",
+        "Freezing user space processes completed (elapsed 0.002 seconds)",
+        "PM: suspend exit",
+    ];
+    let log = |prefix: fn(usize) -> String| {
+        let lines = messages.iter().enumerate();
+        String::from_iter(lines.map(|(at, text)| format!("{} {text}\n", prefix(at))))
+    };
+    folder.write("all/a/dmesg", log(|at| format!("[  10{at}.000000]")));
+    folder.write(
+        "all/b/journal",
+        log(|at| format!("Mar 03 10:00:0{at} h kernel:")),
+    );
+    assert_eq!(checked(&folder, &["all"]).0, ["resumed"]);
 }
 
 #[test]
