@@ -4,8 +4,7 @@
 //!
 //! Vector searches slow down with more than a few dozen needles, and an automaton reads every
 //! byte. A needle of seven bytes or more covers a whole word at some multiple of four, so only
-//! those words are looked up. Shorter needles take a vector search, which is a third slower with 22
-//! of them than with 15.
+//! those words are looked up. Shorter needles take a vector search.
 
 use std::{array, sync::OnceLock};
 
@@ -107,6 +106,24 @@ fn hash(word: u32) -> usize {
     (word.wrapping_mul(0x9E37_79B1) >> (32 - HASHES.ilog2())) as usize
 }
 
+/// Has the processor fetch what lies `distance` bytes after `batch`. A mapped file goes on there,
+/// and so its next piece need not be waited for.
+#[inline(always)]
+fn prefetch(batch: &[u8], distance: usize) {
+    const CACHE_LINE: usize = 64;
+    for line in batch.chunks(CACHE_LINE) {
+        let later = line.as_ptr().wrapping_add(distance);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: A prefetch is only a hint, which reads nothing and is harmless at any address.
+        unsafe {
+            use std::arch::x86_64::{_mm_prefetch, _MM_HINT_T1};
+            _mm_prefetch::<_MM_HINT_T1>(later.cast());
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = later;
+    }
+}
+
 impl Needle {
     /// Whether to find `other` tells all that to find this one would.
     fn is_implied_by(&self, other: &Self) -> bool {
@@ -158,7 +175,9 @@ impl Search {
                 needles.push(needle);
             }
         }
-        needles.sort_by_key(|needle| !needle.is_marked);
+        // The vector search tests every eighth needle together, and mixes up their bytes. In this
+        // order, the mixtures of the built-in needles are rare in a log.
+        needles.sort_by_key(|needle| (!needle.is_marked, &needle.text));
         let (long, short): (Vec<&Needle>, Vec<&Needle>) =
             needles.iter().partition(|it| it.text.len() >= MIN_LEN);
 
@@ -221,6 +240,7 @@ impl Search {
         let batches = text.chunks_exact(BATCH);
         let rest = text.len() - batches.remainder().len();
         let candidates = Vec::from_iter(batches.map(|batch| {
+            prefetch(batch, text.len());
             let words = batch.chunks_exact(WORD).rev();
             let bits = words.map(|bytes| u32::from(self.has_probe[hash(word(bytes))]));
             bits.fold(0, |all, bit| all * 2 + bit)

@@ -5,7 +5,7 @@
 use super::{
     base64::Blocks,
     candidate::{Candidate, Inner},
-    hex, likeness, Error, Options, Warning,
+    encoding, hex, likeness, Error, Options, Warning,
 };
 use crate::{
     read::ftrace::row::is_only_ftrace,
@@ -23,7 +23,8 @@ const MAX_EXCERPT_SIZE: usize = 16 << 20;
 
 /// Whether [`decode`] may find a dump in a text that starts with `head`.
 pub fn may_start_in(head: &[u8], options: &Options) -> bool {
-    let found = decode(&String::from_utf8_lossy(head), options, &mut Vec::new());
+    let text = encoding::decode(head.into(), &mut Vec::new());
+    let found = decode(&text, options, &mut Vec::new());
     !matches!(found, Ok(None))
 }
 
