@@ -71,6 +71,7 @@ fn quoting_and_entities_are_removed_however_late_they_come() {
     for late in [
         plain.replace('\'', "&#39;"),
         plain.replace(' ', "&nbsp;"),
+        plain.replace("deepest", "<span>deepest</span>"),
         quoted,
     ] {
         assert_ne!(late, plain);

@@ -18,9 +18,9 @@ use crate::model::stamp::{decimal, Stamp, SECOND};
 use crate::read::lines::{printable, unescaped, Lines, RawLine, MAX_LINE};
 use crate::text::{as_plain_ascii_without, lines::unquote, markup, needles::Needles};
 
-/// What the reader itself must see. Colour or HTML's space can split any other needle, so
-/// each is one. A needle of under four bytes would make the search several times as slow.
-const OWN_NEEDLES: [&str; 12] = [
+/// What the reader itself must see. A colour code can split any other needle, so its
+/// reset is one. A needle of under four bytes would make the search several times as slow.
+const OWN_NEEDLES: [&str; 8] = [
     BANNER,
     "__CURSOR=",
     " [s=",
@@ -29,11 +29,9 @@ const OWN_NEEDLES: [&str; 12] = [
     " Part",
     "\x1b[0m",
     "\x1b[m\x1b",
-    "</span>",
-    "</font>",
-    "]&nbsp;",
-    ":&nbsp;",
 ];
+/// So can HTML's colours and spaces.
+const MARKUP_NEEDLES: [&str; 4] = ["</span>", "</font>", "]&nbsp;", ":&nbsp;"];
 /// Mail programs seldom wrap earlier than this,
 const WRAP_COLUMN: usize = 70;
 /// and narrow windows no earlier than this.
@@ -74,7 +72,8 @@ impl LogReader {
         };
         let all = needles.into_iter().map(sure_part);
         let all = all.chain(OWN_NEEDLES.map(|it| it as &str));
-        Arc::new(Needles::new(all, &excerpt::NEEDLES))
+        let marked = [&excerpt::NEEDLES[..], &MARKUP_NEEDLES].concat();
+        Arc::new(Needles::new(all, &marked))
     }
 
     /// After the `first_lines`, skips those that hold none of [`Self::needles`], at the speed of a
@@ -165,8 +164,10 @@ impl Decoder {
                 .build(excerpt::NEEDLES);
             built.expect("they are few and short")
         });
-        let plain = as_plain_ascii_without(raw.bytes, [b'&', b'<', b'>']);
-        let text = match plain {
+        // Quoting and most tags are at a line's ends, and the search has marked the other tags.
+        let may_have_tag =
+            raw.may_be_marked || matches!(raw.bytes, [b'<' | b'>' | b' ', ..] | [.., b'>']);
+        let text = match as_plain_ascii_without(raw.bytes, [b'&']).filter(|_| !may_have_tag) {
             Some(text) => text.into(),
             None if self.is_as_sent => as_written(&mut raw),
             None => printable(raw.bytes),
