@@ -94,7 +94,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     check_prints_all(&mut peer, entries)?;
     check_prints_all(&mut text, entries)?;
 
-    let costs = bench.measure(5, [&peer, &text, &json, &csv, &decode(&large, "text")])?;
+    let costs = bench.measure(9, [&peer, &text, &json, &csv, &decode(&large, "text")])?;
     let [peer, text, json, csv, tenfold] = costs;
     println!("{entries} entries in {INPUT_MIB} MiB");
     for (name, cost, entries) in [

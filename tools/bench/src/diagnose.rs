@@ -40,7 +40,7 @@ fn large(bench: &mut Bench) -> Result<()> {
     ensure!(found.contains("sleep cycles"), "no sleep was found");
     ensure!(found == tally(output(&mut unpacking)?), "zstd changes it");
     println!("  {found}");
-    let costs = bench.measure(5, [&peer, &plain, &unpacking, &shorter])?;
+    let costs = bench.measure(9, [&peer, &plain, &unpacking, &shorter])?;
     [log, packed, tenth].iter().try_for_each(fs::remove_file)?;
     let names = ["rg -c 'PM: '", "diagnose", "compressed", "a tenth of it"];
     for (name, cost) in names.into_iter().zip(costs) {

@@ -338,6 +338,10 @@ impl Capture {
                 recognise_text(text, is_postcodes, intake.rules)
             }
         };
+        let log_beside = match (&kind, &clean.content) {
+            (Ok(Kind::Ftrace), Content::Text(text)) => ftrace::other_lines(text),
+            _ => None,
+        };
         let bytes = match clean.content {
             Content::Binary(Cow::Owned(bytes)) => bytes.into(),
             Content::Text(Cow::Owned(text)) => text.into(),
@@ -369,12 +373,14 @@ impl Capture {
                 ..part.clone()
             });
         }
-        if kind == Kind::Ftrace {
-            let others = ftrace::other_lines(&part.bytes);
-            if log::has_known_line(&others, intake.rules) {
-                let layers = part.layers.clone();
-                self.push(Part::new(name, Kind::KernelLog, others.into(), layers));
-            }
+        if let Some(log) = log_beside.filter(|it| log::has_known_line(it.as_bytes(), intake.rules))
+        {
+            self.push(Part::new(
+                name,
+                Kind::KernelLog,
+                log.into(),
+                part.layers.clone(),
+            ));
         }
         self.push(part);
         Ok(())

@@ -81,14 +81,11 @@ pub(crate) fn is_ftrace(text: &[u8]) -> bool {
 }
 
 /// The lines of a trace's `text` that are not the trace's, such as those of a log. Each keeps its number.
-pub(crate) fn other_lines(text: &[u8]) -> Vec<u8> {
-    let text = String::from_utf8_lossy(text);
-    if row::is_only_ftrace(&text) {
-        return Vec::new();
-    }
+/// `None` if it is only a trace.
+pub(crate) fn other_lines(text: &str) -> Option<String> {
     let is_its = |line: &str| line.starts_with('#') || Row::parse(line).is_some_and(Row::is_sure);
     let other = |line| [if is_its(line) { "" } else { line }, "\n"];
-    String::from_iter(text.lines().flat_map(other)).into()
+    (!row::is_only_ftrace(text)).then(|| text.lines().flat_map(other).collect())
 }
 
 impl Ftrace {
