@@ -7,8 +7,10 @@ use byteorder::{ByteOrder, LE};
 
 use super::Layer;
 use crate::{
-    abi::{self, Header, PreviousHeader, ENTRY_LEN},
+    abi::{self, ENTRY_LEN},
     model::entry::has_known_prefix,
+    read::postmortem::Image,
+    Snapshot,
 };
 
 const SAMPLE_ENTRIES: usize = 2048;
@@ -28,8 +30,7 @@ pub fn compression(bytes: &[u8]) -> Option<Layer> {
 }
 
 fn is_from_the_driver(bytes: &[u8]) -> bool {
-    let mut magics = [Header::MAGIC, PreviousHeader::MAGIC].into_iter();
-    magics.any(|magic| bytes.starts_with(&magic.to_le_bytes()))
+    Snapshot::has_magic(bytes) || Image::has_magic(bytes)
 }
 
 /// Whether `bytes` start as a snapshot, an archive or a compressed file does.
