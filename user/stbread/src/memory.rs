@@ -13,7 +13,7 @@ use nix::libc;
 use crate::render::terminal;
 
 const MESSAGE: &str = "error: out of memory; give a shorter input, or raise the limit on memory. \
-                       `diagnose` and `latency` need the least, and never hold a large log\n";
+                       `diagnose` and `latency` need the least\n";
 
 #[global_allocator]
 static ALLOCATOR: ExitsWhenFull = ExitsWhenFull;

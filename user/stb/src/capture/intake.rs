@@ -2,7 +2,7 @@
 
 //! Takes what somebody sent into a [`Capture`]: unwrapped, unpacked and recognised.
 
-use std::{borrow::Cow, collections::HashSet, io::BufRead};
+use std::{borrow::Cow, collections::HashSet};
 
 use bytes::Bytes;
 use indexmap::IndexMap;
@@ -15,7 +15,6 @@ use crate::{
         paste::{self, Content, HexList, Layer, Unwrapped, Warning},
         recognise::{recognise_binary, recognise_text, refuse_derived, SQLITE},
     },
-    model::stream::{Stream, PIECE},
     read::{acpi, ftrace, log},
     text::markup,
     Capture, Dump, Error, Kind, Layout, Part, Product, Rules,
@@ -63,48 +62,6 @@ impl Default for Intake<'_> {
     }
 }
 
-impl Intake<'_> {
-    /// How much of a file [`Self::is_large_log`] needs.
-    pub const HEAD: usize = paste::MAX_DUMP_START + (1 << 20);
-    /// How much of a large log is best read at a time.
-    pub const PIECE: usize = PIECE;
-
-    /// Whether the file that starts with `head` is a log that is better not held: plain or
-    /// compressed once, longer than [`Self::HEAD`], and with no dump or ftrace in sight.
-    pub fn is_large_log(&self, head: &[u8]) -> bool {
-        if Product::of(head) == Some(Product::Bundle) {
-            return false;
-        }
-        let mut unpacked = Vec::new();
-        let text = paste::compression(head).map_or(head, |layer| {
-            // It ends with an error, at the latest where `head` does.
-            let _ = paste::unpack(layer, head, |piece| {
-                unpacked.extend(piece);
-                let has_room = unpacked.len() < Self::HEAD;
-                has_room
-                    .then_some(())
-                    .ok_or(paste::Error::TooLarge(Self::HEAD))
-            });
-            &unpacked
-        });
-        if text.len() < Self::HEAD {
-            return false;
-        }
-        let mut sample = Capture::default();
-        let start = Bytes::copy_from_slice(&text[..PIECE]);
-        let is_plain = |part: &Part| {
-            part.layers
-                .iter()
-                .all(|it| matches!(it, Layer::Quoting | Layer::Entities))
-        };
-        sample.add_with("", start, self).is_ok()
-            && matches!(&sample.parts[..], [part] if part.kind == Kind::KernelLog && is_plain(part))
-            && text[..PIECE].contains(&b'\n')
-            && !ftrace::is_ftrace(&text[..Self::HEAD])
-            && !paste::may_have_dump(&text[..Self::HEAD], &self.unwrapping)
-    }
-}
-
 impl Capture {
     /// Adds `bytes` as whatever they turn out to be. A bundle gives each of its parts.
     pub fn add(&mut self, name: &str, bytes: Vec<u8>) -> Result<(), Error> {
@@ -117,14 +74,6 @@ impl Capture {
         new.take(name, sent, intake, 0)
             .map_err(|error| error.in_part(name))?;
         self.append(name, new)
-    }
-
-    /// Adds a log for which [`Intake::is_large_log`] holds. Only [`crate::read`] can use such a
-    /// part, and only once.
-    pub fn add_large_log(&mut self, name: &str, sent: impl BufRead + Send + 'static) {
-        self.add_as(name, Kind::KernelLog, Vec::new());
-        let part = self.parts.last_mut().expect("it has just been added");
-        part.stream = Some(Stream::new(Box::new(|sink| read_in_pieces(sent, sink))));
     }
 
     /// Adds a bundle that was unpacked into a folder, given each file's path and content.
@@ -465,25 +414,4 @@ impl Capture {
         let own = self.parts.iter().map(|part| part.bytes.len());
         own.chain(self.members.iter().map(|it| it.1.size())).sum()
     }
-}
-
-/// Gives `sink` the text of a log that may be compressed, and returns the warnings.
-fn read_in_pieces(
-    mut sent: impl BufRead,
-    sink: &mut dyn FnMut(&[u8]),
-) -> Result<Vec<String>, Error> {
-    let failed = |error: std::io::Error| Error::Io(error.to_string());
-    if let Some(layer) = paste::compression(sent.fill_buf().map_err(failed)?) {
-        let warning = paste::unpack(layer, sent, |piece| {
-            sink(piece);
-            Ok(())
-        })?;
-        return Ok(warning.iter().map(ToString::to_string).collect());
-    }
-    while let piece @ [_, ..] = sent.fill_buf().map_err(failed)? {
-        let len = piece.len().min(PIECE);
-        sink(&piece[..len]);
-        sent.consume(len);
-    }
-    Ok(Vec::new())
 }

@@ -8,6 +8,7 @@ pub mod bundle;
 mod folders;
 pub(crate) mod intake;
 mod joined;
+mod large;
 pub mod paste;
 pub(crate) mod product;
 mod recognise;

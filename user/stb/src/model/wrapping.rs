@@ -104,6 +104,8 @@ pub enum Warning {
     TextIgnored { layer: Layer, lines: usize },
     #[error("the {layer} at line {line} was not read; put it in a file of its own")]
     DumpIgnored { layer: Layer, line: usize },
+    #[error("the dump that lies {mib} MiB into the log was not read; put it in a file of its own")]
+    LateDumpIgnored { mib: usize },
 }
 
 /// Why an input cannot be unwrapped.

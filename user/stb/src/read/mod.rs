@@ -152,8 +152,8 @@ impl Evidence {
         let logs = capture.logs();
         let (mut order, mut matcher) = (Vec::new(), Matcher::new(rules));
         for part in parts {
-            if part.kind == Kind::Ftrace {
-                self.read_ftrace(part, every_line);
+            let trace = if part.kind == Kind::Ftrace {
+                Some(Ftrace::read(part, every_line))
             } else {
                 let Some(files) = logs.iter().find(|files| std::ptr::eq(files[0], part)) else {
                     continue;
@@ -161,17 +161,15 @@ impl Evidence {
                 let mut log = Log::read(files, &mut matcher, every_line)?;
                 self.identity = self.identity.take().or(log.reported_machine.take());
                 warn(&mut self.timeline, part, take(&mut log.warnings));
-                // A file that is held has been taken apart into a log and a trace.
-                if let Some(line) = log.ftrace_line.filter(|_| part.stream.is_some()) {
-                    let why = format!(
-                        "the ftrace at line {line} was not read; put it in a file of its own"
-                    );
-                    warn(&mut self.timeline, part, [why]);
-                    self.unread.push(format!("the ftrace in {}", part.name));
-                }
+                let trace = log.ftrace.take();
                 self.logs.push(log);
+                order.push(Kind::KernelLog);
+                trace
+            };
+            if let Some(trace) = trace {
+                self.add_ftrace(part, trace);
+                order.push(Kind::Ftrace);
             }
-            order.push(part.kind);
         }
         Ok(order)
     }
@@ -187,8 +185,7 @@ impl Evidence {
         self.setup.tables = setup::Tables::of(capture);
     }
 
-    fn read_ftrace(&mut self, part: &Part, every_line: bool) {
-        let trace = Ftrace::read(part, every_line);
+    fn add_ftrace(&mut self, part: &Part, trace: Ftrace) {
         let lost = "ftrace lost events, so phases may be missing; raise buffer_size_kb";
         let untimed = "events with no time in seconds are left out; set trace_clock to local";
         warn(&mut self.timeline, part, trace.gaps.first().map(|_| lost));

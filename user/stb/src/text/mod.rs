@@ -47,17 +47,13 @@ fn replacement(c: char) -> Option<char> {
 /// `bytes` as text, if all are printable ASCII. Most lines are, and so need no decoding.
 #[inline]
 pub(crate) fn as_plain_ascii(bytes: &[u8]) -> Option<&str> {
-    as_plain_ascii_without(bytes, [])
+    as_plain_ascii_without(bytes, 0)
 }
 
-/// As [`as_plain_ascii`], if none of them is one of these `signs` either.
+/// As [`as_plain_ascii`], if none of them is this `sign` either.
 #[inline(always)]
-pub(crate) fn as_plain_ascii_without<const N: usize>(bytes: &[u8], signs: [u8; N]) -> Option<&str> {
-    let is_plain = |byte| {
-        signs
-            .iter()
-            .fold(is_printable(byte), |all, &it| all & (it != byte))
-    };
+pub(crate) fn as_plain_ascii_without(bytes: &[u8], sign: u8) -> Option<&str> {
+    let is_plain = |byte| is_printable(byte) & (byte != sign);
     // SAFETY: Each byte is ASCII, and so UTF-8.
     all_bytes(bytes, is_plain).then(|| unsafe { std::str::from_utf8_unchecked(bytes) })
 }

@@ -40,7 +40,13 @@ fn of_a_log_and_an_ftrace_in_one_file_both_are_read() {
     folder.write("padding", padding(Intake::HEAD));
     let apart = folder.answer(&["log", "ftrace"], false);
     assert_eq!(apart.outcomes()[1], "shallow");
-    for files in ["log ftrace", "ftrace log", "log ftrace padding"] {
+    for files in [
+        "log ftrace",
+        "ftrace log",
+        "log ftrace padding",
+        "padding log ftrace",
+        "log padding ftrace",
+    ] {
         folder.shell(&format!("cat {files} >both"));
         assert_eq!(
             folder.results(&["both"], false).cycles,
@@ -48,8 +54,28 @@ fn of_a_log_and_an_ftrace_in_one_file_both_are_read() {
             "{files}"
         );
     }
-    folder.shell("cat padding ftrace >late");
-    assert_eq!(checked(&folder, &["late"]).1, 2);
+    folder.shell("(echo '# tracer: nop'; head -n 3 ftrace; cat log; tail -n +4 ftrace) >within");
+    assert_eq!(folder.results(&["within"], false).cycles, apart.cycles);
+}
+
+#[test]
+fn a_dump_that_is_too_late_in_a_log_is_warned_of_whether_or_not_the_log_is_held() {
+    let (folder, sleeps) = (Folder::new(), [Slept; 200].map(Sleep::new));
+    folder.write(
+        "log",
+        log(&sleeps[..1]) + &padding(Intake::HEAD + (1 << 20)),
+    );
+    folder.write("snapshot", snapshot(&sleeps));
+    let is_warned_of = |command: &str, input: &str| {
+        let errors = folder.run(command, &[input]).stderr;
+        String::from_utf8_lossy(&errors).contains("was not read; put it in a file of its own")
+    };
+    assert!(!is_warned_of("diagnose", "log"));
+    for tool in ["xxd", "od -Ax -tx4", "base64"] {
+        folder.shell(&format!("(cat log; {tool} snapshot) >paste"));
+        assert!(is_warned_of("diagnose", "paste"), "{tool}");
+        assert!(is_warned_of("export -o /dev/null", "paste"), "{tool}");
+    }
 }
 
 #[test]

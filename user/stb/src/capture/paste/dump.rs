@@ -28,6 +28,21 @@ pub fn may_start_in(head: &[u8], options: &Options) -> bool {
     !matches!(found, Ok(None))
 }
 
+/// Whether `piece`, which is cut from a log, has a dump of 4 KiB of text or more. To search all of a
+/// log would take longer than reading it, so a look at one line in every 4 KiB comes first.
+pub fn has_long_dump(piece: &[u8]) -> bool {
+    const STRIDE: usize = 4 << 10;
+    const ROW_START: usize = 32;
+    let is_hex = |byte: &u8| byte.is_ascii_hexdigit() || b"x: >".contains(byte);
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    let has_row = |block: &[u8]| {
+        let line = &block[memchr::memchr(b'\n', block).map_or(0, |end| end + 1)..];
+        let start = line.first_chunk::<ROW_START>();
+        start.is_some_and(|it| it.iter().all(is_hex) || it[2..].iter().all(is_base64))
+    };
+    piece.chunks(STRIDE).any(has_row) && may_start_in(piece, &Options::default())
+}
+
 /// The bytes that `text` is a dump of, if it is one.
 pub fn decode(
     text: &str,

@@ -31,7 +31,7 @@ use candidate::Inner;
 
 pub use crate::model::wrapping::{Error, Layer, Warning};
 pub(crate) use compressed::unpack;
-pub(crate) use dump::{may_start_in as may_have_dump, MAX_START as MAX_DUMP_START};
+pub(crate) use dump::{has_long_dump, may_start_in as may_have_dump, MAX_START as MAX_DUMP_START};
 pub(crate) use encoding::is_text;
 pub(crate) use likeness::compression;
 pub use options::{Endian, HexList, Options, DEFAULT_MAX_SIZE};

@@ -26,7 +26,7 @@ pub(crate) use row::Task;
 use row::{Header, Row, NEEDLES};
 
 /// Each trace of a sleep has one of these.
-pub(crate) const SIGNS: [&str; 2] = ["suspend_resume: ", "callback_start: "];
+const SIGNS: [&str; 2] = ["suspend_resume: ", "callback_start: "];
 
 /// All that one trace holds.
 #[derive(Debug, Default)]
@@ -83,29 +83,26 @@ pub(crate) fn is_ftrace(text: &[u8]) -> bool {
 /// The lines of a trace's `text` that are not the trace's, such as those of a log. Each keeps its number.
 /// `None` if it is only a trace.
 pub(crate) fn other_lines(text: &str) -> Option<String> {
-    let is_its = |line: &str| line.starts_with('#') || Row::parse(line).is_some_and(Row::is_sure);
-    let other = |line| [if is_its(line) { "" } else { line }, "\n"];
+    let other = |line| [if row::is_traced(line) { "" } else { line }, "\n"];
     (!row::is_only_ftrace(text)).then(|| text.lines().flat_map(other).collect())
 }
 
 impl Ftrace {
+    /// Whether any of its events was kept, or counted.
+    pub fn has_events(&self) -> bool {
+        !self.cycles.is_empty() || !self.events.is_empty() || self.has_untimed_events
+    }
+
     pub fn read(part: &Part, every_line: bool) -> Self {
-        let mut reader = Reader {
-            trace: Self {
-                name: part.name.as_str().into(),
-                is_on_boottime: is_on_boottime(&part.bytes),
-                ..Self::default()
-            },
-            ..Reader::default()
-        };
-        reader.pairs.work = every_line.then(Vec::new);
+        let mut reader = Reader::new(part.name.as_str().into(), every_line);
+        reader.trace.is_on_boottime = is_on_boottime(&part.bytes);
         static SOUGHT: LazyLock<Arc<Needles>> = LazyLock::new(|| Needles::new(NEEDLES, &[]).into());
         let mut lines = Lines::filtered(SOUGHT.clone(), 0);
         if every_line {
             lines.ask_until(u64::MAX);
         }
         let mut take = |raw: RawLine| {
-            reader.push(raw);
+            reader.push(raw.number, &printable(raw.bytes), raw.is_wanted);
             0
         };
         for piece in part.bytes.chunks(128 << 10) {
@@ -116,8 +113,9 @@ impl Ftrace {
     }
 }
 
+/// Takes a trace's lines in turn, from a file of its own or from among a log's.
 #[derive(Default)]
-struct Reader {
+pub(crate) struct Reader {
     trace: Ftrace,
     pairs: Pairs,
     open: Option<Draft>,
@@ -125,17 +123,24 @@ struct Reader {
 }
 
 impl Reader {
-    fn push(&mut self, raw: RawLine) {
-        let (text, line) = (printable(raw.bytes), raw.number);
-        let (_, text) = split_run(&text, |it| matches!(it, b' ' | b'>'));
+    pub fn new(name: Arc<str>, every_line: bool) -> Self {
+        let mut reader = Self::default();
+        reader.trace.name = name;
+        reader.pairs.work = every_line.then(Vec::new);
+        reader
+    }
+
+    /// `is_wanted` says that the line holds one of the [`NEEDLES`].
+    pub fn push(&mut self, line: u64, text: &str, is_wanted: bool) {
+        let (_, text) = split_run(text, |it| matches!(it, b' ' | b'>'));
         // Only a wanted line counts, so that to keep the others changes no result.
-        match Header::parse(text).filter(|_| raw.is_wanted) {
+        match Header::parse(text).filter(|_| is_wanted) {
             Some(Header::Firmware(times)) => self.firmware.push(times),
             Some(Header::Lost(events)) => self.trace.gaps.push(Gap { line, events }),
             None if text.starts_with("# ") => {}
             None => {
                 if let Some(row) = Row::parse(text) {
-                    let is_paired = raw.is_wanted && self.follow(line, &row);
+                    let is_paired = is_wanted && self.follow(line, &row);
                     self.keep(line, row, is_paired);
                 }
             }
@@ -207,7 +212,7 @@ impl Reader {
             .extend(self.open.take().map(Draft::finish));
     }
 
-    fn finish(mut self) -> Ftrace {
+    pub fn finish(mut self) -> Ftrace {
         self.close();
         // sleepgraph writes one such header for each run, all at the top.
         if self.firmware.len() == self.trace.cycles.len() {

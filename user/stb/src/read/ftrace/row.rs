@@ -6,11 +6,14 @@ use memchr::memchr_iter;
 
 use crate::{
     model::{stamp::number, Phase},
-    text::{all_bytes, lines::split_run},
+    text::{
+        all_bytes,
+        lines::{self, split_run},
+    },
 };
 
 /// Every line that tells of a sleep, or of the trace itself, holds one of these.
-pub(super) const NEEDLES: [&str; 9] = [
+pub(crate) const NEEDLES: [&str; 9] = [
     "suspend_resume:",
     "device_pm_callback_",
     "RESUME COMPLETE",
@@ -18,7 +21,7 @@ pub(super) const NEEDLES: [&str; 9] = [
     "pm_notifier_call_chain_ret:",
     "# fwsuspend ",
     "entries-written:",
-    "[LOST ",
+    " EVENTS]",
     "EVENTS DROPPED]",
 ];
 
@@ -262,15 +265,25 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Whether `text` begins with a trace's heading and ends with an event, and so needs no search for
-/// anything else. A heading that shares its line has been pasted without line breaks.
+/// Whether `line` is a trace's and cannot be a log's.
+pub(crate) fn is_traced(line: &str) -> bool {
+    line.starts_with('#')
+        || Header::parse(line).is_some()
+        || Row::parse(line).is_some_and(Row::is_sure)
+}
+
+/// Whether `text` is a trace from its heading to its last event, and so needs no search for anything
+/// else. A heading that shares its line has been pasted without line breaks.
 pub(crate) fn is_only_ftrace(text: &str) -> bool {
     let is_heading = |line: &str| line.starts_with("# tracer: ") && line.len() < 32;
     // A dump's offset looks like a time that has no point.
     let is_event = |line: &str| Row::parse(line).is_some_and(|row| row.ns.is_some());
     let is_content = |line: &&str| !line.is_empty() && !line.starts_with('#');
-    let last = || text.lines().rfind(is_content);
-    text.lines().take(8).any(is_heading) && last().is_none_or(is_event)
+    // Most events are indented, which spares parsing them here.
+    let may_be_traced = |line: &str| line.is_empty() || line.starts_with(' ') || is_traced(line);
+    text.lines().take(8).any(is_heading)
+        && text.lines().rfind(is_content).is_none_or(is_event)
+        && lines::split(text).all(may_be_traced)
 }
 
 /// Splits `text` after the name of an event. Most are long, so 16 bytes are tried at once.

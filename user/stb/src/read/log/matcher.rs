@@ -20,7 +20,6 @@ use crate::{
         template::{self, Fields},
     },
     model::Tag,
-    read::ftrace,
     Rule, Rules,
 };
 
@@ -106,8 +105,6 @@ pub(super) struct Content {
     /// These count only if the kernel wrote it.
     pub setup: Option<Arc<str>>,
     pub of_boot: Option<Box<OfBoot>>,
-    /// It is an event of ftrace, and no message.
-    pub is_ftrace: bool,
 }
 
 /// What only a few messages in each boot or sleep say.
@@ -127,8 +124,6 @@ impl Content {
             meaning: Meaning::of(message, rules).map(Rc::new),
             setup: setup::is_wanted(message).then(|| message.into()),
             of_boot: is_of_boot.then(|| Box::new(OfBoot { fact, tag, watch })),
-            is_ftrace: ftrace::SIGNS.iter().any(|it| message.contains(it))
-                && ftrace::is_ftrace(message.as_bytes()),
         }
     }
 }
@@ -159,7 +154,6 @@ impl<'r> Matcher<'r> {
                 .chain(watch_lines::NEEDLES)
                 .chain(facts::NEEDLES)
                 .chain(setup::NEEDLES)
-                .chain(ftrace::SIGNS)
                 .chain(s2idle::NEEDLES);
             LogReader::needles(needles.chain(self.rules.needles()))
         });

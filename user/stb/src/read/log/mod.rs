@@ -46,6 +46,7 @@ pub(crate) use watch_lines::{WatchLine, WatchMessage};
 use crate::{
     knowledge::patterns::Notice,
     model::{description::Description, identity::Identity, Cycle, Panic},
+    read::ftrace::{self, Ftrace},
     Capture, Error, Kind, Part, Rules,
 };
 use cycles::LogCycles;
@@ -78,8 +79,8 @@ pub(crate) struct Log {
     /// The machine, as a report of amd-s2idle names it.
     pub reported_machine: Option<Identity>,
     pub excerpt: Excerpt,
-    /// The first event of ftrace among its lines.
-    pub ftrace_line: Option<u64>,
+    /// A trace that lies among its lines. [`crate::Evidence`] takes it.
+    pub ftrace: Option<Ftrace>,
     pub warnings: Vec<String>,
     /// Kept only for [`crate::Options::every_line`].
     pub messages: Messages,
@@ -108,6 +109,7 @@ impl Log {
         let mut cycles = LogCycles::new(log.name.clone(), every_line);
         let (mut matches, mut panics, mut files) = (Matches::default(), Vec::new(), Vec::new());
         let (mut reports, mut dates) = (s2idle::Reports::new(&log.name), LoggerDates::default());
+        let mut traced = ftrace::Reader::new(log.name.clone(), every_line);
         let mut take = |record: Record| {
             let is_turn = match record {
                 Record::Line(line) | Record::Unwanted(line) => {
@@ -144,6 +146,10 @@ impl Log {
                     cycles.push_pstore_part(line, dump, part);
                     true
                 }
+                Record::Traced { line, text } => {
+                    traced.push(line, text, true);
+                    false
+                }
             };
             if is_turn {
                 matches.turn();
@@ -160,6 +166,7 @@ impl Log {
             reader.end_line(&mut take);
         }
         log.excerpt = reader.finish(take);
+        log.ftrace = Some(traced.finish()).filter(Ftrace::has_events);
         log.warnings = warnings;
         log.files = if parts.len() > 1 { files } else { Vec::new() };
 
@@ -188,9 +195,6 @@ impl Log {
     /// Keeps what one of the kernel's lines says of the machine, and of its boot.
     #[inline]
     fn note(&mut self, line: u64, content: &Content) {
-        if content.is_ftrace {
-            self.ftrace_line.get_or_insert(line);
-        }
         if let Some(text) = &content.setup {
             self.setup.push(line, text.clone());
         }
@@ -299,7 +303,7 @@ pub(crate) fn looks_like_log(text: &[u8], rules: &Rules) -> bool {
             meaning.is_some_and(|it| it.has_hit(line))
         }
         Record::Boot { .. } | Record::PstorePart { .. } => true,
-        Record::Unwanted(_) => false,
+        Record::Unwanted(_) | Record::Traced { .. } => false,
     })
 }
 

@@ -15,6 +15,7 @@ use super::excerpt::{self, Excerpt};
 use super::fields::{is_structure, FieldRecord, Fields, MESSAGES};
 use super::prefix::{Line, LineParser, BANNER};
 use crate::model::stamp::{decimal, Stamp, SECOND};
+use crate::read::ftrace::row as ftrace;
 use crate::read::lines::{printable, unescaped, Lines, RawLine, MAX_LINE};
 use crate::text::{as_plain_ascii_without, lines::unquote, markup, needles::Needles};
 
@@ -50,6 +51,8 @@ pub enum Record<'a> {
     Boot { line: u64, is_banner: bool },
     /// The start of a piece of a pstore dump. Part 1 is the newest.
     PstorePart { line: u64, dump: u32, part: u32 },
+    /// A line of an ftrace that lies in the log, and that holds one of ftrace's needles.
+    Traced { line: u64, text: &'a str },
 }
 
 /// Reads `dmesg`, `journalctl`, syslog, `/dev/kmsg`, pstore and amd_s2idle text.
@@ -72,7 +75,7 @@ impl LogReader {
         };
         let all = needles.into_iter().map(sure_part);
         let all = all.chain(OWN_NEEDLES.map(|it| it as &str));
-        let marked = [&excerpt::NEEDLES[..], &MARKUP_NEEDLES].concat();
+        let marked = [&excerpt::NEEDLES[..], &ftrace::NEEDLES, &MARKUP_NEEDLES].concat();
         Arc::new(Needles::new(all, &marked))
     }
 
@@ -157,28 +160,25 @@ struct Decoder {
 impl Decoder {
     /// Returns the last line that it needs to see.
     fn push(&mut self, mut raw: RawLine, sink: &mut impl FnMut(Record)) -> u64 {
-        static EXCERPTED: LazyLock<AhoCorasick> = LazyLock::new(|| {
-            // Only this kind uses vector instructions.
-            let built = AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostFirst)
-                .build(excerpt::NEEDLES);
-            built.expect("they are few and short")
-        });
         // Quoting and most tags are at a line's ends, and the search has marked the other tags.
         let may_have_tag =
             raw.may_be_marked || matches!(raw.bytes, [b'<' | b'>' | b' ', ..] | [.., b'>']);
-        let text = match as_plain_ascii_without(raw.bytes, [b'&']).filter(|_| !may_have_tag) {
+        let text = match as_plain_ascii_without(raw.bytes, b'&').filter(|_| !may_have_tag) {
             Some(text) => text.into(),
             None if self.is_as_sent => as_written(&mut raw),
             None => printable(raw.bytes),
         };
+        let aside = raw.may_be_marked.then(|| Aside::of(&text)).flatten();
         let mut until = 0;
         if let Some(excerpt) = &mut self.excerpt {
-            let has_needle = raw.may_be_marked && EXCERPTED.is_match(&*text);
-            excerpt.push(raw.number, &text, has_needle);
+            excerpt.push(raw.number, &text, aside == Some(Aside::Excerpt));
             until = excerpt.until;
         }
-        if !self.push_field(&raw, &text, sink) {
+        if aside == Some(Aside::Ftrace) {
+            let (line, text) = (raw.number, &*text);
+            self.release(sink);
+            sink(Record::Traced { line, text });
+        } else if !self.push_field(&raw, &text, sink) {
             self.push_text(raw.number, &text, raw.is_wanted, raw.following, sink);
         }
         let is_waiting = self.width > 0 || self.record.is_some();
@@ -356,6 +356,29 @@ impl Decoder {
             us: minute.us + *passed_us,
             ..*minute
         })
+    }
+}
+
+/// A line that is for another parser than the log's.
+#[derive(Clone, Copy, PartialEq)]
+enum Aside {
+    Excerpt,
+    Ftrace,
+}
+
+impl Aside {
+    fn of(text: &str) -> Option<Self> {
+        static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
+            // Only this kind uses vector instructions.
+            let built = AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostFirst)
+                .build(excerpt::NEEDLES.iter().chain(&ftrace::NEEDLES));
+            built.expect("they are few and short")
+        });
+        if SEARCH.find(text)?.pattern().as_usize() < excerpt::NEEDLES.len() {
+            return Some(Self::Excerpt);
+        }
+        ftrace::is_traced(text).then_some(Self::Ftrace)
     }
 }
 

@@ -30,7 +30,7 @@ fn read(mut reader: LogReader, log: &[u8], piece: usize) -> (Vec<Owned>, Vec<u64
             message: line.message.to_owned(),
         }),
         Record::Boot { line, .. } => boots.push(line),
-        Record::Unwanted(_) | Record::PstorePart { .. } => {}
+        Record::Unwanted(_) | Record::PstorePart { .. } | Record::Traced { .. } => {}
     };
     log.chunks(piece).for_each(|p| reader.push(p, &mut sink));
     reader.finish(&mut sink);
