@@ -37,6 +37,10 @@ impl Citation {
         }
     }
 
+    pub(crate) fn line(&self) -> Option<u64> {
+        matches!(self.position, Position::Line(_)).then(|| self.number())
+    }
+
     /// The number of its line, or the index of its entry.
     pub fn number(&self) -> u64 {
         match self.position {

@@ -85,6 +85,12 @@ pub(crate) fn has_key(text: &str, key: &str) -> bool {
         || matches!(objects.next(), Some(Ok(keys)) if keys.contains_key(key))
 }
 
+/// What JSON calls a value of a plain enum.
+pub(crate) fn word(value: impl Serialize) -> String {
+    let json = serde_json::to_value(value).unwrap_or_default();
+    json.as_str().unwrap_or_default().to_owned()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

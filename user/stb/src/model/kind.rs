@@ -57,8 +57,7 @@ pub enum Kind {
 impl Kind {
     /// Its name in JSON and in bundles.
     pub fn key(self) -> String {
-        let name = serde_json::to_value(self).unwrap_or_default();
-        name.as_str().unwrap_or_default().to_owned()
+        super::json::word(self)
     }
 
     /// Whether a part of this kind that starts with `head` is text.

@@ -67,6 +67,11 @@ impl Outcome {
         !matches!(self, Self::NeverResumed | Self::Incomplete)
     }
 
+    /// Whether it went all the way down, and came up again.
+    pub(crate) fn came_back(self) -> bool {
+        self.has_ended() && self != Self::Aborted
+    }
+
     /// Whether it came back, and nothing shows a failure.
     pub fn is_good(self) -> bool {
         self.has_ended() && !self.is_failure()

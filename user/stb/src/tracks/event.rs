@@ -2,7 +2,7 @@
 
 //! One instant or span.
 
-use super::extras::{Extra, Lasted, Packed, Value};
+use super::extras::{Extra, Lasted, Origin, Packed, Value};
 use super::{track::EventId, Date, Label, Position, Section, Track, Tracks, Unit};
 
 /// One instant or span. Each of its facts is looked up when it is asked for.
@@ -13,6 +13,31 @@ pub struct Event<'a> {
     pub track: &'a Track,
     /// Its place in the track's columns.
     pub row: usize,
+}
+
+impl Tracks {
+    /// The instant or span with this id.
+    pub fn event(&self, id: EventId) -> Option<Event<'_>> {
+        let at = self
+            .tracks
+            .partition_point(|track| track.event_ids().end <= id);
+        let track = self.tracks.get(at)?;
+        Some(Event::new(self, track, id - track.first_event))
+    }
+
+    /// The instant of the trace's entry at `index`.
+    pub fn entry(&self, index: usize) -> Option<Event<'_>> {
+        self.tracks.iter().find_map(|track| {
+            let by_entry = |origin: &Origin| origin.as_entry().cmp(&Some(index));
+            let row = track.origin.binary_search_by(by_entry).ok()?;
+            Some(Event::new(self, track, row))
+        })
+    }
+
+    /// The instants or spans of one track, in order.
+    pub fn events<'a>(&'a self, track: &'a Track) -> impl Iterator<Item = Event<'a>> {
+        (0..track.label.len()).map(move |row| Event::new(self, track, row))
+    }
 }
 
 impl<'a> Event<'a> {

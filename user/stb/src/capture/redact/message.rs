@@ -10,25 +10,15 @@ use super::{
     command_line,
     found::{Found, Reason},
     patterns::{self, Action, TRIGGERS},
+    redactor::Announced,
     words::{self, tokens_of, words_of},
     Detail, Redactor,
 };
 use crate::read::log::Line;
 
-/// What one of the kernel's messages says that the next will be.
-#[derive(Clone, Copy, Default)]
-pub(super) enum Announced {
-    #[default]
-    Nothing,
-    /// One of the arguments or variables that init gets from the command line.
-    InitParameter,
-    /// The name of a device, or of the computer at the other end of the cable.
-    ThunderboltName,
-}
-
 /// Who worded a text.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Author {
+enum Author {
     Machine,
     Person,
 }
@@ -68,6 +58,12 @@ impl Redactor {
         self.replace(text, found)
     }
 
+    /// Redacts what a person wrote, such as a note.
+    pub fn text(&mut self, text: &str) -> String {
+        let lines = text.split('\n').map(|line| self.prose(line));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
     /// Redacts one line of what a person wrote.
     pub(super) fn prose<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
         let found = self.find(text, Author::Person);
@@ -100,6 +96,16 @@ impl Redactor {
         found.retain(|it| it.reason == Reason::Pattern);
         found.extend(command_line::find(text, 0..text.len()));
         self.replace(text, found).into_owned()
+    }
+
+    /// Learns from a line that is no evidence, and gives what takes its place.
+    pub(super) fn blank(&mut self, text: &str) -> String {
+        if self.is_learning {
+            self.find(text, Author::Person);
+        } else {
+            self.blanked_lines += 1;
+        }
+        String::new()
     }
 
     /// What the message before says that this one is. Notes what this one says of the next.
@@ -138,7 +144,7 @@ impl Redactor {
         found
     }
 
-    pub(super) fn find(&mut self, text: &str, author: Author) -> Vec<Found> {
+    fn find(&mut self, text: &str, author: Author) -> Vec<Found> {
         let (mut found, mut set) = self.scan_words(text, author);
         if author == Author::Machine {
             set &= !TRIGGERS.for_prose;

@@ -25,6 +25,7 @@ mod addresses;
 mod aliases;
 mod binary;
 mod command_line;
+mod files;
 mod found;
 mod ftrace;
 mod journal;
@@ -34,85 +35,21 @@ mod names;
 mod part;
 mod patterns;
 mod recent;
+mod redactor;
 pub(super) mod senders;
 mod stall;
 mod stored;
 mod tables;
 mod words;
 
-use std::{
-    collections::HashMap,
-    io::{self, BufRead, Write},
-};
+use std::io::{self, BufRead};
 
-use crate::{
-    model::identity::Identity,
-    read::log::{Line, Meaning},
-    Capture, Kind, Part, Rules,
-};
-use aliases::Aliases;
-use found::Found;
-use message::{Announced, Author};
-use names::Names;
-use recent::Recent;
+use crate::{model::identity::Identity, Capture, Kind};
 
 pub use aliases::Detail;
-
-/// Redacts the parts of one report, and whatever else goes with them.
-pub struct Redactor {
-    rules: Rules,
-    names: Names,
-    aliases: Aliases,
-    /// What a search found, and how much was known of names then. That is `None` in the first pass.
-    searches: Recent<(Option<usize>, Vec<Found>)>,
-    /// Whether a message is evidence from a program, and from the kernel.
-    evidence: Recent<[bool; 2]>,
-    blanked_lines: u64,
-    /// In the first pass, nothing is written.
-    is_learning: bool,
-    announced: Announced,
-    /// The boot id of the journal's last record in this part.
-    last_boot_id: Option<serde_json::Value>,
-}
+pub use redactor::Redactor;
 
 impl Redactor {
-    /// A line that one of the `rules` matches is evidence whoever wrote it, and still matches
-    /// afterwards. So is each message that marks a step of a sleep.
-    pub fn new(rules: &Rules) -> Self {
-        Self {
-            rules: rules.clone(),
-            names: Names::default(),
-            aliases: Aliases::default(),
-            searches: Recent::default(),
-            evidence: Recent::default(),
-            blanked_lines: 0,
-            is_learning: false,
-            announced: Announced::Nothing,
-            last_boot_id: None,
-        }
-    }
-
-    /// One for another report, which knows the names that this one knows now.
-    pub fn for_another_report(&self) -> Self {
-        Self {
-            names: self.names.clone(),
-            ..Self::new(&self.rules)
-        }
-    }
-
-    /// Counts what `other` has taken out as this one's work too.
-    pub fn add_counts(&mut self, other: &Self) {
-        self.blanked_lines += other.blanked_lines;
-        for (detail, count) in other.counts() {
-            *self.aliases.counts.entry(detail).or_default() += count;
-        }
-    }
-
-    /// Adds a detail that is known from elsewhere, such as this machine's name.
-    pub fn add(&mut self, detail: Detail, value: &str) {
-        self.names.add(detail, value);
-    }
-
     /// Redacts the parts, their names and the warnings. A binary part that is no trace cannot be
     /// redacted, and gives way to a warning.
     pub fn capture(&mut self, capture: &mut Capture) {
@@ -169,138 +106,4 @@ impl Redactor {
         self.is_learning = false;
         copied
     }
-
-    /// Redacts a part that is too large to hold. A binary one is copied as it is.
-    pub fn copy(
-        &mut self,
-        kind: Kind,
-        mut content: impl BufRead,
-        mut out: impl Write,
-    ) -> io::Result<()> {
-        if !kind.is_text(content.fill_buf()?) {
-            return io::copy(&mut content, &mut out).map(drop);
-        }
-        (self.announced, self.last_boot_id) = (Announced::Nothing, None);
-        part::copy(self, kind, content, out)
-    }
-
-    /// Redacts what a person wrote, such as a note.
-    pub fn text(&mut self, text: &str) -> String {
-        let lines = text.split('\n').map(|line| self.prose(line));
-        lines.collect::<Vec<_>>().join("\n")
-    }
-
-    /// Redacts the name of a file. Its folders stay only if they say nothing of their owner.
-    pub fn file_name(&mut self, name: &str) -> String {
-        let Some(folder) = private_folder(name) else {
-            return self.text(name);
-        };
-        let alias = self.alias(Detail::Path, folder).to_owned();
-        format!("{alias}/{}", self.text(last_name(name)))
-    }
-
-    /// Redacts the name of a folder, likewise.
-    pub fn folder_name(&mut self, name: &str) -> String {
-        let redacted = self.file_name(&format!("{name}/"));
-        redacted.trim_end_matches('/').to_owned()
-    }
-
-    /// Redacts lines of the form `bundle: file: what is wrong with it`.
-    pub fn warning(&mut self, warning: &str) -> String {
-        let mut lines = Vec::new();
-        for line in warning.split('\n') {
-            let mut pieces: Vec<_> = line.split(": ").map(String::from).collect();
-            let last = pieces.len() - 1;
-            for (index, piece) in pieces.iter_mut().enumerate() {
-                let may_be_name = index < last || (index > 0 && !piece.contains(' '));
-                if may_be_name && piece.contains('/') {
-                    *piece = self.file_name(piece);
-                }
-            }
-            lines.push(pieces.join(": "));
-        }
-        self.text(&lines.join("\n"))
-    }
-
-    /// How many different details of each kind have been replaced.
-    pub fn counts(&self) -> impl Iterator<Item = (Detail, usize)> + '_ {
-        self.aliases.counts.clone().into_iter()
-    }
-
-    /// How many lines were no evidence, and have been blanked.
-    pub fn blanked_lines(&self) -> u64 {
-        self.blanked_lines
-    }
-
-    /// An alias for a folder is only worth having if it tells two files apart.
-    fn rename(&mut self, parts: &mut [Part]) {
-        let mut uses = HashMap::<String, usize>::new();
-        for part in parts.iter() {
-            *uses.entry(last_name(&part.name).into()).or_default() += 1;
-        }
-        for part in parts {
-            let file = last_name(&part.name);
-            part.name = if uses[file] == 1 && private_folder(&part.name).is_some() {
-                self.text(file)
-            } else {
-                self.file_name(&part.name)
-            };
-        }
-    }
-
-    fn is_evidence(&mut self, line: &Line) -> bool {
-        // The first pass learns the same from a line, whether it is kept or not.
-        if self.is_learning {
-            return false;
-        }
-        let known = self.evidence.get(line.message).copied();
-        let by_sender = known.unwrap_or_else(|| {
-            let meaning = Meaning::of(line.message, &self.rules);
-            let by_sender = [false, true].map(|from_kernel| {
-                let line = Line {
-                    from_kernel,
-                    ..*line
-                };
-                meaning
-                    .iter()
-                    .any(|it| it.is_event(&line) || it.has_hit(&line))
-            });
-            self.evidence.insert(line.message, by_sender);
-            by_sender
-        });
-        by_sender[usize::from(line.from_kernel)]
-    }
-
-    fn alias<'a>(&'a mut self, detail: Detail, value: &'a str) -> &'a str {
-        if self.is_learning || aliases::is_alias(value) {
-            self.aliases.reserve(value);
-            return value;
-        }
-        self.aliases.of(detail, value)
-    }
-
-    /// Learns from a line that is no evidence, and gives what takes its place.
-    fn blank(&mut self, text: &str) -> String {
-        if self.is_learning {
-            self.find(text, Author::Person);
-        } else {
-            self.blanked_lines += 1;
-        }
-        String::new()
-    }
-}
-
-fn last_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// The folders in a file's name, if they may say something of their owner.
-fn private_folder(name: &str) -> Option<&str> {
-    let (folder, _) = name.rsplit_once('/')?;
-    let is_harmless = if folder.starts_with('/') {
-        patterns::is_system_path(name)
-    } else {
-        words::is_common(folder)
-    };
-    (!is_harmless).then_some(folder)
 }

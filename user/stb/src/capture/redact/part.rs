@@ -10,6 +10,7 @@ use std::{
 use super::{
     ftrace, journal,
     log::Log,
+    redactor::Announced,
     senders::{self, Unknown},
     stored, Redactor,
 };
@@ -50,51 +51,57 @@ struct Held {
     changed_before: String,
 }
 
-/// Redacts one text part.
-pub(super) fn copy(
-    redactor: &mut Redactor,
-    kind: Kind,
-    mut content: impl BufRead,
-    mut out: impl Write,
-) -> io::Result<()> {
-    // A record of the store is attached to its bundle.
-    let is_record = kind == Kind::Attachment && stored::is_stored(content.fill_buf()?);
-    let mut stream = Stream {
-        redactor,
-        kind: if is_record { Kind::Identity } else { kind },
-        log: Log::new(match kind {
-            Kind::KernelLog | Kind::Ftrace | Kind::PmcStats => Unknown::Blank,
-            _ => Unknown::Keep,
-        }),
-        held: Held::default(),
-        record: None,
-        out: Vec::new(),
-    };
-    let mut lacks_line_feed = false;
-    loop {
-        // Only a line that runs past the end of the buffer is copied.
-        let (buffer, mut line) = (content.fill_buf()?, Vec::new());
-        if let Some(end) = memchr::memchr(b'\n', buffer) {
-            stream.take(&buffer[..=end]);
-            content.consume(end + 1);
-        } else if content.read_until(b'\n', &mut line)? > 0 {
-            stream.take(&line);
-            lacks_line_feed = !line.ends_with(b"\n");
-        } else {
-            break;
+impl Redactor {
+    /// Redacts a part that is too large to hold. A binary one is copied as it is.
+    pub fn copy(
+        &mut self,
+        kind: Kind,
+        mut content: impl BufRead,
+        mut out: impl Write,
+    ) -> io::Result<()> {
+        if !kind.is_text(content.fill_buf()?) {
+            return io::copy(&mut content, &mut out).map(drop);
         }
-        if stream.out.len() >= PIECE {
-            out.write_all(&stream.out)?;
-            stream.out.clear();
+        (self.announced, self.last_boot_id) = (Announced::Nothing, None);
+        // A record of the store is attached to its bundle.
+        let is_record = kind == Kind::Attachment && stored::is_stored(content.fill_buf()?);
+        let mut stream = Stream {
+            redactor: self,
+            kind: if is_record { Kind::Identity } else { kind },
+            log: Log::new(match kind {
+                Kind::KernelLog | Kind::Ftrace | Kind::PmcStats => Unknown::Blank,
+                _ => Unknown::Keep,
+            }),
+            held: Held::default(),
+            record: None,
+            out: Vec::new(),
+        };
+        let mut lacks_line_feed = false;
+        loop {
+            // Only a line that runs past the end of the buffer is copied.
+            let (buffer, mut line) = (content.fill_buf()?, Vec::new());
+            if let Some(end) = memchr::memchr(b'\n', buffer) {
+                stream.take(&buffer[..=end]);
+                content.consume(end + 1);
+            } else if content.read_until(b'\n', &mut line)? > 0 {
+                stream.take(&line);
+                lacks_line_feed = !line.ends_with(b"\n");
+            } else {
+                break;
+            }
+            if stream.out.len() >= PIECE {
+                out.write_all(&stream.out)?;
+                stream.out.clear();
+            }
         }
+        stream.release();
+        let is_in_record = stream.record.is_some();
+        stream.release_record();
+        if is_in_record && lacks_line_feed {
+            stream.out.pop();
+        }
+        out.write_all(&stream.out)
     }
-    stream.release();
-    let is_in_record = stream.record.is_some();
-    stream.release_record();
-    if is_in_record && lacks_line_feed {
-        stream.out.pop();
-    }
-    out.write_all(&stream.out)
 }
 
 impl Stream<'_> {

@@ -5,28 +5,16 @@
 use std::collections::HashSet;
 use std::mem::take;
 
+use super::builder::Builder;
+use super::extent::{merge, Extent};
 use super::frames::{reading, Frame, Spot};
 use super::layout::Layout;
-use super::Builder;
 use crate::abi::Moment;
-use crate::model::{Cycle, Measure, Outcome};
+use crate::model::{json, Measure};
 use crate::read::trace::steps::anchor_parts;
-use crate::tracks::extras::{Extra, Lasted};
+use crate::tracks::extras::Lasted;
 use crate::tracks::{Category, CyclePlace, TimeBase, Tone};
 use crate::Kind;
-
-/// Where one source shows a cycle.
-pub struct Extent<'a> {
-    pub cycle: &'a Cycle,
-    pub ends: [Spot; 2],
-    /// Whether those are its true start and its true end.
-    pub has_ends: [bool; 2],
-    /// Where it went to sleep, and where it woke.
-    pub down: Option<Spot>,
-    pub up: Option<Spot>,
-    pub kind: Kind,
-    pub extra: Extra,
-}
 
 impl<'a> Builder<'a> {
     pub(super) fn add_extents_in_entries(&mut self) {
@@ -146,7 +134,7 @@ impl<'a> Builder<'a> {
     ) -> CyclePlace {
         let (cycle, timeline) = (extent.cycle, &self.report.timeline);
         let [start, end] = extent.ends.map(|it| layout.position(it));
-        let mut extra = self.extra_between(extent, extent.ends);
+        let mut extra = extent.extra_between(extent.ends, &self.draft.extras);
         extra.lasted = match extent.ends {
             _ if extent.has_ends != [true; 2] => Lasted::Unknown,
             // Entries with no time can still be a known time apart.
@@ -161,7 +149,7 @@ impl<'a> Builder<'a> {
             }
             _ => Lasted::AsShown,
         };
-        let outcome = word(cycle.outcome);
+        let outcome = json::word(cycle.outcome);
         let stack = cycle.stall.as_ref().map(|it| it.tasks[0].stack.join(" < "));
         extra.add("outcome", Some(&*outcome));
         extra.add("stack", stack.as_deref());
@@ -184,57 +172,4 @@ impl<'a> Builder<'a> {
             event: 0,
         }
     }
-
-    /// The extra of one of a cycle's spans.
-    pub(super) fn extra_between(&self, extent: &Extent, at: [Spot; 2]) -> Extra {
-        let [from, to] = at.map(|spot| match spot {
-            Spot::Entry(index) => self.draft.extras.entry_error(index),
-            _ => extent.extra.uncertainty_ns,
-        });
-        Extra {
-            cycle: Some(extent.cycle.id),
-            uncertainty_ns: from.zip(to).map(|(a, b)| a.saturating_add(b)),
-            ..extent.extra.clone()
-        }
-    }
-}
-
-/// Merges the extents of a cycle that overlap, which only those on one clock can.
-fn merge<'a>(extents: Vec<Extent<'a>>, layout: &Layout) -> Vec<Extent<'a>> {
-    let at = |extent: &Extent| extent.ends.map(|it| layout.position(it));
-    let mut merged: Vec<Extent> = Vec::with_capacity(extents.len());
-    for new in extents {
-        let [start, end] = at(&new);
-        let mut same = merged
-            .iter_mut()
-            .rev()
-            .take_while(|it| it.cycle.id == new.cycle.id);
-        let Some(known) = same.find(|it| at(it)[0] <= end && start <= at(it)[1]) else {
-            merged.push(new);
-            continue;
-        };
-        for (side, is_wider) in [(0, start < at(known)[0]), (1, end > at(known)[1])] {
-            known.has_ends[side] |= new.has_ends[side];
-            if is_wider {
-                known.ends[side] = new.ends[side];
-            }
-        }
-        if known.down.is_none() && known.up.is_none() {
-            known.kind = new.kind;
-        }
-        (known.down, known.up) = (known.down.or(new.down), known.up.or(new.up));
-    }
-    merged
-}
-
-/// Whether a cycle went all the way down, and came up again.
-pub fn came_back(outcome: Outcome) -> bool {
-    use Outcome::*;
-    !matches!(outcome, Aborted | NeverResumed | Incomplete)
-}
-
-/// What JSON calls a value of a plain enum.
-pub fn word(value: impl serde::Serialize) -> String {
-    let json = serde_json::to_value(value).unwrap_or_default();
-    json.as_str().unwrap_or_default().to_owned()
 }

@@ -85,6 +85,12 @@ impl Draft {
         node
     }
 
+    /// The child with this name of the track that holds all of a category.
+    pub fn under(&mut self, category: Category, name: &str, about: &str) -> Node {
+        let top = self.top(category);
+        self.child(top, name, about)
+    }
+
     /// The child of `parent` with this name, which is made if need be. It has its parent's
     /// category, gets its shape from what is put on it, and is left out if nothing is.
     pub fn child(&mut self, parent: Node, name: &str, about: &str) -> Node {

@@ -4,11 +4,10 @@
 
 use std::collections::HashMap;
 
-use super::cycles::word;
+use super::builder::Builder;
 use super::frames::{reading, Frame, Spot};
 use super::layout::Layout;
-use super::Builder;
-use crate::model::{self, Citation, Severity};
+use crate::model::{self, json, Citation, Severity};
 use crate::tracks::{
     Category, CyclePlace, DivergencePlace, FindingPlace, Position, TimeBase, Tone,
 };
@@ -40,11 +39,11 @@ impl Builder<'_> {
             let at = shown.or(cycle.and_then(|id| starts.get(&id).copied()));
             let first = finding.evidence.first();
             let mut extra = self.draft.extra_in(first.map(|it| &*it.part));
-            extra.line = first.and_then(line_of);
+            extra.line = first.and_then(Citation::line);
             extra.is_untimed = shown.is_none();
             extra.cycle = cycle;
             extra.add("rule", Some(&*finding.rule));
-            extra.add("severity", Some(&*word(finding.severity)));
+            extra.add("severity", Some(&*json::word(finding.severity)));
             extra.add("subject", Some(&*finding.subject));
             extra.add("explanation", Some(&*finding.explanation));
             extra.add("advice", finding.advice.as_deref());
@@ -106,12 +105,5 @@ impl Builder<'_> {
             });
         }
         places
-    }
-}
-
-pub fn line_of(citation: &Citation) -> Option<u64> {
-    match citation.position {
-        model::Position::Line(line) => Some(line),
-        model::Position::Index(_) => None,
     }
 }

@@ -6,9 +6,9 @@ use std::collections::HashSet;
 
 use rustc_hash::FxHashMap;
 
+use super::builder::Builder;
 use super::draft::Node;
 use super::frames::Spot;
-use super::Builder;
 use crate::abi::{DriverCode, ENTRY_LEN};
 use crate::knowledge::names::{Meaning, Severity};
 use crate::tracks::extras::{Extra, Origin};
@@ -49,19 +49,17 @@ impl Builder<'_> {
                 "Codes with one top byte, which is taken to name their writer".into(),
             ),
         };
-        let group = self.draft.top(Category::Firmware);
-        let node = self.draft.child(group, &source, &about);
-        (
-            node,
-            self.draft.label(&name(&meaning), tone(&meaning), None),
-        )
+        let node = self.draft.under(Category::Firmware, &source, &about);
+        let label = self.draft.label(&name(&meaning), tone(&meaning), None);
+        (node, label)
     }
 
     fn marker(&mut self, index: usize, code: u32) -> (Node, u32) {
         let recording = self.report.timeline.recording.as_ref();
         let label = recording.and_then(|it| it.label(index)).map(String::from);
         let label = label.unwrap_or_else(|| name(&self.sources.meaning(code)));
-        let node = self.marker_track("firmware trace", "Markers among the trace's entries");
+        let about = "Markers among the trace's entries";
+        let node = self.draft.under(Category::Marker, "firmware trace", about);
         (node, self.draft.label(&label, Tone::Landmark, None))
     }
 
@@ -71,13 +69,11 @@ impl Builder<'_> {
         let key = |anchor: &crate::abi::Anchor| (anchor.code, anchor.boottime_ns);
         let pins = timeline.clock.pins.iter();
         let pinned: HashSet<_> = pins.map(|pin| key(&pin.kernel)).collect();
-        let ruler = self.anchored.on_boottime();
-        let group = self.draft.top(Category::Firmware);
         let about = "The driver's anchors whose entries are not in the trace";
-        let node = self.draft.child(group, "anchors alone", about);
+        let node = self.draft.under(Category::Firmware, "anchors alone", about);
         let anchors = timeline.anchors.iter().enumerate();
         for (place, anchor) in anchors.filter(|(_, it)| !pinned.contains(&key(it))) {
-            let at = self.at_boottime(&ruler, anchor.boottime_ns);
+            let at = self.at_boottime(anchor.boottime_ns);
             let extra = Extra {
                 uncertainty_ns: Some(anchor.window_ns.into()),
                 ..self.extra_on_entry(timeline.dead_entries())
@@ -103,10 +99,8 @@ impl Builder<'_> {
         if let Some(boot) = timeline.previous_boot.as_ref().filter(|it| it.proven > 0) {
             let name = "entries of the previous boot are missing before this";
             losses.extend(boot.gaps.iter().map(|&index| (index, name.into(), None)));
-            let (last, caveats) = (
-                boot.entries.end.saturating_sub(1),
-                boot.caveats().join(". "),
-            );
+            let last = boot.entries.end.saturating_sub(1);
+            let caveats = boot.caveats().join(". ");
             let name = format!("the previous boot's proven entries end. {caveats}");
             losses.extend((!caveats.is_empty()).then_some((last, name, None)));
         }
@@ -116,10 +110,6 @@ impl Builder<'_> {
                 self.add_loss(Spot::Entry(index.min(last)), &name, count, extra);
             }
         }
-    }
-
-    pub(super) fn extra_on_entry(&mut self, index: usize) -> Extra {
-        self.draft.extra_in(self.report.timeline.part_of(index))
     }
 }
 

@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 
-use super::cycles::came_back;
 use super::frames::{Frames, Spot};
 use super::layout::Layout;
 use super::ruler::SHORTEST_SLEEP_NS;
@@ -31,7 +30,10 @@ pub fn find(
     let mut folds: Vec<Range<Position>> = Vec::new();
     let mut inside = Vec::new();
     for cycle in cycles {
-        let whole = came_back(cycle.outcome).then_some([cycle.start, cycle.end]);
+        let whole = cycle
+            .outcome
+            .came_back()
+            .then_some([cycle.start, cycle.end]);
         let Some([from, to]) = cycle.asleep.or(whole) else {
             continue;
         };

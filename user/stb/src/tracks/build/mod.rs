@@ -5,9 +5,11 @@
 //! analyses are put where their evidence has come to lie.
 
 mod anchored;
+mod builder;
 mod cycles;
 mod draft;
 mod entries;
+mod extent;
 mod findings;
 mod firmware;
 mod folds;
@@ -22,41 +24,13 @@ mod stamped;
 mod stretch;
 mod work;
 
-use std::collections::{HashMap, HashSet};
-
 use rustc_hash::FxHashMap;
 
 use super::extras::{Extra, Lasted};
-use super::{Category, Event, Position, Sources, Tone, Tracks, Unit};
-use crate::{model::Point, Report};
-use anchored::Anchored;
-use draft::{Draft, Node};
-use entries::Entries;
-use frames::{reading, FrameId, Frames, Spot};
+use super::{Category, Event, Sources, Tone, Tracks, Unit};
+use builder::Builder;
+use frames::Spot;
 use layout::Layout;
-
-struct Builder<'a> {
-    sources: Sources<'a>,
-    report: &'a Report,
-    draft: Draft,
-    frames: Frames,
-    anchored: Anchored,
-    /// The frame of `anchored`.
-    main: FrameId,
-    shared: stamped::Shared,
-    failures: log::Failures<'a>,
-    extents: Vec<cycles::Extent<'a>>,
-    /// Where the stages begin and end. That can be some time before a line.
-    stage_edges: Vec<Position>,
-    bars: Vec<work::Bar<'a>>,
-    /// By part and number, where the lines lie that a span or a finding refers to.
-    lines: FxHashMap<(&'a str, u64), Option<Spot>>,
-    /// By their places in the timeline's list, the anchors whose entries the trace lacks.
-    lone_anchors: HashMap<usize, Spot>,
-    /// The times of the recording's marks that ftrace holds.
-    traced_marks: HashSet<u64>,
-    shows_ftrace_loss: bool,
-}
 
 impl Tracks {
     /// The tracks of any capture, however little it holds.
@@ -103,38 +77,7 @@ impl Tracks {
     }
 }
 
-impl<'a> Builder<'a> {
-    fn new(sources: Sources<'a>) -> (Self, Entries) {
-        let (timeline, mut frames) = (&sources.report.timeline, Frames::default());
-        let anchored = Anchored::new(timeline);
-        let (entries, main) = Entries::new(timeline, &anchored, &mut frames);
-        let identity = sources.report.identity.as_ref();
-        let product = identity.and_then(|identity| identity.product.as_deref());
-        let name = product.or(timeline.soc().map(|soc| soc.name()));
-        let facts = identity.into_iter().flat_map(|identity| identity.summary());
-        let facts: Vec<_> = facts.map(|(key, it)| format!("{key}: {it}")).collect();
-        let builder = Self {
-            sources,
-            draft: Draft::new(name, facts.join("; ")),
-            frames,
-            anchored,
-            main,
-            report: sources.report,
-            shared: stamped::Shared::default(),
-            failures: log::Failures::of(sources.report),
-            extents: Vec::new(),
-            stage_edges: Vec::new(),
-            bars: Vec::new(),
-            lines: referred_lines(sources.report)
-                .map(|line| (line, None))
-                .collect(),
-            lone_anchors: HashMap::new(),
-            traced_marks: HashSet::new(),
-            shows_ftrace_loss: false,
-        };
-        (builder, entries)
-    }
-
+impl Builder<'_> {
     fn add_sources(&mut self) {
         let report = self.report;
         self.add_extents_in_entries();
@@ -142,7 +85,7 @@ impl<'a> Builder<'a> {
         self.add_extents_in_anchors();
         self.add_lost_entries();
         // Logs come first, since ftrace can be tied to them.
-        report.logs.iter().for_each(|log| self.add_log(log));
+        self.add_logs();
         report.ftraces.iter().for_each(|it| self.add_ftrace(it));
         if let Some(recording) = &report.timeline.recording {
             self.add_recording(recording);
@@ -150,7 +93,7 @@ impl<'a> Builder<'a> {
         self.add_phases_and_devices();
         self.add_extents_of_figures();
         self.make_room_for_findings();
-        self.shared.mark_where_clocks_stood(&mut self.frames);
+        self.mark_where_clocks_stood();
     }
 
     /// Says on a track what the axis measures, for programs that take it all for time.
@@ -171,26 +114,4 @@ impl<'a> Builder<'a> {
                 .span(node, at.map(Spot::Placed), (name, tone), extra);
         }
     }
-
-    fn marker_track(&mut self, name: &str, about: &str) -> Node {
-        let group = self.draft.top(Category::Marker);
-        self.draft.child(group, name, about)
-    }
-
-    fn add_loss(&mut self, at: Spot, name: &str, count: Option<u64>, mut extra: Extra) {
-        let node = self.draft.top(Category::Loss);
-        extra.add("count", count.map(reading));
-        self.draft.instant(node, at, (name, Tone::Warning), extra);
-    }
-}
-
-fn referred_lines(report: &Report) -> impl Iterator<Item = (&str, u64)> {
-    let spans = report.cycles.iter().flat_map(|cycle| &cycle.durations.0);
-    let ends = spans.filter_map(|span| span.ends.as_deref()).flatten();
-    let ends = ends.filter_map(|point| match point {
-        Point::Line { part, line, .. } => Some((&**part, *line)),
-        _ => None,
-    });
-    let citations = report.findings.iter().flat_map(|it| &it.evidence);
-    ends.chain(citations.filter_map(|it| Some((&*it.part, findings::line_of(it)?))))
 }

@@ -2,57 +2,49 @@
 
 //! What a recording's journal adds: its command, its counters, and marks that no trace holds.
 
-use super::frames::{reading, Spot};
-use super::ruler::Ruler;
-use super::Builder;
+use super::builder::Builder;
 use crate::read::recording::{Exit, Recording};
 use crate::tracks::extras::{Extra, Lasted};
 use crate::tracks::{Category, Tone};
 
 impl Builder<'_> {
     pub(super) fn add_recording(&mut self, recording: &Recording) {
-        let ruler = self.anchored.on_boottime();
         let extra = self.draft.extra_in(Some(&recording.part));
-        self.add_command(recording, &ruler, &extra);
+        self.add_command(recording, &extra);
 
         for mark in &recording.marks {
             if mark.entry.is_some() || self.traced_marks.contains(&mark.boottime_ns) {
                 continue;
             }
-            let node = self.marker_track("journal", "Marks that neither trace holds");
-            let at = self.at_boottime(&ruler, mark.boottime_ns);
+            let about = "Marks that neither trace holds";
+            let node = self.draft.under(Category::Marker, "journal", about);
+            let at = self.at_boottime(mark.boottime_ns);
             self.draft
                 .instant(node, at, (&mark.label, Tone::Landmark), extra.clone());
         }
 
         for series in &recording.series {
-            let all = self.draft.top(Category::Gpu);
             let about = "A GPU, by its PCI address";
-            let gpu = self.draft.child(all, &series.gpu, about);
+            let gpu = self.draft.under(Category::Gpu, &series.gpu, about);
             let about = format!("{} of GPU {}, in {}", series.name, series.gpu, series.unit);
             let node = self.draft.child(gpu, &series.name, &about);
             self.draft.columns(node).unit = Some(series.unit.clone());
             for (&ns, &value) in series.times_ns.iter().zip(&series.values) {
-                let at = self.at_boottime(&ruler, ns);
+                let at = self.at_boottime(ns);
                 self.draft
                     .sample(node, at, value.filter(|it| it.is_finite()));
             }
         }
     }
 
-    /// `ruler` turns boottime into readings of the main frame.
-    pub(super) fn at_boottime(&mut self, ruler: &Ruler, ns: u64) -> Spot {
-        self.frames.spot(self.main, ruler.time(reading(ns)).0)
-    }
-
     /// The recording's own span, and at its end the losses that were only counted.
-    fn add_command(&mut self, recording: &Recording, ruler: &Ruler, extra: &Extra) {
+    fn add_command(&mut self, recording: &Recording, extra: &Extra) {
         let Some(start) = recording.start_ns else {
             return;
         };
         let last_seen = recording.clocks.last().map(|clocks| clocks.boottime_ns);
         let end = recording.end_ns.or(last_seen).unwrap_or(start);
-        let at = [start, end].map(|ns| self.at_boottime(ruler, ns));
+        let at = [start, end].map(|ns| self.at_boottime(ns));
         let mut own = extra.clone();
         if recording.end_ns.is_none() {
             own.lasted = Lasted::Unknown;

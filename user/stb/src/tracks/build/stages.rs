@@ -2,14 +2,13 @@
 
 //! Each cycle's way down, its sleep and its way up, drawn where their durations were measured.
 
-use super::cycles::Extent;
+use super::builder::Builder;
+use super::extent::Extent;
 use super::frames::{reading_of_us, Spot};
 use super::layout::Layout;
-use super::Builder;
 use crate::model::{Measure, Point};
 use crate::tracks::extras::Lasted;
 use crate::tracks::{Category, Tone};
-use crate::Kind;
 
 impl Builder<'_> {
     /// `extents` are those of one cycle, the main one first.
@@ -37,7 +36,7 @@ impl Builder<'_> {
             let drawn = part.and_then(|part| cycle.durations.span(part)).or(span);
             let name = drawn.map_or(measure, |span| span.measure).name();
             let us = drawn.and_then(|span| span.length.us);
-            let mut extra = self.extra_between(extent, at);
+            let mut extra = extent.extra_between(at, &self.draft.extras);
             extra.lasted = us.map_or(Lasted::Unknown, Lasted::of_us);
             let mut tone = Tone::Plain;
             if measure == Measure::Asleep {
@@ -64,32 +63,6 @@ impl Builder<'_> {
                 }
                 spot => Some(spot),
             },
-        }
-    }
-}
-
-impl Extent<'_> {
-    /// What this source measures in the place of a stage.
-    fn part_of(&self, stage: Measure) -> Option<Measure> {
-        match (self.kind, stage) {
-            (Kind::PmcStats, Measure::Suspend) => Some(Measure::FirmwareEntry),
-            (Kind::PmcStats, Measure::Asleep) => Some(Measure::HwSleep),
-            (Kind::PmcStats, _) => Some(Measure::FirmwareResume),
-            (Kind::Snapshot, Measure::Suspend) => Some(Measure::PrepareToCheck),
-            _ => None,
-        }
-    }
-
-    /// Where this source shows a stage, whether or not it can say how long that took.
-    pub fn stage(&self, measure: Measure) -> Option<[Spot; 2]> {
-        let [start, end] = [0, 1].map(|side| self.has_ends[side].then_some(self.ends[side]));
-        // Where a log stops on the way down, its last line is not the sleep.
-        let is_down = self.kind != Kind::KernelLog || self.up.is_some();
-        match measure {
-            Measure::Suspend if is_down => Some([start?, self.down?]),
-            Measure::Asleep if !self.cycle.turned_back() => Some([self.down?, self.up?]),
-            Measure::Resume => Some([self.up?, end?]),
-            _ => None,
         }
     }
 }

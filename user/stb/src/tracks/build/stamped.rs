@@ -2,13 +2,11 @@
 
 //! Finds the frame for a stretch of a log or an ftrace. It shares one only on evidence.
 
-use std::collections::{BTreeMap, HashMap};
-
-use super::cycles::{came_back, Extent};
-use super::frames::{reading_of_us, Break, FrameId, Frames};
+use super::builder::{Builder, Seen};
+use super::extent::Extent;
+use super::frames::{reading_of_us, Break, FrameId};
 use super::ruler::{KnownTime, Ruler, SHORTEST_SLEEP_NS};
 use super::stretch::{CycleRows, Scale, Stretch};
-use super::Builder;
 use crate::model::{Cycle, JoinedBy, Measure, StampClock};
 use crate::read::trace::clock::RTC_UNDER_NS;
 use crate::tracks::TimeBase;
@@ -17,31 +15,6 @@ use crate::{Kind, Timeline};
 /// A slow console holds a message up for no longer than this. So ftrace is on the log's clock if
 /// the two agree this well, and is tied to it no better than this if they do not.
 const HELD_UP_NS: u64 = 30_000_000;
-
-/// The frame that a cycle was first seen in, for the other sources that show it.
-struct Seen {
-    frame: FrameId,
-    clock: StampClock,
-    base_us: u64,
-    /// The reading and the time of each of the cycle's ties.
-    ties: [Option<(i64, i64)>; 2],
-}
-
-#[derive(Default)]
-pub struct Shared {
-    seen: HashMap<usize, Seen>,
-    /// By frame and cycle, where its clock stood.
-    stood: BTreeMap<(FrameId, usize), Vec<i64>>,
-}
-
-impl Shared {
-    pub fn mark_where_clocks_stood(&self, frames: &mut Frames) {
-        for (&(frame, _), wakes) in &self.stood {
-            let breaks = wakes.iter().map(|&at| (at, Break::Stood));
-            frames.list[frame].breaks.extend(breaks);
-        }
-    }
-}
 
 impl<'a> Builder<'a> {
     /// Finds the stretch its frame, and notes its cycles. `anchored` is set if it is known to be
@@ -71,6 +44,13 @@ impl<'a> Builder<'a> {
         }
     }
 
+    pub(super) fn mark_where_clocks_stood(&mut self) {
+        for (&(frame, _), wakes) in &self.stood {
+            let breaks = wakes.iter().map(|&at| (at, Break::Stood));
+            self.frames.list[frame].breaks.extend(breaks);
+        }
+    }
+
     /// The scale onto another source's frame, if the evidence allows one.
     fn share(&self, stretch: &Stretch, anchored: Option<Ruler>) -> Option<Scale> {
         let clock = stretch.clock?;
@@ -93,7 +73,7 @@ impl<'a> Builder<'a> {
             })
         };
         let is_ftrace = stretch.kind == Kind::Ftrace;
-        let seen = |own: &CycleRows| self.shared.seen.get(&own.cycle.id);
+        let seen = |own: &CycleRows| self.seen.get(&own.cycle.id);
         let met = stretch
             .cycles
             .iter()
@@ -169,7 +149,7 @@ impl<'a> Builder<'a> {
         let Some(clock) = stretch.clock else { return };
         let time = |row: usize| stretch.time(reading(row)).0;
         let tie = |line: Option<u64>| stretch.row(line?).map(|row| (reading(row), time(row)));
-        self.shared.seen.entry(own.cycle.id).or_insert(Seen {
+        self.seen.entry(own.cycle.id).or_insert(Seen {
             frame: scale.frame,
             clock,
             base_us: stretch.base_us,
@@ -181,7 +161,7 @@ impl<'a> Builder<'a> {
             // ftrace is added last, and is the most exact source.
             let key = (scale.frame, own.cycle.id);
             let times = wakes.into_iter().map(time);
-            self.shared.stood.insert(key, times.collect());
+            self.stood.insert(key, times.collect());
         }
     }
 }
@@ -205,7 +185,7 @@ fn stood(stretch: &Stretch, own: &CycleRows) -> Option<Vec<usize>> {
     let stated = [Measure::Asleep, Measure::HwSleep].map(|it| cycle.durations.us(it));
     let shown = stretch.rows[to].1 - stretch.rows[from].1;
     let has_slept =
-        !own.key_lines.wakes.is_empty() || (came_back(cycle.outcome) && !cycle.is_dry_run);
+        !own.key_lines.wakes.is_empty() || (cycle.outcome.came_back() && !cycle.is_dry_run);
     let is_hidden = stated.into_iter().flatten().any(|us| hides(shown, us));
     if !has_slept || !(is_brief(longest) || is_hidden) {
         return None;

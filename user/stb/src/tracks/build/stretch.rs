@@ -4,13 +4,16 @@
 
 use std::ops::RangeInclusive;
 
+use super::builder::Builder;
 use super::frames::{Frame, FrameId, Frames, Spot};
 use super::ruler::Ruler;
-use super::Builder;
 use crate::model::{Account, Cycle, KeyLines, StampClock};
 use crate::read::log::{Log, Order, Place};
 use crate::tracks::extras::Extra;
 use crate::Kind;
+
+/// Coarser stamps cannot place a phase, and lines that share one are drawn apart.
+pub const FINE_NS: u64 = 1_000_000;
 
 /// How a stretch's readings become those of its frame.
 #[derive(Default)]

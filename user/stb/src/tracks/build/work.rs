@@ -6,11 +6,10 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::mem::take;
 
+use super::builder::{Bar, Builder};
 use super::draft::Node;
-use super::frames::{reading_of_us, FrameId, Spot};
-use super::log::FINE_NS;
-use super::stretch::Stretch;
-use super::Builder;
+use super::frames::reading_of_us;
+use super::stretch::{Stretch, FINE_NS};
 use crate::model::{Callback, Length, Phase, Task, Work};
 use crate::tracks::extras::{Extra, Lasted};
 use crate::tracks::{Category, TimeBase, Tone};
@@ -21,18 +20,6 @@ const DEEPEST: usize = 24;
 
 /// Hundreds of devices have no parent and take less than this.
 const QUICK_NS: u64 = 1_000_000;
-
-/// Where a piece of work is drawn.
-pub struct Bar<'a> {
-    task: &'a Task,
-    at: [Spot; 2],
-    /// About how long it took, for ranking.
-    ns: u64,
-    /// The log or the ftrace that it comes from.
-    source: (Kind, &'a str),
-    frame: FrameId,
-    extra: Extra,
-}
 
 /// A device's callback, with the bar that shows it.
 struct Call<'a> {

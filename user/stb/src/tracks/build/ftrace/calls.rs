@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::read::ftrace::{Event, EventText};
 use crate::read::recording::Function;
-use crate::tracks::build::{draft::Node, stretch::Stretch, Builder};
+use crate::tracks::build::{builder::Builder, draft::Node, stretch::Stretch};
 use crate::tracks::extras::Lasted;
 use crate::tracks::{Category, Tone};
 

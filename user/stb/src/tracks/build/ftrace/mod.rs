@@ -4,9 +4,9 @@
 
 mod calls;
 
+use super::builder::Builder;
 use super::frames::{reading, Frame};
 use super::stretch::{Scale, Stretch};
-use super::Builder;
 use crate::model::{StampClock, Work};
 use crate::read::ftrace::{Event, EventText, Ftrace};
 use crate::read::log::Order;
@@ -54,12 +54,8 @@ impl<'a> Builder<'a> {
                 let mut extra = self.extra_on_row(&stretch, row);
                 extra.line = Some(gap.line);
                 let at = stretch.spot(&mut self.frames, stretch.reading(row));
-                self.add_loss(
-                    at,
-                    &format!("ftrace lost {count} events"),
-                    gap.events,
-                    extra,
-                );
+                let name = format!("ftrace lost {count} events");
+                self.add_loss(at, &name, gap.events, extra);
                 self.shows_ftrace_loss = true;
             }
         }
@@ -116,17 +112,15 @@ impl<'a> Builder<'a> {
         extra.add("cpu", event.task.cpu.map(reading));
         let at = stretch.spot(&mut self.frames, stretch.reading(row));
         if let Some((label, window_ns)) = marker {
-            let node = self.marker_track("ftrace", "Writes to ftrace's trace_marker");
+            let about = "Writes to ftrace's trace_marker";
+            let node = self.draft.under(Category::Marker, "ftrace", about);
             extra.uncertainty_ns = extra.uncertainty_ns.map(|ns| ns.saturating_add(window_ns));
             self.draft.instant(node, at, (label, Tone::Landmark), extra);
         } else {
-            let group = self.draft.top(Category::Ftrace);
-            let node = self
-                .draft
-                .child(group, &event.name, "One of ftrace's events");
+            let (name, about) = (&*event.name, "One of ftrace's events");
+            let node = self.draft.under(Category::Ftrace, name, about);
             extra.add("text", Some(&*event.fields));
-            self.draft
-                .instant(node, at, (&event.name, Tone::Plain), extra);
+            self.draft.instant(node, at, (name, Tone::Plain), extra);
         }
     }
 }

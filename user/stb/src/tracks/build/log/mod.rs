@@ -5,28 +5,33 @@
 mod failures;
 mod runs;
 
+use super::builder::Builder;
 use super::draft::Node;
 use super::frames::{reading_of_us, Frame};
 use super::ruler::Ruler;
-use super::stretch::{Scale, Stretch};
-use super::Builder;
+use super::stretch::{Scale, Stretch, FINE_NS};
 use crate::model::StampClock;
 use crate::read::log::{Log, Message};
 use crate::tracks::extras::Extra;
 use crate::tracks::{Category, Date, TimeBase, Tone};
 use crate::Kind;
-pub(super) use failures::Failures;
+use failures::Failures;
 use runs::stamp_on;
 
-/// Coarser stamps cannot place a phase, and lines that share one are drawn apart.
-pub(super) const FINE_NS: u64 = 1_000_000;
 /// A recording's log may reach this far beyond its first and last reading of the clocks.
 const RECORDING_SLACK_NS: i64 = 10_000_000_000;
 /// What `stbread record` calls its log.
 const RECORDED_LOG: &str = "kmsg.txt";
 
 impl<'a> Builder<'a> {
-    pub(super) fn add_log(&mut self, log: &'a Log) {
+    pub(super) fn add_logs(&mut self) {
+        let failures = Failures::of(self.report);
+        for log in &self.report.logs {
+            self.add_log(log, &failures);
+        }
+    }
+
+    fn add_log(&mut self, log: &'a Log, failures: &Failures) {
         let cycles = self.cycles_in(&log.name, &log.messages.order);
         let runs = runs::of(log, &cycles);
         let node = self.log_track(log);
@@ -48,7 +53,7 @@ impl<'a> Builder<'a> {
             }
             let anchored = self.anchored_ruler(log, &stretch);
             self.find_frame(&mut stretch, anchored, &mut first_own);
-            self.add_lines(node, log, messages, &stretch);
+            self.add_lines(node, log, messages, &stretch, failures);
             for cycle in &stretch.cycles {
                 self.add_work(&cycle.key_lines.work, &stretch);
             }
@@ -81,7 +86,14 @@ impl<'a> Builder<'a> {
         (has_tag || is_within()).then(|| Ruler::new(known_times))
     }
 
-    fn add_lines(&mut self, node: Node, log: &'a Log, messages: &[Message], stretch: &Stretch<'a>) {
+    fn add_lines(
+        &mut self,
+        node: Node,
+        log: &'a Log,
+        messages: &[Message],
+        stretch: &Stretch<'a>,
+        failures: &Failures,
+    ) {
         let clock = stretch.clock.and_then(runs::family);
         for (row, message) in messages.iter().enumerate() {
             let at = self.place_row(stretch, row);
@@ -91,7 +103,7 @@ impl<'a> Builder<'a> {
                     || (account.timing.exited && line == account.last_line)
             });
             let text = log.messages.text(message);
-            let tone = match (message.level, self.failures.tone(text)) {
+            let tone = match (message.level, failures.tone(text)) {
                 (Some(..=3), _) => Tone::Error,
                 (_, Some(tone)) => tone,
                 (Some(4), _) => Tone::Warning,
