@@ -4,7 +4,7 @@
 
 #![no_main]
 
-use stb::acpi::{self, Direction};
+use stb::{acpi, Side};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let table = |signature: &[u8]| {
@@ -21,8 +21,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             .all(|c| matches!(c, b' '..=b'~')));
         assert!(facts.device(&device.path).is_some());
     }
-    for direction in [Direction::Entry, Direction::Exit] {
-        let delay = facts.s2idle_delay(direction);
+    for side in [Side::Suspend, Side::Resume] {
+        let delay = facts.s2idle_delay(side);
         assert!(delay.min_us <= delay.max_us);
     }
 });

@@ -4,6 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::findings::Findings;
@@ -14,7 +15,7 @@ use crate::{
         expression::Expression,
         version::{is_older, Version},
     },
-    model::{identity::Identity, Citation, Finding, FindingKey, KnownBug, Position, Severity},
+    model::{identity::Identity, Citation, Finding, FindingKey, KnownBug, Severity},
     read::log::Log,
     Rules,
 };
@@ -118,8 +119,10 @@ impl Circumstances<'_> {
         };
         let quotes = |it: &Finding| it.evidence.iter().any(|it| it.text == line.text);
         let list = findings.list();
-        let quoting = (0..list.len()).filter(|&at| quotes(&list[at]));
-        let quoting = quoting.min_by_key(|&at| list[at].severity);
+        let quoting = list
+            .iter()
+            .positions(quotes)
+            .min_by_key(|&at| list[at].severity);
         // A line that has a rule of its own is seen on many models.
         let is_ordinary = quoting.is_some_and(|at| {
             let has_rule = rules.get(&list[at].rule).is_some_and(|it| !it.fallback);
@@ -218,10 +221,7 @@ impl Circumstances<'_> {
 
     fn identity_at(&self, line: &Citation) -> Option<Identity> {
         let log = self.logs.iter().find(|log| log.name == line.part)?;
-        let Position::Line(line) = line.position else {
-            return None;
-        };
-        log.facts.identity(Some(line), &log.order)
+        log.facts.identity(Some(line.line()?), &log.order)
     }
 
     /// Only a log with a boot in it shows that some hardware is absent.

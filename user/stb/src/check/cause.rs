@@ -11,12 +11,13 @@ use super::{
     depth,
     findings::{Claim, Findings},
     placing::Candidate,
-    stall, trace,
+    stall,
+    trace::{CitationCache, Trace},
 };
 use crate::{
     knowledge::{devices::Device, rule::Scope, template},
     model::{Cause, Citation, Cycle, Observation, Observed, Outcome, Side},
-    Kind, Timeline,
+    Kind,
 };
 
 /// What stands between the facts and the suspect in a summary.
@@ -39,23 +40,23 @@ pub(super) struct PossibleCauses<'c, 'r> {
 /// A claim's rule and its fields, which are all that its words depend on.
 type Wording<'r> = (&'r str, Cow<'r, [(String, String)]>);
 
-/// What many cycles have in common is put in words once, and shared.
+/// What many cycles have in common is put in words once, and cache.
 #[derive(Default)]
-pub(super) struct Shared<'r> {
+pub(super) struct Cache<'r> {
     causes: FxHashMap<[Option<Wording<'r>>; 4], Arc<Cause>>,
-    entries: trace::Quotes,
+    entries: CitationCache,
 }
 
 /// The cause, and what proves both it and the outcome.
 pub(super) fn find<'r>(
     cycle: &Cycle,
-    timeline: &Timeline,
+    trace: Trace,
     possible: PossibleCauses<'_, 'r>,
     findings: &mut Findings<'r>,
-    shared: &mut Shared<'r>,
+    cache: &mut Cache<'r>,
 ) -> (Arc<Cause>, Vec<Citation>) {
     let outcome = cycle.outcome;
-    let mut citations = proof(cycle, timeline, &mut shared.entries);
+    let mut citations = proof(cycle, trace, &mut cache.entries);
     let recorder = possible.recorder;
     let proven = recorder
         .proven
@@ -96,10 +97,8 @@ pub(super) fn find<'r>(
     let claims = [proven.as_ref(), general.as_ref(), suspected.as_ref(), reset];
     let key = claims.map(|claim| claim.map(|it| (&*it.rule.id, it.fields.clone())));
     let word = || Arc::new(in_words(claims, findings));
-    (
-        shared.causes.entry(key).or_insert_with(word).clone(),
-        citations,
-    )
+    let cause = cache.causes.entry(key).or_insert_with(word);
+    (cause.clone(), citations)
 }
 
 fn in_words(claims: [Option<&Claim>; 4], findings: &Findings) -> Cause {
@@ -126,10 +125,10 @@ fn in_words(claims: [Option<&Claim>; 4], findings: &Findings) -> Cause {
 }
 
 /// The lines and the entries that show the outcome.
-fn proof(cycle: &Cycle, timeline: &Timeline, quotes: &mut trace::Quotes) -> Vec<Citation> {
+fn proof(cycle: &Cycle, trace: Trace, entries: &mut CitationCache) -> Vec<Citation> {
     let mut citations = cite(cycle, |account| account.proof.citations());
     citations.extend(depth::citation(cycle));
-    citations.extend(quotes.bounds_of(cycle, timeline));
+    citations.extend(entries.bounds_of(cycle, trace));
     citations.extend(cycle.observed.map(|_| Observation::citation()));
     if citations.is_empty() {
         for (source, account) in cycle.accounts().filter(|it| it.0.kind == Kind::Ftrace) {
@@ -153,12 +152,10 @@ fn as_clause(claim: &Claim) -> String {
 
 /// How the boot was ended, where that is the answer to a hang and not its cause.
 fn reset<'c, 'r>(candidates: &'c [Candidate<'r>]) -> Option<&'c Claim<'r>> {
-    candidates
-        .iter()
-        .map(|candidate| &candidate.claim)
-        .find(|Claim { rule, .. }| {
-            rule.scope == Scope::Boot && rule.proves.is_empty() && rule.suggests.is_empty()
-        })
+    let mut claims = candidates.iter().map(|candidate| &candidate.claim);
+    claims.find(|Claim { rule, .. }| {
+        rule.scope == Scope::Boot && rule.proves.is_empty() && rule.suggests.is_empty()
+    })
 }
 
 fn dry_run<'r>(cycle: &Cycle, findings: &mut Findings<'r>) -> Option<Claim<'r>> {
@@ -172,31 +169,25 @@ fn proven<'r>(outcome: Outcome, candidates: &[Candidate<'r>]) -> Option<Claim<'r
     let claims = candidates.iter().map(|candidate| &candidate.claim);
     let proofs = claims.filter(|it| it.rule.proves.contains(&outcome));
     let vagueness = |it: &&Claim| {
-        (
-            it.rule.scope == Scope::Setup,
-            it.field("driver")
-                .and_then(Device::of)
-                .is_some_and(|it| it.is_minor),
-            !it.is_named(),
-            it.rule.yields,
-        )
+        let is_setup = it.rule.scope == Scope::Setup;
+        let device = it.field("driver").and_then(Device::of);
+        let is_minor = device.is_some_and(|it| it.is_minor);
+        (is_setup, is_minor, !it.is_named(), it.rule.yields)
     };
     proofs.min_by_key(vagueness).cloned()
 }
 
 /// What went wrong after the kernel had turned back, or a device had failed, is an effect.
 fn suggested<'r>(outcome: Outcome, candidates: &[Candidate<'r>]) -> Option<Claim<'r>> {
-    let claims = candidates
-        .iter()
-        .filter(|candidate| !candidate.is_late)
-        .map(|it| &it.claim);
+    let early = candidates.iter().filter(|it| !it.is_late);
+    let claims = early.map(|it| &it.claim);
     let suspects = claims.filter(|it| it.rule.suggests.contains(&outcome));
     suspects.min_by_key(|it| it.rule.severity).cloned()
 }
 
 fn failed_callback<'r>(
     cycle: &Cycle,
-    at: &[Citation],
+    proof: &[Citation],
     findings: &mut Findings<'r>,
 ) -> Option<Claim<'r>> {
     let side = match cycle.outcome {
@@ -212,13 +203,8 @@ fn failed_callback<'r>(
         ("errno", Some(call.error.to_string())),
         ("phase", call.phase.map(|phase| phase.name().into())),
     ];
-    findings.raise(
-        "callback-failed",
-        &call.device,
-        &fields,
-        [cycle.id],
-        at.to_vec(),
-    )
+    let lines = proof.to_vec();
+    findings.raise("callback-failed", &call.device, &fields, [cycle.id], lines)
 }
 
 fn unfinished_callback<'r>(cycle: &Cycle, findings: &mut Findings<'r>) -> Option<Claim<'r>> {
@@ -244,13 +230,8 @@ fn general<'r>(
         Observed::NeverEnded => "hook-never-ended",
     });
     if let Some(rule) = observed {
-        return findings.raise(
-            rule,
-            "suspend",
-            &[],
-            [cycle.id],
-            vec![Observation::citation()],
-        );
+        let line = vec![Observation::citation()];
+        return findings.raise(rule, "suspend", &[], [cycle.id], line);
     }
     let (rule, subject) = match cycle.outcome {
         Outcome::Aborted => ("aborted", "suspend"),

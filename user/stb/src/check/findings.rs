@@ -2,7 +2,7 @@
 
 //! Gathers what the checks claim into findings, each thing once.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, mem::take};
 
 use rustc_hash::FxHashMap;
 
@@ -63,15 +63,22 @@ impl Claim<'_> {
 }
 
 /// How many lines or cycles make a claim.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
     pub count: u64,
     /// Which copy of a boot's log has them, from 0. The copy with the most gives a finding's count.
     pub copy: usize,
+    /// They are errors that lie far from any sleep, and so are only worth knowing.
+    pub is_stray: bool,
 }
 
 impl Tally {
-    pub const ONE: Self = Self { count: 1, copy: 0 };
+    pub fn of(count: u64) -> Self {
+        Self {
+            count,
+            ..Self::default()
+        }
+    }
 }
 
 pub(super) struct Findings<'r> {
@@ -143,43 +150,27 @@ impl<'r> Findings<'r> {
         citations: Vec<Citation>,
     ) -> Option<Claim<'r>> {
         let claim = self.claim(id, subject, fields, citations)?;
-        self.add(&claim, Tally::ONE, cycles);
+        self.add(&claim, Tally::of(1), cycles);
         Some(claim)
     }
 
     pub fn add(
         &mut self,
         claim: &Claim<'r>,
-        tally: Tally,
+        mut tally: Tally,
         cycles: impl IntoIterator<Item = usize>,
     ) {
-        let at = self.place_of(claim, false);
-        self.recur(at, claim, tally, cycles);
+        let at = self.place_of(claim, tally.is_stray);
+        if tally.copy > 0 {
+            *self.counts_in_copies.entry((at, tally.copy)).or_default() += take(&mut tally.count);
+        }
+        self.list[at].recur(tally.count, cycles, &claim.citations);
     }
 
     /// Makes an error of the finding that `claim` is part of.
     pub fn make_error(&mut self, claim: &Claim<'r>) {
         let at = self.place_of(claim, false);
         self.list[at].severity = Severity::Error;
-    }
-
-    /// Adds an error that is far from any sleep, and so only worth knowing.
-    pub fn add_stray(&mut self, claim: &Claim<'r>, tally: Tally) {
-        let at = self.place_of(claim, true);
-        self.recur(at, claim, tally, []);
-    }
-
-    fn recur(
-        &mut self,
-        at: usize,
-        claim: &Claim,
-        Tally { mut count, copy }: Tally,
-        cycles: impl IntoIterator<Item = usize>,
-    ) {
-        if copy > 0 {
-            *self.counts_in_copies.entry((at, copy)).or_default() += std::mem::take(&mut count);
-        }
-        self.list[at].recur(count, cycles, &claim.citations);
     }
 
     /// Where the finding that `claim` is part of lies in the list. It is made if it is new.

@@ -2,7 +2,7 @@
 
 //! Names the devices behind a pin, a GPE or a block, as their owner would.
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 
 use crate::{
     knowledge::{
@@ -42,13 +42,10 @@ impl Named {
 
     /// Such as "Wi-Fi card 0000:01:00.0 or lid".
     pub fn list(devices: &[Self], joint: &str) -> String {
-        let label = |it: &Self| {
-            let words = it.part.into_iter().chain(it.name.as_deref());
-            words.collect::<Vec<_>>().join(" ")
-        };
+        let label = |it: &Self| it.part.into_iter().chain(it.name.as_deref()).join(" ");
         let labels = devices.iter().take(MAX_NAMED).map(label);
         let rest = (devices.len() > MAX_NAMED).then(|| "others".into());
-        labels.chain(rest).collect::<Vec<_>>().join(joint)
+        labels.chain(rest).join(joint)
     }
 }
 
@@ -111,11 +108,11 @@ impl<'a> Hardware<'a> {
     /// The tables list every device that a model may have. Those that sysfs shows are there.
     fn at_paths(self, mut paths: Vec<&str>) -> Vec<Named> {
         paths.truncate(4 * MAX_NAMED);
-        let mut found: IndexSet<_> = paths.iter().filter_map(|it| self.at_path(it)).collect();
+        let mut found = paths.iter().filter_map(|it| self.at_path(it)).collect_vec();
         if found.is_empty() {
             found.extend(paths.iter().map(|path| self.by_tables(path)));
         }
-        found.into_iter().collect()
+        found.into_iter().unique().collect()
     }
 
     fn at_path(self, path: &str) -> Option<Named> {

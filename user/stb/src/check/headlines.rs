@@ -188,11 +188,8 @@ fn failures(cycles: &[Cycle]) -> Vec<(&Cycle, Vec<usize>)> {
 
 /// Whether the summary of a cycle's cause states `finding`.
 fn states(cycle: &Cycle, finding: &Finding) -> bool {
-    let mut keys = cycle
-        .cause
-        .finding
-        .iter()
-        .chain(&cycle.cause.other_findings);
+    let cause = &cycle.cause;
+    let mut keys = cause.finding.iter().chain(&cause.other_findings);
     keys.any(|key| finding.has_key(key))
 }
 

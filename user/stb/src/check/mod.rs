@@ -7,6 +7,7 @@ mod cause;
 mod cite;
 mod counts;
 pub(crate) mod depth;
+mod effects;
 mod examples;
 mod findings;
 mod hardware;
@@ -17,7 +18,6 @@ mod postcodes;
 mod sequences;
 pub mod setup;
 mod stall;
-mod story;
 mod trace;
 mod wake;
 mod waker;
@@ -33,14 +33,16 @@ use findings::Findings;
 pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_source: Option<&Source>) {
     let (timeline, unknown) = (&report.timeline, Machine::default());
     let machine = report.identity.as_ref().map_or(&unknown, |it| &it.machine);
-    let namer = trace::Namer {
+    let rules = &knowledge.rules;
+    let trace = trace::Trace {
+        timeline,
         names: report.own_names.as_ref().unwrap_or(&knowledge.names),
         soc: report.soc,
     };
     let identity = report.identity.as_ref();
     let command_line = identity.and_then(|it| it.command_line.as_deref());
     let has_debug = report.cycles.iter().any(has_debug_messages);
-    let mut findings = Findings::new(&knowledge.rules, command_line.unwrap_or(""), has_debug);
+    let mut findings = Findings::new(rules, command_line.unwrap_or(""), has_debug);
     let mut search_matches = bugs::SearchMatches::default();
     let mut candidates = vec![Vec::new(); report.cycles.len()];
     for log in &report.logs {
@@ -58,20 +60,17 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_source: Optio
     let mut counted = counts::explain(&timeline.pmc, &report.cycles, &mut findings);
     counts::find_no_residency(&timeline.pmc, &report.cycles, &mut findings);
 
-    let mut failed_checks = setup::shallow::explain(report, &knowledge.rules, &mut findings);
+    let mut failed_checks = setup::shallow::explain(report, rules, &mut findings);
     let hardware = hardware::Hardware(&report.setup);
     // The hooks' counts are of one request to sleep, which may have been several cycles.
     let recorded = report.cycles.iter().filter(|it| !it.is_firmware_only());
-    let readings = report
-        .setup
-        .readings
-        .as_ref()
-        .filter(|_| recorded.count() == 1);
+    let readings = report.setup.readings.as_ref();
+    let readings = readings.filter(|_| recorded.count() == 1);
 
     let is_last = |it: &Source| {
         last_source.is_some_and(|last| (&last.part, last.lines) == (&it.part, it.lines))
     };
-    let mut shared = cause::Shared::default();
+    let mut cache = cause::Cache::default();
     for (cycle, candidates) in report.cycles.iter_mut().zip(candidates) {
         let is_last = cycle.sources.iter().any(is_last);
         let surroundings = wake::Surroundings {
@@ -82,7 +81,7 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_source: Optio
         };
         cycle.wake = wake::explain(cycle, surroundings, &mut findings);
         let counted = counted.take_if(|(id, _)| *id == cycle.id).map(|it| it.1);
-        stall::search_stack(cycle, &knowledge.rules, &mut search_matches);
+        stall::search_stack(cycle, rules, &mut search_matches);
         let possible = cause::PossibleCauses {
             recorder: stall::explain(cycle, &mut findings),
             candidates: &candidates,
@@ -90,34 +89,23 @@ pub(crate) fn run(report: &mut Report, knowledge: &Knowledge, last_source: Optio
             failed_check: failed_checks
                 .remove(&cycle.id)
                 .filter(|_| cycle.outcome == Outcome::Shallow),
-            stall: trace::stall(cycle, timeline, namer, &mut findings),
+            stall: trace.stall(cycle, &mut findings),
         };
         (cycle.cause, cycle.citations) =
-            cause::find(cycle, timeline, possible, &mut findings, &mut shared);
-        trace::find_slow_steps(cycle, timeline, namer, &mut findings);
+            cause::find(cycle, trace, possible, &mut findings, &mut cache);
+        trace.find_slow_steps(cycle, &mut findings);
     }
     loops::find(&report.cycles, &mut findings);
-    let unchecked = postcodes::find(
-        &report.cycles,
-        timeline,
-        namer,
-        &knowledge.rules,
-        &mut findings,
-    );
+    let unchecked = postcodes::find(&report.cycles, trace, rules, &mut findings);
     report.warnings.extend(unchecked);
     let circumstances = bugs::Circumstances {
         logs: &report.logs,
         identity,
         search_matches,
     };
-    let readvised = circumstances.name_bugs(&knowledge.rules, &mut findings);
+    let readvised = circumstances.name_bugs(rules, &mut findings);
     report.findings = findings.finish();
-    story::tell(
-        &mut report.findings,
-        &mut report.cycles,
-        &knowledge.rules,
-        &readvised,
-    );
+    effects::link(&mut report.findings, &mut report.cycles, rules, &readvised);
     cite_files(report);
 }
 
@@ -132,10 +120,8 @@ fn cite_files(report: &mut Report) {
     for log in report.logs.iter().filter(|log| !log.files.is_empty()) {
         let of_cycles = report.cycles.iter_mut().flat_map(|it| &mut it.citations);
         let of_findings = report.findings.iter_mut().flat_map(|it| &mut it.evidence);
-        for citation in of_cycles
-            .chain(of_findings)
-            .filter(|it| it.part == log.name)
-        {
+        let citations = of_cycles.chain(of_findings);
+        for citation in citations.filter(|it| it.part == log.name) {
             let (file, line) = log.file_of(citation.number());
             (citation.part, citation.position) = (file.clone(), Position::Line(line));
         }

@@ -58,7 +58,7 @@ enum Site<'c> {
     Awake,
 }
 
-struct Map<'c> {
+struct LogCycles<'c> {
     log: &'c Log,
     /// In the order of time.
     cycles: Vec<Logged<'c>>,
@@ -74,7 +74,7 @@ pub(super) fn place<'a>(
     findings: &mut Findings<'a>,
     search_matches: &mut SearchMatches<'a>,
 ) {
-    let map = Map::new(log, cycles);
+    let in_log = LogCycles::new(log, cycles);
     let hits = log.matches.iter().map(|it| &it.first.hit);
     let faults = hits.filter(|hit| is_faulty_reset(&hit.rule));
     let faulty_resets: FxHashSet<_> = faults
@@ -82,35 +82,22 @@ pub(super) fn place<'a>(
         .collect();
     let (mut taken, mut begun) = (None, 0);
     let mut parents = Parents::default();
-    for logged in &map.cycles {
+    for logged in &in_log.cycles {
         for (device, line) in &logged.account.proof.unplugged {
-            findings.raise(
-                "unplugged",
-                device,
-                &[],
-                [logged.cycle.id],
-                vec![line.clone()],
-            );
+            let (id, line) = (logged.cycle.id, vec![line.clone()]);
+            findings.raise("unplugged", device, &[], [id], line);
         }
     }
     for (matched, mut claim) in sequences::claims(log) {
         let (rule, line) = (claim.rule, matched.first.line);
-        begun = map.begun(line, begun);
-        let site = map.site(
-            matched,
-            begun,
-            rule.after.is_some() && rule.scope == Scope::Sleep,
-        );
+        begun = in_log.begun(line, begun);
+        let follows = rule.after.is_some() && rule.scope == Scope::Sleep;
+        let site = in_log.site(matched, begun, follows);
         if rule.is_search {
             let mut words = matched.first.hit.text.split(' ');
             let (driver, device) = (words.next(), words.next());
-            if is_unplugged(
-                log,
-                site,
-                line,
-                driver,
-                device.and_then(|it| it.strip_suffix(':')),
-            ) {
+            let device = device.and_then(|it| it.strip_suffix(':'));
+            if is_unplugged(log, site, line, driver, device) {
                 continue;
             }
             let matched = search_matches.entry(&rule.id).or_default();
@@ -130,13 +117,13 @@ pub(super) fn place<'a>(
         let (about, is_candidate) = match (rule.scope, &site) {
             // Of the rules that match a line, the first that applies there has it.
             _ if taken == Some(line) => continue,
-            (Scope::Boot, _) => (map.died_before(line, begun), true),
-            (Scope::Setup, _) => (map.rest_of_boot(line, begun), true),
+            (Scope::Boot, _) => (in_log.died_before(line, begun), true),
+            (Scope::Setup, _) => (in_log.rest_of_boot(line, begun), true),
             (_, Site::In(logged)) => (slice::from_ref(logged), true),
             (Scope::Cycle, _) => continue,
             (_, Site::After(logged)) => (
                 slice::from_ref(logged),
-                map.is_undecided(logged.account, line),
+                in_log.is_undecided(logged.account, line),
             ),
             _ => (&[][..], false),
         };
@@ -150,23 +137,17 @@ pub(super) fn place<'a>(
         taken = Some(line);
         // If the reset reason includes a fault, only the fault is shown.
         let is_ordinary_reset = rule.scope == Scope::Boot && !is_faulty_reset(rule);
-        if is_ordinary_reset
-            && claim
-                .field("value")
-                .is_some_and(|it| faulty_resets.contains(it))
-        {
+        let has_fault = |value| faulty_resets.contains(value);
+        if is_ordinary_reset && claim.field("value").is_some_and(has_fault) {
             continue;
         }
-        let nearest = site.cycle().or(map.cycles.first().copied());
+        let nearest = site.cycle().or(in_log.cycles.first().copied());
         let tally = Tally {
             count: matched.count,
             copy: nearest.map_or(0, |it| it.copy),
+            is_stray,
         };
-        if is_stray {
-            findings.add_stray(&claim, tally);
-        } else {
-            findings.add(&claim, tally, about.iter().map(|it| it.cycle.id));
-        }
+        findings.add(&claim, tally, about.iter().map(|it| it.cycle.id));
         for logged in about.iter().filter(|_| is_candidate) {
             let (outcome, decisive) = (&logged.cycle.outcome, &logged.account.proof.decisive);
             if is_faulty_reset(rule)
@@ -175,7 +156,7 @@ pub(super) fn place<'a>(
             {
                 candidates[logged.place].push(Candidate {
                     claim: claim.clone(),
-                    is_late: decisive.is_some() && !map.is_undecided(logged.account, line),
+                    is_late: decisive.is_some() && !in_log.is_undecided(logged.account, line),
                 });
             }
         }
@@ -193,18 +174,12 @@ fn is_unplugged(
     let Some(device) = device else {
         return false;
     };
-    let mut absent = site
-        .cycle()
-        .into_iter()
-        .flat_map(|it| &it.account.proof.unplugged);
+    let proof = site.cycle().map(|it| &it.account.proof);
+    let mut absent = proof.into_iter().flat_map(|it| &it.unplugged);
     let has_failed = matches!(site, Site::In(it) if it.cycle.outcome.is_failure());
-    let first = log
-        .undockings
-        .partition_point(|it| it + UNDOCKING_LINES < line);
-    let is_undocking = log
-        .undockings
-        .get(first)
-        .is_some_and(|&it| it <= line + UNDOCKING_LINES);
+    let undockings = &log.undockings;
+    let next = undockings.get(undockings.partition_point(|it| it + UNDOCKING_LINES < line));
+    let is_undocking = next.is_some_and(|&it| it <= line + UNDOCKING_LINES);
     let is_in_dock = || driver.is_some_and(|it| may_be_in_dock(it, device));
     absent.any(|(it, _)| **it == *device) || (is_undocking && !has_failed && is_in_dock())
 }
@@ -237,15 +212,12 @@ impl Parents {
         if !device.has_class(driver) {
             let fields = [("driver", driver), ("subject", subject)];
             let fields = fields.map(|(name, value)| (name.into(), value.into()));
-            let fields = fields.into();
-            self.0.insert(
-                &device.part,
-                Parent {
-                    fields,
-                    line,
-                    cycle,
-                },
-            );
+            let parent = Parent {
+                fields: fields.into(),
+                line,
+                cycle,
+            };
+            self.0.insert(&device.part, parent);
             return None;
         }
         let parent = self.0.get(&*device.part)?;
@@ -260,7 +232,7 @@ fn is_faulty_reset(rule: &Rule) -> bool {
     rule.scope == Scope::Boot && rule.severity != Severity::Info
 }
 
-impl<'c> Map<'c> {
+impl<'c> LogCycles<'c> {
     fn new(log: &'c Log, all: &'c [Cycle]) -> Self {
         let mut cycles = Vec::new();
         for (place, cycle) in all.iter().enumerate() {
@@ -307,10 +279,8 @@ impl<'c> Map<'c> {
 
     fn site(&self, matched: &Match, begun: usize, follows: bool) -> Site<'c> {
         let first = (matched.first.line, matched.first.stamp);
-        let last = matched
-            .last
-            .as_ref()
-            .map_or(first, |it| (it.line, it.stamp));
+        let last = matched.last.as_ref();
+        let last = last.map_or(first, |it| (it.line, it.stamp));
         let before = self.cycles[..begun].last().copied();
         let holds = |it: &Logged| self.log.place(first.0) <= self.log.place(it.account.last_line);
         let lacks_start = |Logged { account, .. }: &Logged| {

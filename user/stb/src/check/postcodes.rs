@@ -4,9 +4,11 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
+use itertools::Itertools;
+
 use super::{
     findings::{Findings, Tally},
-    trace::{entries, entry, Namer},
+    trace::Trace,
 };
 use crate::{
     knowledge::{
@@ -14,7 +16,7 @@ use crate::{
         trace_rule::Time,
     },
     model::Cycle,
-    Rule, Rules, Timeline,
+    Rule, Rules,
 };
 
 /// More different codes than this for one rule are noise, or one table's payload.
@@ -24,46 +26,40 @@ const CACHE_BITS: u32 = 14;
 /// Adds the findings, and returns a warning for each rule that could not be checked.
 pub(super) fn find(
     cycles: &[Cycle],
-    timeline: &Timeline,
-    namer: Namer,
+    trace: Trace,
     rules: &Rules,
     findings: &mut Findings,
 ) -> Vec<String> {
     // Which code a port-80 byte is the end of is only a guess.
-    if timeline.codes.is_empty() || timeline.code_bits() < u32::BITS {
+    if trace.timeline.codes.is_empty() || trace.timeline.code_bits() < u32::BITS {
         return Vec::new();
     }
-    let mut spans = Vec::from_iter(cycles.iter().filter_map(|it| Some((it.entries()?, it))));
-    spans.sort_by_key(|(entries, _)| *entries.start());
-    let trace = Trace {
-        timeline,
-        namer,
-        spans,
-    };
+    let spans = cycles.iter().filter_map(|it| Some((it.entries()?, it)));
+    let spans = spans.sorted_by_key(|it| *it.0.start()).collect();
+    let search = Search { trace, spans };
     if let Some(rule) = rules.get("trace-error-code") {
-        let is_error = |code| namer.meaning(code).severity == Some(Severity::Error);
-        trace.find_codes(rule, is_error, findings);
+        let is_error = |code| trace.meaning(code).severity == Some(Severity::Error);
+        search.find_codes(rule, is_error, findings);
     }
     let mut warnings = Vec::new();
     for rule in rules.iter().filter(|rule| rule.reads_trace()) {
         if let Some(((from, to), limit)) = rule.from.zip(rule.to).zip(rule.within) {
-            warnings.extend(trace.find_delays(rule, [from.0, to.0], limit, findings));
+            warnings.extend(search.find_delays(rule, [from, to], limit, findings));
         } else {
-            let is_listed = |code| rule.codes.iter().any(|it| it.0.matches(code));
-            trace.find_codes(rule, is_listed, findings);
+            let is_listed = |code| rule.codes.iter().any(|it| it.matches(code));
+            search.find_codes(rule, is_listed, findings);
         }
     }
     warnings
 }
 
-struct Trace<'a> {
-    timeline: &'a Timeline,
-    namer: Namer<'a>,
+struct Search<'a> {
+    trace: Trace<'a>,
     /// Each cycle with its entries, in their order.
     spans: Vec<(RangeInclusive<usize>, &'a Cycle)>,
 }
 
-impl Trace<'_> {
+impl Search<'_> {
     fn cycle_at(&self, index: usize) -> Option<&Cycle> {
         let begun = self.spans.partition_point(|it| *it.0.start() <= index);
         let (entries, cycle) = self.spans[..begun].last()?;
@@ -79,9 +75,9 @@ impl Trace<'_> {
     fn find_codes(&self, rule: &Rule, is_wanted: impl Fn(u32) -> bool, findings: &mut Findings) {
         let mut found = BTreeMap::<u32, Vec<usize>>::new();
         // A trace has few different codes, and looking one up costs more than all the rest.
-        let bits = CACHE_BITS.min(self.timeline.codes.len().ilog2() + 1);
+        let bits = CACHE_BITS.min(self.trace.timeline.codes.len().ilog2() + 1);
         let mut unwanted = vec![None; 1 << bits];
-        for (index, &code) in self.timeline.codes.iter().enumerate() {
+        for (index, &code) in self.trace.timeline.codes.iter().enumerate() {
             let slot = &mut unwanted[(code.wrapping_mul(0x9E37_79B9) >> (32 - bits)) as usize];
             if *slot == Some(code) {
                 continue;
@@ -93,14 +89,13 @@ impl Trace<'_> {
             }
         }
         for (code, indices) in found {
-            let name = self.namer.name(code);
+            let name = self.trace.name(code);
             let what = name.as_deref().unwrap_or("the first");
-            let lines = Vec::from_iter(entry(self.timeline, indices[0], what));
+            let lines = Vec::from_iter(self.trace.entry(indices[0], what));
             let (subject, fields) = (format!("{code:#010x}"), [("name", name)]);
             let cycles = indices.iter().filter_map(|&at| Some(self.cycle_at(at)?.id));
             if let Some(claim) = findings.claim(&rule.id, &subject, &fields, lines) {
-                let count = indices.len() as u64;
-                findings.add(&claim, Tally { count, copy: 0 }, cycles);
+                findings.add(&claim, Tally::of(indices.len() as u64), cycles);
             }
         }
     }
@@ -110,7 +105,7 @@ impl Trace<'_> {
     fn stretches(&self, [from, to]: [Pattern; 2]) -> Vec<(usize, usize)> {
         let (mut stretches, mut open) = (Vec::new(), None);
         let last_of = |index| self.cycle_at(index).and_then(|cycle| cycle.last_index);
-        for (index, &code) in self.timeline.codes.iter().enumerate() {
+        for (index, &code) in self.trace.timeline.codes.iter().enumerate() {
             let is_end = |&mut (_, last): &mut _| to.matches(code) || last == Some(index);
             stretches.extend(open.take_if(is_end).map(|(start, _)| (start, index)));
             // Within a cycle, a code that is repeated does not start the time again.
@@ -119,7 +114,7 @@ impl Trace<'_> {
                 open = (last != Some(index)).then_some((index, last));
             }
         }
-        let gaps = Vec::from_iter(self.timeline.gaps());
+        let gaps = Vec::from_iter(self.trace.timeline.gaps());
         let gaps_up_to = |index| gaps.partition_point(|&gap| gap <= index);
         stretches.retain(|&(start, end)| gaps_up_to(start) == gaps_up_to(end));
         stretches
@@ -132,7 +127,7 @@ impl Trace<'_> {
         limit: Time,
         findings: &mut Findings,
     ) -> Option<String> {
-        let (timeline, mut untimed) = (self.timeline, 0);
+        let (timeline, mut untimed) = (self.trace.timeline, 0);
         let stretches = self.stretches(ends).into_iter();
         for (start, end) in stretches.filter(|it| self.counts_at(rule, it.0)) {
             let (from, to) = (timeline.codes[start], timeline.codes[end]);
@@ -150,13 +145,15 @@ impl Trace<'_> {
             };
             let fields = [
                 ("from", Some(format!("{from:#010x}"))),
-                ("from_name", self.namer.name(from)),
+                ("from_name", self.trace.name(from)),
                 ("to", Some(expected.to_string())),
-                ("to_name", self.namer.name(to).filter(|_| has_come)),
+                ("to_name", self.trace.name(to).filter(|_| has_come)),
                 ("took", Some(took)),
                 ("within", Some(limit.to_string())),
             ];
-            let lines = entries(timeline, [(start, "the time begins"), (end, last)]);
+            let lines = self
+                .trace
+                .entries([(start, "the time begins"), (end, last)]);
             let (subject, cycle) = (format!("{} to {}", ends[0], ends[1]), self.cycle_at(start));
             findings.raise(&rule.id, &subject, &fields, cycle.map(|it| it.id), lines);
         }

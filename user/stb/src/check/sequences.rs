@@ -16,27 +16,29 @@ use crate::{
 /// How far a line may be from the one that it follows.
 const REACH_LINES: u64 = 300;
 
-/// How one match is tied to others, by their places in the log's list.
+/// How one match is linked to others, by their places in the log's list.
 #[derive(Clone, Copy, Default)]
-struct Ties {
+struct Links {
     /// The match that it follows.
     leader: Option<u32>,
     /// A later match of its rule, which names the device.
-    namer: Option<u32>,
+    named_by: Option<u32>,
     /// It makes no claim: a later line replaces it, or the line that it must follow is missing.
     is_dropped: bool,
 }
 
 /// Each match that stands for a claim, with that claim, in order.
 pub(super) fn claims(log: &Log) -> impl Iterator<Item = (&Match, Claim<'_>)> {
-    let ties = tie(&log.matches);
-    let kept: Vec<_> = (0..ties.len()).filter(|&at| !ties[at].is_dropped).collect();
+    let links = link_all(&log.matches);
+    let kept: Vec<_> = (0..links.len())
+        .filter(|&at| !links[at].is_dropped)
+        .collect();
     kept.into_iter()
-        .map(move |at| (&log.matches[at], claim(log, &ties, at)))
+        .map(move |at| (&log.matches[at], claim(log, &links, at)))
 }
 
-fn tie(matches: &[Match]) -> Vec<Ties> {
-    let mut ties = vec![Ties::default(); matches.len()];
+fn link_all(matches: &[Match]) -> Vec<Links> {
+    let mut links = vec![Links::default(); matches.len()];
     // For each rule, its last match and the line that a follower must be near.
     let mut leaders: FxHashMap<&str, (usize, u64)> = FxHashMap::default();
     let is_named = |at: usize| template::get(&matches[at].first.hit.fields, "subject").is_some();
@@ -53,40 +55,40 @@ fn tie(matches: &[Match]) -> Vec<Ties> {
             .get(id)
             .filter(|(_, line)| line.abs_diff(first.line) <= REACH_LINES);
         match (&rule.after, near.map(|&(earlier, _)| earlier)) {
-            (Some(_), Some(leader)) if !ties[leader].is_dropped || rule.many => {
-                ties[leader].is_dropped = true;
-                ties[at].leader = Some(leader as u32);
+            (Some(_), Some(leader)) if !links[leader].is_dropped || rule.many => {
+                links[leader].is_dropped = true;
+                links[at].leader = Some(leader as u32);
                 last_follower_line = Some(first.line);
                 leaders.insert(id, (leader, first.line));
             }
             (Some(_), _) => {
-                ties[at].is_dropped = true;
+                links[at].is_dropped = true;
                 continue;
             }
             // Drivers often name the device only on a later line about the same failure.
             (None, Some(earlier)) if !is_named(earlier) && is_named(at) => {
-                ties[earlier].namer = Some(at as u32);
+                links[earlier].named_by = Some(at as u32);
             }
             (None, _) => {}
         }
         leaders.insert(&rule.id, (at, first.line));
     }
-    ties
+    links
 }
 
-fn claim<'l>(log: &'l Log, ties: &[Ties], at: usize) -> Claim<'l> {
+fn claim<'l>(log: &'l Log, links: &[Links], at: usize) -> Claim<'l> {
     // A user's rule that follows itself could chain every line of a log.
     const MAX_CHAIN: usize = 8;
     let own = &log.matches[at].first.hit;
     let (mut fields, mut citations) = (Cow::from(&own.fields), Vec::new());
-    let leader = |&at: &usize| ties[at].leader.map(|leader| leader as usize);
+    let leader = |&at: &usize| links[at].leader.map(|leader| leader as usize);
     for link in std::iter::successors(Some(at), leader).take(MAX_CHAIN) {
         let first = &log.matches[link].first;
         if link != at {
             fields.to_mut().extend_from_slice(&first.hit.fields);
         }
-        if let Some(namer) = ties[link].namer {
-            let names = log.matches[namer as usize].first.hit.fields.iter();
+        if let Some(named_by) = links[link].named_by {
+            let names = log.matches[named_by as usize].first.hit.fields.iter();
             let names = names.filter(|(key, _)| key == "subject" || key == "driver");
             fields.to_mut().extend(names.cloned());
         }

@@ -17,13 +17,15 @@ pub(super) const STALLED: &str = "trace-stalled";
 /// A cycle's later slow steps are smaller.
 const MAX_SLOW_STEPS: usize = 3;
 
+/// The entries, and what names their codes.
 #[derive(Clone, Copy)]
-pub(super) struct Namer<'a> {
+pub(super) struct Trace<'a> {
+    pub timeline: &'a Timeline,
     pub names: &'a Names,
     pub soc: Option<Generation>,
 }
 
-impl<'a> Namer<'a> {
+impl<'a> Trace<'a> {
     pub fn meaning(self, code: u32) -> Meaning<'a> {
         self.names.lookup(code, self.soc)
     }
@@ -31,28 +33,68 @@ impl<'a> Namer<'a> {
     pub fn name(self, code: u32) -> Option<String> {
         self.meaning(code).full_name()
     }
+
+    pub fn entry(self, index: usize, what: &str) -> Option<Citation> {
+        Some(Citation {
+            part: self.timeline.part_of(index)?.into(),
+            position: Position::Index(index),
+            text: format!("{:#010x}: {what}", self.timeline.codes.get(index)?).into(),
+        })
+    }
+
+    /// Cites the two ends of a stretch, each with what it is.
+    pub fn entries(self, ends: [(usize, &str); 2]) -> Vec<Citation> {
+        let cite = |(index, what)| self.entry(index, what);
+        ends.into_iter().filter_map(cite).collect()
+    }
+
+    pub fn stall<'r>(self, cycle: &Cycle, findings: &mut Findings<'r>) -> Option<Claim<'r>> {
+        let divergence = cycle.divergence.as_ref()?;
+        let stall = divergence.stall?;
+        let fields = [
+            ("name", self.name(stall.last_code)),
+            ("expected_name", self.name(stall.expected_code)),
+            ("expected", Some(format!("{:#010x}", stall.expected_code))),
+            ("followed", Some(stall.followed.to_string())),
+            ("cycles", Some(divergence.baseline_cycles.to_string())),
+        ];
+        let last = self.entry(stall.last_index, "the last code of its source");
+        let subject = format!("{:#010x}", stall.last_code);
+        let lines = last.into_iter().collect();
+        findings.raise(STALLED, &subject, &fields, [cycle.id], lines)
+    }
+
+    /// Raises a finding for the steps of a cycle that took far longer than in good ones.
+    pub fn find_slow_steps(self, cycle: &Cycle, findings: &mut Findings) {
+        let Some(divergence) = &cycle.divergence else {
+            return;
+        };
+        let time = |ticks: u32| match self.timeline.clock.rate {
+            Some(rate) => Time::Us(rate.ns(ticks.into()) / 1e3).to_string(),
+            None => Time::Ticks(ticks.into()).to_string(),
+        };
+        for step in divergence.slow_steps.iter().take(MAX_SLOW_STEPS) {
+            let fields = [
+                ("name", self.name(step.to_code)),
+                ("from", Some(format!("{:#010x}", step.from_code))),
+                ("from_name", self.name(step.from_code)),
+                ("took", Some(time(step.ticks))),
+                ("usual", step.usual_ticks.map(time)),
+            ];
+            let (from, to) = (step.from_index, step.to_index);
+            let lines = self.entries([(from, "the step begins"), (to, "it ends")]);
+            let subject = format!("{:#010x}", step.to_code);
+            findings.raise("trace-slow-step", &subject, &fields, [cycle.id], lines);
+        }
+    }
 }
 
-pub(super) fn entry(timeline: &Timeline, index: usize, what: &str) -> Option<Citation> {
-    Some(Citation {
-        part: timeline.part_of(index)?.into(),
-        position: Position::Index(index),
-        text: format!("{:#010x}: {what}", timeline.codes.get(index)?).into(),
-    })
-}
-
-/// Cites the two ends of a stretch, each with what it is.
-pub(super) fn entries(timeline: &Timeline, ends: [(usize, &str); 2]) -> Vec<Citation> {
-    let cite = |(index, what)| entry(timeline, index, what);
-    ends.into_iter().filter_map(cite).collect()
-}
-
-/// A cache of citations by code and wording, since each cycle cites much the same as the last.
+/// Citations by code and wording, since each cycle cites much the same as the last.
 #[derive(Default)]
-pub(super) struct Quotes(FxHashMap<(u32, &'static str), Citation>);
+pub(super) struct CitationCache(FxHashMap<(u32, &'static str), Citation>);
 
-impl Quotes {
-    pub fn bounds_of(&mut self, cycle: &Cycle, timeline: &Timeline) -> Vec<Citation> {
+impl CitationCache {
+    pub fn bounds_of(&mut self, cycle: &Cycle, trace: Trace) -> Vec<Citation> {
         let marks = cycle.marks;
         let moments = [
             (marks.begin, "the sleep begins"),
@@ -64,69 +106,19 @@ impl Quotes {
         let is_marked = moments.iter().any(|&(index, _)| index == cycle.last_index);
         let unmarked_last = cycle.last_index.filter(|_| !is_marked);
         let last = (unmarked_last, "the cycle's last entry");
-        let cite = |(index, what): (Option<usize>, _)| self.cite(timeline, index?, what);
+        let cite = |(index, what): (Option<usize>, _)| self.cite(trace, index?, what);
         moments.into_iter().chain([last]).filter_map(cite).collect()
     }
 
-    fn cite(&mut self, timeline: &Timeline, index: usize, what: &'static str) -> Option<Citation> {
-        let key = (*timeline.codes.get(index)?, what);
-        let part = timeline.part_of(index)?;
+    fn cite(&mut self, trace: Trace, index: usize, what: &'static str) -> Option<Citation> {
+        let key = (*trace.timeline.codes.get(index)?, what);
+        let part = trace.timeline.part_of(index)?;
         let known = self.0.get(&key).filter(|it| *it.part == *part).cloned();
         let mut citation = known.or_else(|| {
-            self.0.insert(key, entry(timeline, index, what)?);
+            self.0.insert(key, trace.entry(index, what)?);
             self.0.get(&key).cloned()
         })?;
         citation.position = Position::Index(index);
         Some(citation)
-    }
-}
-
-pub(super) fn stall<'r>(
-    cycle: &Cycle,
-    timeline: &Timeline,
-    namer: Namer,
-    findings: &mut Findings<'r>,
-) -> Option<Claim<'r>> {
-    let divergence = cycle.divergence.as_ref()?;
-    let stall = divergence.stall?;
-    let fields = [
-        ("name", namer.name(stall.last_code)),
-        ("expected_name", namer.name(stall.expected_code)),
-        ("expected", Some(format!("{:#010x}", stall.expected_code))),
-        ("followed", Some(stall.followed.to_string())),
-        ("cycles", Some(divergence.baseline_cycles.to_string())),
-    ];
-    let last = entry(timeline, stall.last_index, "the last code of its source");
-    let subject = format!("{:#010x}", stall.last_code);
-    let lines = last.into_iter().collect();
-    findings.raise(STALLED, &subject, &fields, [cycle.id], lines)
-}
-
-/// Raises a finding for the steps of a cycle that took far longer than in good ones.
-pub(super) fn find_slow_steps(
-    cycle: &Cycle,
-    timeline: &Timeline,
-    namer: Namer,
-    findings: &mut Findings,
-) {
-    let Some(divergence) = &cycle.divergence else {
-        return;
-    };
-    let time = |ticks: u32| match timeline.clock.rate {
-        Some(rate) => Time::Us(rate.ns(ticks.into()) / 1e3).to_string(),
-        None => Time::Ticks(ticks.into()).to_string(),
-    };
-    for step in divergence.slow_steps.iter().take(MAX_SLOW_STEPS) {
-        let fields = [
-            ("name", namer.name(step.to_code)),
-            ("from", Some(format!("{:#010x}", step.from_code))),
-            ("from_name", namer.name(step.from_code)),
-            ("took", Some(time(step.ticks))),
-            ("usual", step.usual_ticks.map(time)),
-        ];
-        let (from, to) = (step.from_index, step.to_index);
-        let lines = entries(timeline, [(from, "the step begins"), (to, "it ends")]);
-        let subject = format!("{:#010x}", step.to_code);
-        findings.raise("trace-slow-step", &subject, &fields, [cycle.id], lines);
     }
 }

@@ -2,7 +2,7 @@
 
 //! Which device ended a sleep, by the machine's tables and by what the hooks counted.
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::hardware::{Hardware, Named};
 use crate::model::{identity::Machine, readings::Readings, Signal};
@@ -51,8 +51,8 @@ impl Waker {
     pub fn of_counts(readings: &Readings, is_by_acpi: bool, hardware: Hardware) -> Option<Self> {
         let events: Vec<_> = readings.risen(|it| &it.acpi_events).collect();
         let reported = readings.risen(|it| &it.wake_events).take(64);
-        let mut reported: Vec<_> = reported.filter_map(|name| hardware.called(name)).collect();
-        reported.dedup();
+        let reported = reported.filter_map(|name| hardware.called(name));
+        let mut reported: Vec<_> = reported.dedup().collect();
         let fixed = FIXED_EVENTS.iter().find(|(name, _)| events.contains(name));
         let has_reported = |part: &&str| reported.iter().any(|it| it.part == Some(part));
         let lids = [&readings.before, &readings.after].map(|it| it.lid_shut);
@@ -98,7 +98,7 @@ impl Waker {
     /// Such as "GPE 0x08: Wi-Fi card 0000:01:00.0".
     pub fn label(&self) -> String {
         let devices = Some(Named::list(&self.devices, " or ")).filter(|it| !it.is_empty());
-        let pieces: Vec<_> = self.route.clone().into_iter().chain(devices).collect();
+        let mut pieces = self.route.iter().chain(&devices);
         let doubt = if self.is_guess { "perhaps " } else { "" };
         format!("{doubt}{}", pieces.join(": "))
     }
@@ -106,10 +106,9 @@ impl Waker {
     /// Such as "the touchpad", if every device is of a known kind.
     pub fn in_words(&self) -> Option<String> {
         let part = |device: &Named| Some(format!("the {}", device.part?));
-        let parts: IndexSet<_> = self.devices.iter().map(part).collect::<Option<_>>()?;
-        let parts = Vec::from_iter(parts);
+        let parts: Vec<_> = self.devices.iter().map(part).collect::<Option<_>>()?;
         let doubt = if self.is_guess { "perhaps " } else { "" };
-        (!parts.is_empty()).then(|| format!("{doubt}{}", parts.join(" or ")))
+        (!parts.is_empty()).then(|| format!("{doubt}{}", parts.iter().unique().join(" or ")))
     }
 
     /// Whether it is one of the ways in which people mean to wake a machine whose lid is shut.

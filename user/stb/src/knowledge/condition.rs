@@ -28,34 +28,12 @@ pub(crate) enum Condition {
     Any(String, Box<Self>),
     Known(String),
     Term(String),
-    Test(String, Operator, String),
+    /// A name, one of the [`OPERATORS`], and what is wanted.
+    Test(String, String, String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Operator {
-    Is,
-    IsNot,
-    Has,
-    Below,
-    AtMost,
-    Above,
-    AtLeast,
-    In,
-    AllBits,
-    AnyBit,
-}
-
-const OPERATORS: [(&str, Operator); 10] = [
-    ("=", Operator::Is),
-    ("!=", Operator::IsNot),
-    ("has", Operator::Has),
-    ("<", Operator::Below),
-    ("<=", Operator::AtMost),
-    (">", Operator::Above),
-    (">=", Operator::AtLeast),
-    ("in", Operator::In),
-    ("all_bits", Operator::AllBits),
-    ("any_bit", Operator::AnyBit),
+const OPERATORS: [&str; 10] = [
+    "=", "!=", "has", "<", "<=", ">", ">=", "in", "all_bits", "any_bit",
 ];
 
 /// The facts that a condition is evaluated on.
@@ -121,7 +99,7 @@ impl Condition {
             Self::Test(name, operator, wanted) => {
                 let other = wanted.strip_prefix('$');
                 let wanted = other.map_or(Some(wanted.as_str()), |name| scope.get(name));
-                operator.holds(scope.get(name)?, wanted?)
+                compare(scope.get(name)?, operator, wanted?)
             }
         }
     }
@@ -139,28 +117,27 @@ impl Condition {
     }
 }
 
-impl Operator {
-    fn holds(self, value: &str, wanted: &str) -> Option<bool> {
-        let order = |wanted| Some(numbers(value)?.cmp(&numbers(wanted)?));
-        let bits = || Some((integer(value)? & integer(wanted)?, integer(wanted)?));
-        match self {
-            Self::Is => Some(is_like(value, wanted)),
-            Self::IsNot => Some(!is_like(value, wanted)),
-            Self::Has => Some(value.split(' ').any(|word| is_like(word, wanted))),
-            // An empty value fails every comparison of numbers.
-            _ if value.is_empty() => Some(false),
-            Self::Below => Some(order(wanted)?.is_lt()),
-            Self::AtMost => Some(order(wanted)?.is_le()),
-            Self::Above => Some(order(wanted)?.is_gt()),
-            Self::AtLeast => Some(order(wanted)?.is_ge()),
-            Self::In => any(wanted.split('|').map(|range| {
-                let (low, high) = range.split_once("..").unwrap_or((range, range));
-                let (low, high) = (order(low)?, order(high)?);
-                Some(low.is_ge() && high.is_le())
-            })),
-            Self::AllBits => bits().map(|(set, mask)| set == mask),
-            Self::AnyBit => bits().map(|(set, _)| set != 0),
-        }
+fn compare(value: &str, operator: &str, wanted: &str) -> Option<bool> {
+    let order = |wanted| Some(numbers(value)?.cmp(&numbers(wanted)?));
+    let bits = || Some((integer(value)? & integer(wanted)?, integer(wanted)?));
+    match operator {
+        "=" => Some(is_like(value, wanted)),
+        "!=" => Some(!is_like(value, wanted)),
+        "has" => Some(value.split(' ').any(|word| is_like(word, wanted))),
+        // An empty value fails every comparison of numbers.
+        _ if value.is_empty() => Some(false),
+        "<" => Some(order(wanted)?.is_lt()),
+        "<=" => Some(order(wanted)?.is_le()),
+        ">" => Some(order(wanted)?.is_gt()),
+        ">=" => Some(order(wanted)?.is_ge()),
+        "in" => any(wanted.split('|').map(|range| {
+            let (low, high) = range.split_once("..").unwrap_or((range, range));
+            let (low, high) = (order(low)?, order(high)?);
+            Some(low.is_ge() && high.is_le())
+        })),
+        "all_bits" => bits().map(|(set, mask)| set == mask),
+        "any_bit" => bits().map(|(set, _)| set != 0),
+        _ => None,
     }
 }
 
@@ -190,10 +167,8 @@ fn numbers(text: &str) -> Option<Vec<u64>> {
     let mut numbers = if text.starts_with("0x") {
         vec![integer(text)?]
     } else {
-        let start = text
-            .split(|c: char| !c.is_ascii_digit() && c != '.')
-            .next()?;
-        let each = start.trim_end_matches('.').split('.');
+        let mut runs = text.split(|c: char| !c.is_ascii_digit() && c != '.');
+        let each = runs.next()?.trim_end_matches('.').split('.');
         each.map(integer).collect::<Option<_>>()?
     };
     while numbers.last() == Some(&0) {
@@ -275,19 +250,17 @@ impl<'t> Parser<'t> {
     }
 
     fn test(&mut self, name: &str) -> Result<Condition, String> {
-        let next = self.0.peek().copied();
-        let Some(&(_, operator)) = OPERATORS.iter().find(|(word, _)| Some(*word) == next) else {
+        let Some(operator) = self.0.next_if(|word| OPERATORS.contains(word)) else {
             return Ok(Condition::Term(name.into()));
         };
-        self.0.next();
         let wanted = self.next()?.trim_matches('\'');
         // A comparison with a number is unknown only if the other side is no number.
-        let is_valid = |text| operator.holds("0", text).is_some();
+        let is_valid = |text| compare("0", operator, text).is_some();
         let are_all_valid = is_valid(wanted) && wanted.split('|').all(is_valid);
         if !wanted.starts_with('$') && !are_all_valid {
             return Err(format!("`{wanted}` is no number"));
         }
-        Ok(Condition::Test(name.into(), operator, wanted.into()))
+        Ok(Condition::Test(name.into(), operator.into(), wanted.into()))
     }
 
     fn next(&mut self) -> Result<&'t str, String> {

@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{
@@ -46,18 +47,15 @@ impl Device {
         static BY_INITIAL: LazyLock<[Vec<&Device>; 256]> = LazyLock::new(|| {
             let mut lists = [const { Vec::new() }; 256];
             for device in &TABLE.device {
-                for name in device.drivers.iter().chain(&device.classes) {
-                    lists[usize::from(name.as_bytes()[0])].push(device);
+                let names = device.drivers.iter().chain(&device.classes);
+                for initial in names.map(|name| name.as_bytes()[0]).unique() {
+                    lists[usize::from(initial)].push(device);
                 }
             }
             lists
-                .iter_mut()
-                .for_each(|it| it.dedup_by(|a, b| std::ptr::eq(*a, *b)));
-            lists
         });
-        let mut all = BY_INITIAL[usize::from(driver.bytes().next()?)]
-            .iter()
-            .copied();
+        let initial = usize::from(driver.bytes().next()?);
+        let mut all = BY_INITIAL[initial].iter().copied();
         all.find(|it| it.has_driver(driver) || it.has_class(driver))
     }
 
@@ -113,20 +111,16 @@ pub(crate) fn describe(fields: &mut Fields) {
     let is_made_of = |text: &str, test: fn(u8) -> bool| !text.is_empty() && text.bytes().all(test);
     let is_name = is_made_of(&driver, |b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
     let is_known = is_name && device.is_some_and(|it| it.has_driver(&driver));
+    let address = subject.as_bytes();
     let is_pci = is_made_of(&subject, |b| b.is_ascii_hexdigit() || b":.".contains(&b))
-        && matches!(
-            subject.as_bytes(),
-            [_, _, _, _, b':', _, _, b':', _, _, b'.', _]
-        );
+        && matches!(address, [_, _, _, _, b':', _, _, b':', _, _, b'.', _]);
     let is_module = is_known && device.is_some_and(|it| it.is_module);
+    let in_sysfs = format!("/sys/bus/pci/drivers/{driver}");
     let derived = [
         ("part", device.map(|it| it.part.clone())),
         ("module", is_module.then(|| driver.replace('-', "_"))),
         ("pci", is_pci.then(|| subject.clone())),
-        (
-            "sysfs_driver",
-            (is_known && is_pci).then(|| format!("/sys/bus/pci/drivers/{driver}")),
-        ),
+        ("sysfs_driver", (is_known && is_pci).then_some(in_sysfs)),
     ];
     let known = derived.into_iter();
     fields.extend(known.filter_map(|(name, value)| Some((name.into(), value?))));

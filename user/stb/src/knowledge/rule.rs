@@ -6,8 +6,9 @@ use serde::Deserialize;
 
 use super::{
     expression::Expression,
+    names::Pattern,
     template::{self, Fields},
-    trace_rule::{self, Codes, Time},
+    trace_rule::{self, Time},
 };
 use crate::model::{Outcome, Severity};
 
@@ -52,9 +53,9 @@ pub struct Rule {
     #[serde(rename = "match")]
     expressions: Vec<Expression>,
     needles: Vec<String>,
-    pub(crate) codes: Vec<Codes>,
-    pub(crate) from: Option<Codes>,
-    pub(crate) to: Option<Codes>,
+    pub(crate) codes: Vec<Pattern>,
+    pub(crate) from: Option<Pattern>,
+    pub(crate) to: Option<Pattern>,
     pub(crate) within: Option<Time>,
     pub(crate) programs: bool,
     pub(crate) scope: Scope,
@@ -79,13 +80,10 @@ pub struct Rule {
 
 impl Rule {
     pub(super) fn search(id: String, expressions: &[Expression]) -> Self {
+        let needles = expressions.iter().flat_map(Expression::needles);
         Self {
             id,
-            needles: expressions
-                .iter()
-                .flat_map(Expression::needles)
-                .cloned()
-                .collect(),
+            needles: needles.cloned().collect(),
             expressions: expressions.to_vec(),
             is_search: true,
             ..Self::default()
@@ -152,13 +150,12 @@ impl Rule {
     }
 
     fn validate_for_trace(&self) -> Result<(), String> {
-        let is_timed = self.from.is_some() && self.to.is_some() && self.within.is_some();
-        let is_untimed = self.from.or(self.to).is_none() && self.within.is_none();
-        if !(if self.codes.is_empty() {
-            is_timed
-        } else {
-            is_untimed
-        }) {
+        let limit = [
+            self.from.is_some(),
+            self.to.is_some(),
+            self.within.is_some(),
+        ];
+        if limit != [self.codes.is_empty(); 3] {
             return Err("it needs either codes, or all of from, to and within".into());
         }
         let for_logs = [

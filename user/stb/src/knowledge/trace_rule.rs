@@ -21,10 +21,7 @@ pub(super) const FIELDS: [&str; 7] = [
 ];
 
 /// A code as a number, or a set of them as text.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Codes(pub Pattern);
-
-impl<'de> Deserialize<'de> for Codes {
+impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(untagged, expecting = "expected a postcode, such as \"0xEA00E3xx\"")]
@@ -33,8 +30,8 @@ impl<'de> Deserialize<'de> for Codes {
             Text(String),
         }
         match Written::deserialize(deserializer)? {
-            Written::Number(code) => Ok(Self(Pattern::exact(code))),
-            Written::Text(text) => text.parse().map(Self).map_err(D::Error::custom),
+            Written::Number(code) => Ok(Self::exact(code)),
+            Written::Text(text) => text.parse().map_err(D::Error::custom),
         }
     }
 }
@@ -53,11 +50,8 @@ impl TryFrom<String> for Time {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let number = text.trim().trim_end_matches(char::is_alphabetic);
         let unit = text.trim()[number.len()..].to_lowercase();
-        let number = number
-            .trim()
-            .parse()
-            .ok()
-            .filter(|it: &f64| it.is_finite() && *it >= 0.0);
+        let number = number.trim().parse::<f64>().ok();
+        let number = number.filter(|it| it.is_finite() && *it >= 0.0);
         match (number, &*unit) {
             (Some(number), "s") => Ok(Self::Us(number * 1e6)),
             (Some(number), "ms") => Ok(Self::Us(number * 1e3)),

@@ -6,8 +6,10 @@ use bytes::Bytes;
 
 use super::stream::{Stream, PIECE};
 use crate::{
-    capture::paste::Layer,
-    model::identity::{Identity, Tags},
+    model::{
+        identity::{Identity, Tags},
+        wrapping::Layer,
+    },
     Error, Id, Kind, WordOrder,
 };
 

@@ -50,11 +50,8 @@ impl Description {
     /// The reverse of [`Self::to_bytes`], for the part with this name.
     pub fn parse(part: &str, bytes: &[u8]) -> Result<Self, Error> {
         let mut description: Self = Self::FORMAT.read(bytes)?;
-        if description
-            .lists
-            .values()
-            .any(|list| list.len() > MAX_ITEMS)
-        {
+        let mut lists = description.lists.values();
+        if lists.any(|list| list.len() > MAX_ITEMS) {
             let what = format!("a list has more than {MAX_ITEMS} members");
             return Err(Error::Line { line: 1, what });
         }

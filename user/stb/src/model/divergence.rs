@@ -21,6 +21,17 @@ pub struct Divergence {
     pub slow_steps: Vec<SlowStep>,
 }
 
+impl Divergence {
+    /// The index of the entry with `last_code` and, unless that never came, with `expected_code`.
+    pub(crate) fn indices(&self) -> Option<(usize, Option<usize>)> {
+        let slow = self
+            .slow_steps
+            .first()
+            .map(|it| (it.from_index, Some(it.to_index)));
+        self.stall.map(|it| (it.last_index, None)).or(slow)
+    }
+}
+
 /// The first required step that an unfinished cycle lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Stall {

@@ -30,6 +30,7 @@ mod source;
 mod stall;
 pub(crate) mod stamp;
 pub(crate) mod stream;
+mod worded;
 mod work;
 pub(crate) mod wrapping;
 
@@ -54,5 +55,6 @@ pub use source::{JoinedBy, Source};
 pub(crate) use stall::{HashMatch, Unrecorded};
 pub use stall::{RecorderState, Stall, StalledTask, Watch};
 pub(crate) use stamp::{Stamp, StampClock};
+pub(crate) use worded::worded;
 pub use work::Callback;
 pub(crate) use work::{KeyLines, Length, Task, Work};

@@ -5,7 +5,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::{json, Citation, Watch};
-use crate::Error;
 
 /// What the hooks saw of the sleep that a capture was made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -68,9 +67,5 @@ impl Observation {
 
     pub(crate) fn citation() -> Citation {
         Citation::of_line(Self::PART, 1, "what the hooks saw")
-    }
-
-    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        Self::FORMAT.read(bytes)
     }
 }

@@ -2,7 +2,7 @@
 
 //! The steps that the kernel takes on each side of a sleep.
 
-use serde::{de::Error, Deserialize, Deserializer, Serialize, Serializer};
+use serde::{de::Error, Deserialize, Deserializer, Serialize};
 
 /// A half of a cycle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -17,9 +17,9 @@ pub enum Side {
 macro_rules! phases {
     ($($variant:ident $side:ident $name:literal $label:literal,)*) => {
         /// One step. The phases that a cycle reports do not overlap.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
         pub enum Phase {
-            $(#[doc = concat!("`", $name, "`: ", $label, ".")] $variant,)*
+            $(#[doc = concat!("`", $name, "`: ", $label, ".")] #[serde(rename = $name)] $variant,)*
         }
 
         impl Phase {
@@ -105,12 +105,6 @@ impl Phase {
             (false, true) => Self::Resume,
             _ => return None,
         })
-    }
-}
-
-impl Serialize for Phase {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }
 

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::json;
-use crate::Error;
 
 /// The machine at one moment. What could not be read is missing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -49,10 +48,6 @@ impl Readings {
     /// The content of a [`Kind::Readings`](crate::Kind::Readings) part.
     pub fn to_bytes(&self) -> Vec<u8> {
         Self::FORMAT.write(self)
-    }
-
-    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        Self::FORMAT.read(bytes)
     }
 
     /// The names of the `counts` that rose in the sleep.

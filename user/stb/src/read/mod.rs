@@ -31,7 +31,6 @@ use evidence::warn;
 pub use evidence::Evidence;
 use ftrace::Ftrace;
 use log::{Log, Matcher};
-use postmortem::Present;
 use recording::journal;
 pub(crate) use trace::calibrate;
 
@@ -90,16 +89,9 @@ fn read_by(
     let timeline = &mut evidence.timeline;
     // A recording is of one boot, and its marks and pins count from its own first entry.
     if timeline.recording.is_none() {
-        let present = Present {
-            codes: &mut timeline.codes,
-            ticks: &mut timeline.ticks,
-            origin: &mut timeline.origin,
-            header: timeline.header,
-            logs: &evidence.logs,
-            stalls: &evidence.stalls.records,
-            warnings: &mut timeline.warnings,
-        };
-        timeline.previous_boot = postmortem::recover(present, capture, options.layout)?;
+        let (logs, stalls) = (&evidence.logs, &evidence.stalls.records);
+        timeline.previous_boot =
+            postmortem::recover(timeline, capture, logs, stalls, options.layout)?;
     }
     counters::read(&mut evidence, capture)?;
     if let Some(part) = capture.parts_of(Kind::Baseline).next() {
@@ -122,7 +114,7 @@ fn read_by(
         }
     }
     if let Some(part) = capture.parts_of(Kind::Observation).next() {
-        evidence.observation = evidence.or_warn(part, Observation::parse(&part.bytes));
+        evidence.observation = evidence.or_warn(part, Observation::FORMAT.read(&part.bytes));
     }
     evidence.read_setup(capture);
     drop(held);
@@ -182,7 +174,7 @@ impl Evidence {
             self.setup.description = self.or_warn(part, description);
         }
         if let Some(part) = capture.parts_of(Kind::Readings).next() {
-            self.setup.readings = self.or_warn(part, Readings::parse(&part.bytes));
+            self.setup.readings = self.or_warn(part, Readings::FORMAT.read(&part.bytes));
         }
         self.setup.tables = setup::Tables::of(capture);
     }

@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use super::{worded::worded, Date};
+use crate::model::{worded, Date};
 
 /// A place on the [`Axis`]. Where that shows time, a step is a nanosecond. It is below 2^63,
 /// since Perfetto and SQLite count in signed numbers.

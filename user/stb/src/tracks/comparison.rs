@@ -120,7 +120,7 @@ impl<'a> Comparer<'a> {
         }
         let mut good = BTreeMap::<_, Vec<_>>::new();
         for (at, it) in members.iter().enumerate() {
-            if went_well(it.cycle) {
+            if it.cycle.outcome.is_good() {
                 let class = (it.cycle.kind, it.unit, it.place.tone != Tone::Good);
                 good.entry(class).or_default().push(at);
             }
@@ -170,11 +170,15 @@ impl<'a> Comparer<'a> {
         let finding = self.own_finding(cycle, &peers[..alike]);
         let difference = match (parting, finding) {
             (Some(Parting::Traced(Traced { last, .. })), _) => {
-                self.in_trace(cycle, ours.events[last])?
+                let (divergence, last) = (cycle.divergence.as_deref()?, ours.events[last]);
+                match divergence.indices()? {
+                    (_, None) => Difference::Stall(last, divergence.expected_code),
+                    (_, Some(late)) => Difference::Slow(last, self.tracks.entry(late)?),
+                }
             }
             (Some(Parting::Extra(at)), _) => Difference::Trouble(ours.events[at]),
             (None, Some(finding)) => Difference::Finding(finding),
-            (_, Some(finding)) if went_well(cycle) => Difference::Finding(finding),
+            (_, Some(finding)) if cycle.outcome.is_good() => Difference::Finding(finding),
             (Some(missing @ Parting::Missing { last, .. }), _) => {
                 let (_, expected) = ours.steps.level_with(usual[0], missing)?;
                 Difference::Missing(ours.events[last], theirs[0].events[expected?])
@@ -302,46 +306,28 @@ impl<'a> Comparer<'a> {
 
     /// The gravest warning or error about `cycle`, of a kind that none of the `good` members has.
     fn own_finding(&self, cycle: &Cycle, good: &[usize]) -> Option<&'a Finding> {
-        let findings = || {
-            let findings = self.report.findings.iter();
-            findings.filter(|it| it.severity != Severity::Info)
-        };
+        let findings = self.report.findings.iter();
+        let mut findings = findings.filter(|it| it.severity != Severity::Info);
         let is_about_good = |finding: &&Finding| {
             let mut ids = good.iter().map(|&at| self.members[at].cycle.id);
             ids.any(|id| finding.cycles.contains(&id))
         };
         // A device that comes back after each sleep has a new number each time.
         let kind = |it: &'a Finding| (&it.rule, it.subject.replace(char::is_numeric, ""));
-        let usual: HashSet<_> = findings().filter(is_about_good).map(kind).collect();
-        findings().find(|it| it.cycles.contains(&cycle.id) && !usual.contains(&kind(it)))
+        let usual: HashSet<_> = findings.clone().filter(is_about_good).map(kind).collect();
+        findings.find(|it| it.cycles.contains(&cycle.id) && !usual.contains(&kind(it)))
     }
-
-    fn in_trace(&self, cycle: &Cycle, last: Event<'a>) -> Option<Difference<'a>> {
-        let divergence = cycle.divergence.as_deref()?;
-        Some(match divergence.stall {
-            Some(stall) => Difference::Stall(last, stall.expected_code),
-            None => {
-                let late = divergence.slow_steps.first()?.to_index;
-                Difference::Slow(last, self.tracks.entry(late)?)
-            }
-        })
-    }
-}
-
-fn went_well(cycle: &Cycle) -> bool {
-    cycle.outcome.has_ended() && !cycle.outcome.is_failure()
 }
 
 /// The cycle's divergence in the trace, among its steps.
 fn traced(cycle: &Cycle, steps: &CycleSteps) -> Option<Traced> {
     let divergence = cycle.divergence.as_deref()?;
-    let slow = || Some(divergence.slow_steps.first()?.from_index);
-    let index = divergence.stall.map(|it| it.last_index).or_else(slow)?;
+    let (index, late) = divergence.indices()?;
     let mut events = steps.events.iter();
     Some(Traced {
         last: events.position(|it| it.entry() == Some(index))?,
         expected: divergence.expected_code.into(),
-        is_stall: divergence.stall.is_some(),
+        is_stall: late.is_none(),
     })
 }
 

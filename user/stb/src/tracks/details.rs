@@ -72,7 +72,7 @@ fn entry(sources: Sources, index: usize) -> Option<EntryDetails> {
         code: format!("{code:#010x}"),
         ticks: sources.report.timeline.ticks.get(index).copied(),
         source: meaning.source.map(String::from),
-        meaning: meaning.name.map(|_| meaning.to_string()),
+        meaning: meaning.full_name(),
         description: meaning.description.map(String::from),
         stage: meaning.stage.map(String::from),
         confidence: meaning.confidence.map(|it| it.to_string()),

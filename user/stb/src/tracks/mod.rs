@@ -15,7 +15,6 @@ pub mod perfetto;
 mod places;
 mod track;
 mod tree;
-mod worded;
 
 pub use crate::model::{Date, DateForm};
 pub use axis::{Axis, Length, Position, Section, TimeBase, Unit};

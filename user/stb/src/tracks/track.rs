@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{extras::Origin, worded::worded, Position};
-use crate::model::{Outcome, Phase};
+use super::{extras::Origin, Position};
+use crate::model::{worded, Outcome, Phase};
 
 worded! {
     /// What a track is about. The tree lists them in this order.

@@ -3,7 +3,8 @@
 //! A made-up laptop, with the idioms of AMD's firmware.
 
 use serde_json::json;
-use stb::acpi::{self, Acpi, Delay, Direction};
+use stb::acpi::{self, Acpi, Delay};
+use stb::Side;
 
 use crate::aml::*;
 
@@ -260,19 +261,12 @@ fn delays_count_only_in_the_functions_that_linux_calls() {
         open_ended,
     };
     assert_eq!(
-        laptop().s2idle_delay(Direction::Entry),
+        laptop().s2idle_delay(Side::Suspend),
         delay(2_000, 202_000, false)
     );
-    assert_eq!(
-        laptop().s2idle_delay(Direction::Exit),
-        delay(0, 5_000, true)
-    );
+    assert_eq!(laptop().s2idle_delay(Side::Resume), delay(0, 5_000, true));
     // A mask of 7 lacks function 3, unless the device is one whose mask is off by one.
-    let exit = |hid| {
-        read_all(&tables(hid, 7))
-            .s2idle_delay(Direction::Exit)
-            .min_us
-    };
+    let exit = |hid| read_all(&tables(hid, 7)).s2idle_delay(Side::Resume).min_us;
     assert_eq!((exit("AMDI0009"), exit("AMDI0005")), (0, 1_000_000));
 }
 

@@ -5,7 +5,7 @@
 use std::{fs, io::Read};
 
 use serde_json::Value;
-use stb::acpi::{Acpi, Direction};
+use stb::{acpi::Acpi, Side};
 
 use crate::{laptop::read_all, real};
 
@@ -74,6 +74,6 @@ fn known_faults_on_the_sleep_path_are_found() {
     }
     let thinkpad = machine("lenovo-thinkpad-t14-gen3").unwrap();
     let longest_ms = |direction| thinkpad.s2idle_delay(direction).max_us / 1000;
-    assert!((200..220).contains(&longest_ms(Direction::Entry)));
-    assert!((600..620).contains(&longest_ms(Direction::Exit)));
+    assert!((200..220).contains(&longest_ms(Side::Suspend)));
+    assert!((600..620).contains(&longest_ms(Side::Resume)));
 }

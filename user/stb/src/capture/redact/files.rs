@@ -2,7 +2,7 @@
 
 //! The names of files and folders, alone or in a warning.
 
-use std::collections::HashMap;
+use itertools::Itertools;
 
 use super::{patterns, words, Detail, Redactor};
 use crate::Part;
@@ -42,10 +42,7 @@ impl Redactor {
 
     /// An alias for a folder is only worth having if it tells two files apart.
     pub(super) fn rename(&mut self, parts: &mut [Part]) {
-        let mut uses = HashMap::<String, usize>::new();
-        for part in parts.iter() {
-            *uses.entry(last_name(&part.name).into()).or_default() += 1;
-        }
+        let uses = parts.iter().counts_by(|it| last_name(&it.name).to_owned());
         for part in parts {
             let file = last_name(&part.name);
             part.name = if uses[file] == 1 && private_folder(&part.name).is_some() {

@@ -47,14 +47,9 @@ fn evidence(redactor: &mut Redactor, mut fields: Fields) -> Fields {
     let message = message.unwrap_or_default();
     let (transport, name) = (text("_TRANSPORT"), text("SYSLOG_IDENTIFIER"));
     let line = Line {
-        number: 0,
-        stamp: None,
-        logged: None,
-        utc_offset_s: None,
-        zone: None,
-        level: None,
         from_kernel: transport.as_ref().is_none_or(|it| it == "kernel"),
         message: &message,
+        ..Line::parse(0, "")
     };
     let writer = Sender::parse(&message).filter(|it| it.program.is_some());
     let program = name.or_else(|| text("_COMM"));

@@ -4,6 +4,8 @@
 
 use std::{borrow::Cow, cell::LazyCell, cmp::Reverse, ops::Range};
 
+use itertools::Itertools;
+
 use super::{
     addresses,
     aliases::{self, REDACTED},
@@ -60,8 +62,7 @@ impl Redactor {
 
     /// Redacts what a person wrote, such as a note.
     pub fn text(&mut self, text: &str) -> String {
-        let lines = text.split('\n').map(|line| self.prose(line));
-        lines.collect::<Vec<_>>().join("\n")
+        text.split('\n').map(|line| self.prose(line)).join("\n")
     }
 
     /// Redacts one line of what a person wrote.
@@ -269,10 +270,8 @@ impl Redactor {
         if found.is_empty() || self.is_learning {
             return text.into();
         }
-        replace(text, &mut found, |detail, value| {
-            self.alias(detail, value).into()
-        })
-        .into()
+        let alias = |detail, value: &str| self.alias(detail, value).into();
+        replace(text, &mut found, alias).into()
     }
 }
 

@@ -30,9 +30,8 @@ const PIECE: usize = 64 << 10;
 
 /// The state between two lines. It holds back no more than a line, or one record of the journal.
 struct Stream<'r> {
-    redactor: &'r mut Redactor,
     kind: Kind,
-    log: Log,
+    log: Log<'r>,
     held: Held,
     record: Option<FieldRecord>,
     out: Vec<u8>,
@@ -65,13 +64,13 @@ impl Redactor {
         (self.announced, self.last_boot_id) = (Announced::Nothing, None);
         // A record of the store is attached to its bundle.
         let is_record = kind == Kind::Attachment && stored::is_stored(content.fill_buf()?);
+        let unknown = match kind {
+            Kind::KernelLog | Kind::Ftrace | Kind::PmcStats => Unknown::Blank,
+            _ => Unknown::Keep,
+        };
         let mut stream = Stream {
-            redactor: self,
             kind: if is_record { Kind::Identity } else { kind },
-            log: Log::new(match kind {
-                Kind::KernelLog | Kind::Ftrace | Kind::PmcStats => Unknown::Blank,
-                _ => Unknown::Keep,
-            }),
+            log: Log::new(self, unknown),
             held: Held::default(),
             record: None,
             out: Vec::new(),
@@ -108,13 +107,14 @@ impl Stream<'_> {
     fn take(&mut self, raw: &[u8]) {
         let text = printable(raw.trim_ascii_end());
         let text = text.trim_ascii_end();
+        let redactor = &mut *self.log.redactor;
         let redacted = match self.kind {
-            Kind::Recording => Some(stored::recording_line(self.redactor, text)),
+            Kind::Recording => Some(stored::recording_line(redactor, text)),
             Kind::Identity | Kind::BootNotes | Kind::Observation => {
-                Some(stored::json_line(self.redactor, text))
+                Some(stored::json_line(redactor, text))
             }
-            Kind::Description | Kind::Readings => Some(stored::hardware_line(self.redactor, text)),
-            Kind::Ftrace => ftrace::line(self.redactor, text),
+            Kind::Description | Kind::Readings => Some(stored::hardware_line(redactor, text)),
+            Kind::Ftrace => ftrace::line(redactor, text),
             Kind::Coreboot | Kind::Port80 | Kind::HexList if is_codes(text) => Some(text.into()),
             _ => None,
         };
@@ -166,9 +166,9 @@ impl Stream<'_> {
         let redacted = if is_structure(&held.text) {
             Cow::Borrowed(held.text.as_str())
         } else {
-            self.log.line(self.redactor, &held.text)
+            self.log.line(&held.text)
         };
-        if !self.redactor.is_learning {
+        if !self.log.redactor.is_learning {
             // Nor may the new width of the line before make this one look like its end.
             let before = &mut held.changed_before;
             if self.kind == Kind::KernelLog && is_wrapped(before, before.len(), &redacted) {
@@ -188,7 +188,7 @@ impl Stream<'_> {
     fn release_record(&mut self) {
         if let Some(record) = self.record.take() {
             self.held.changed_before.clear();
-            for line in journal::several_lines(self.redactor, &record) {
+            for line in journal::several_lines(self.log.redactor, &record) {
                 self.out.extend(line.bytes().chain([b'\n']));
             }
         }

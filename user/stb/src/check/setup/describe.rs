@@ -67,11 +67,8 @@ pub fn wake_routes(report: &Report) -> Vec<(String, String)> {
         return Vec::new();
     };
     let hardware = Hardware(&report.setup);
-    let claimed = acpi
-        .devices
-        .iter()
-        .flat_map(|it| &it.gpio)
-        .map(|it| &it.pin);
+    let interrupts = acpi.devices.iter().flat_map(|it| &it.gpio);
+    let claimed = interrupts.map(|it| &it.pin);
     let pins = BTreeSet::from_iter(claimed.chain(acpi.gpio_events.keys())).into_iter();
     let pins = pins.map(|&pin| (format!("GPIO {pin}"), hardware.on_pin(pin.into())));
     let gpes = acpi.gpe_devices.keys();

@@ -52,13 +52,9 @@ pub(super) fn of(
 ) -> String {
     let safe = fields.iter().filter(|(_, it)| is_safe_in_a_command(it));
     let safe: Vec<_> = safe.cloned().collect();
-    let mut lines = Vec::new();
-    for parameter in booted_with {
-        lines.push(change_boot(Some(parameter), None, scope));
-    }
-    if let Some(module) = &fault.module {
-        lines.push(load(module, fault, &safe, scope));
-    }
+    let take_off = |parameter: &&str| change_boot(Some(parameter), None, scope);
+    let mut lines: Vec<_> = booted_with.iter().map(take_off).collect();
+    lines.extend(fault.module.iter().map(|it| load(it, fault, &safe, scope)));
     for line in fault.fix.iter().flat_map(|it| it.lines()) {
         if line.starts_with("$ ") {
             lines.extend(template::fill_wholly(line, &safe));

@@ -5,12 +5,9 @@
 use crate::{
     model::{
         description::{Description, Item},
-        Citation,
+        Citation, Side,
     },
-    read::{
-        acpi::{Acpi, Direction},
-        setup::Tables,
-    },
+    read::{acpi::Acpi, setup::Tables},
 };
 
 /// The security processor of Ryzen AI 300.
@@ -34,18 +31,15 @@ pub(super) fn describe(tables: &Tables) -> Description {
     let maps_pluton = whole_ivrs.map(|mut all| all.any(|it| it.hid == PLUTON && it.has_memory));
     let protects_dma = ivrs.map(|it| it.preboot_dma_protection);
     let yes_or_no = |truth: Option<bool>| truth.map(|it| if it { "yes" } else { "no" }.into());
+    let low_power_idle = yes_or_no(acpi.low_power_idle);
     for (table, key, value) in [
-        (
-            "FACP",
-            "fadt.low_power_idle",
-            yes_or_no(acpi.low_power_idle),
-        ),
+        ("FACP", "fadt.low_power_idle", low_power_idle),
         ("IVRS", "ivrs.dma_protection", yes_or_no(protects_dma)),
         ("IVRS", "ivrs.maps_msft0201", yes_or_no(maps_pluton)),
         ("DSDT", "acpi.pep_hid", acpi.pep_hid.clone()),
         ("DSDT", "acpi.lps0_device", yes_or_no(has_lps0)),
-        ("DSDT", "acpi.entry_delay_ms", delay_ms(Direction::Entry)),
-        ("DSDT", "acpi.exit_delay_ms", delay_ms(Direction::Exit)),
+        ("DSDT", "acpi.entry_delay_ms", delay_ms(Side::Suspend)),
+        ("DSDT", "acpi.exit_delay_ms", delay_ms(Side::Resume)),
     ] {
         let Some(value) = value else { continue };
         description.offer(key, value);

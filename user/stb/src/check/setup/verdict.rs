@@ -2,6 +2,7 @@
 
 //! Holds each check against a description.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::fix;
@@ -144,11 +145,8 @@ fn reported<'a>(check: &Check, description: &'a Description) -> Option<&'a Item>
     let pattern = check.reported.as_ref()?;
     let lines = description.list("reported").iter();
     let own = lines.filter(|it| is_like(field(it, "name"), pattern));
-    own.min_by_key(|it| {
-        ["warn", "pass"]
-            .iter()
-            .position(|&mark| mark == field(it, "mark"))
-    })
+    let milder = ["warn", "pass"];
+    own.min_by_key(|it| milder.iter().position(|&mark| mark == field(it, "mark")))
 }
 
 fn try_fault<'a>(fault: &'a Fault, scope: Scope<'a>) -> (Option<bool>, Found<'a>) {
@@ -191,10 +189,7 @@ fn describe_fault(verdict: &mut Verdict, found: &Found, scope: Scope) {
     for item in items {
         let fields = fields(item, &found.parameters, description);
         messages.push(template::fill(&fault.message, &fields));
-        let fix = fix::of(fault, &found.parameters, &fields, scope);
-        if !fixes.contains(&fix) {
-            fixes.push(fix);
-        }
+        fixes.push(fix::of(fault, &found.parameters, &fields, scope));
         let list = fault.each.as_deref().unwrap_or_default();
         verdict.evidence.extend(cite_item(list, item, description));
     }
@@ -214,7 +209,7 @@ fn describe_fault(verdict: &mut Verdict, found: &Found, scope: Scope) {
     };
     verdict.is_by_parameter = !found.parameters.is_empty();
     verdict.message = messages.join(". ");
-    verdict.fix = Some(fixes.join("\n")).filter(|it| !it.is_empty());
+    verdict.fix = Some(fixes.iter().unique().join("\n")).filter(|it| !it.is_empty());
     let device = found.items.first().map(|it| field(it, "name"));
     let parameter = found.parameters.first().copied();
     if let Some(subject) = parameter.or(fault.module.as_deref()).or(device) {
@@ -243,9 +238,7 @@ fn names<'a>(
             _ => {}
         });
     }
-    names.sort_unstable();
-    names.dedup();
-    names
+    names.into_iter().sorted().dedup().collect()
 }
 
 /// The lists of modules are too long to quote, and the command line may name disks.

@@ -7,6 +7,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -48,7 +49,7 @@ pub(super) struct Timing(FxHashMap<Ends, Usual>);
 #[derive(Default)]
 struct Samples {
     ticks: Vec<f64>,
-    /// How often it seemed to span the sleep. Now and then is just a step that is sometimes long.
+    /// How often it seemed to span the sleep. If that is seldom, the step is just sometimes long.
     asleep: usize,
 }
 
@@ -86,14 +87,9 @@ impl Timing {
         let summarise = |(ends, it): (Ends, Samples)| Some((ends, it.summary()?));
         let summaries: Vec<_> = samples.into_iter().filter_map(summarise).collect();
         // A few samples can agree by chance, so no step counts as steadier than most of its source's.
-        let mut spreads = FxHashMap::<usize, Vec<f64>>::default();
-        for &(ends, (_, spread)) in &summaries {
-            spreads.entry(source_of(ends.1)).or_default().push(spread);
-        }
-        let pooled: FxHashMap<_, _> = spreads
-            .into_iter()
-            .map(|(source, it)| (source, median_and_high(it).0))
-            .collect();
+        let spreads = summaries.iter().map(|(ends, it)| (source_of(ends.1), it.1));
+        let spreads = spreads.into_group_map().into_iter();
+        let pooled = FxHashMap::from_iter(spreads.map(|(at, it)| (at, median_and_high(it).0)));
 
         let usual = summaries.into_iter().map(|(ends, (median, spread))| {
             let spread = spread.max(pooled[&source_of(ends.1)]);

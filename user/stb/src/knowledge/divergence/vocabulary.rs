@@ -39,11 +39,11 @@ pub(super) struct Vocabulary {
     /// For each code of an orderly source that recurs, whether it is required.
     steps: FxHashMap<u32, bool>,
     /// Sources that wrote anything.
-    heard: [bool; 256],
+    seen: [bool; 256],
     /// Sources that keep to a sequence.
     orderly: [bool; 256],
     /// Sources that often write a code which no other cycle has: noise, or payload.
-    improvising: [bool; 256],
+    writes_one_offs: [bool; 256],
 }
 
 impl Vocabulary {
@@ -57,7 +57,7 @@ impl Vocabulary {
 
         let is_common = |code: &&u32| cycles_with[*code] * 2 > runs.len();
         let mut orders = BTreeMap::<usize, Vec<Vec<u32>>>::new();
-        let mut improvised = [0; 256];
+        let mut with_one_offs = [0; 256];
         for (cycle, codes) in distinct.iter().enumerate() {
             for &code in codes.iter().filter(is_common) {
                 let order = orders.entry(source_of(code));
@@ -65,26 +65,26 @@ impl Vocabulary {
             }
             let once = codes.iter().filter(|code| cycles_with[code] == 1);
             for source in once.map(|&code| source_of(code)).collect::<FxHashSet<_>>() {
-                improvised[source] += 1;
+                with_one_offs[source] += 1;
             }
         }
 
-        let mut heard = [false; 256];
+        let mut seen = [false; 256];
         for &code in cycles_with.keys() {
-            heard[source_of(code)] = true;
+            seen[source_of(code)] = true;
         }
         let mut orderly = [false; 256];
         for (&source, orders) in &orders {
             orderly[source] = source == source_of(LINUX_PREPARE)
-                || keeps_order(orders) && !chatters(orders, runs);
+                || keeps_order(orders) && !is_repetitive(orders, runs);
         }
         let recurs = |&(&code, &cycles): &(&u32, &usize)| cycles > 1 && orderly[source_of(code)];
         let steps = cycles_with.iter().filter(recurs);
         Self {
             steps: steps.map(|(code, _)| (*code, required(code))).collect(),
-            heard,
+            seen,
             orderly,
-            improvising: improvised.map(|cycles| cycles * 4 > runs.len()),
+            writes_one_offs: with_one_offs.map(|cycles| cycles * 4 > runs.len()),
         }
     }
 
@@ -113,13 +113,16 @@ impl Vocabulary {
 
     /// Whether `code` would not be out of place in a good cycle, if only as noise.
     pub fn is_familiar(&self, code: u32) -> bool {
-        self.heard[source_of(code)] && !self.is_surprise(code)
+        self.seen[source_of(code)] && !self.is_surprise(code)
     }
 
     /// Whether `code` is new to a source that keeps to its sequence.
     pub fn is_surprise(&self, code: u32) -> bool {
         let source = source_of(code);
-        self.orderly[source] && !self.improvising[source] && is_evidence(code) && !self.knows(code)
+        self.orderly[source]
+            && !self.writes_one_offs[source]
+            && is_evidence(code)
+            && !self.knows(code)
     }
 }
 
@@ -150,7 +153,7 @@ fn keeps_order(orders: &[Vec<u32>]) -> bool {
 }
 
 /// Whether a source says the same few things over and over. So few codes keep order by chance.
-fn chatters(orders: &[Vec<u32>], runs: &[Run<'_>]) -> bool {
+fn is_repetitive(orders: &[Vec<u32>], runs: &[Run<'_>]) -> bool {
     let repetitive = orders.iter().zip(runs).filter(|(order, run)| {
         let entries = || run.codes.iter().filter(|code| order.contains(code)).count();
         order.len() <= 4 && entries() > 2 * order.len()

@@ -81,13 +81,10 @@ fn rows(text: &str, delimiter: u8, lines: &Lines) -> Vec<Row> {
 /// A cell without the quoting that keeps a spreadsheet from converting it: `="0012"`, `'0012`.
 fn unwrapped(cell: &str) -> String {
     let cell = clean_words(cell);
-    let quoted = cell
-        .trim_start_matches('=')
-        .strip_prefix('"')
-        .and_then(|c| c.strip_suffix('"'));
-    let marked = cell
-        .strip_prefix('\'')
-        .filter(|code| code.parse::<Pattern>().is_ok());
+    let quoted = cell.trim_start_matches('=').strip_prefix('"');
+    let quoted = quoted.and_then(|it| it.strip_suffix('"'));
+    let marked = cell.strip_prefix('\'');
+    let marked = marked.filter(|code| code.parse::<Pattern>().is_ok());
     quoted.or(marked).unwrap_or(&cell).to_owned()
 }
 
@@ -142,10 +139,8 @@ fn layout(rows: &[Row]) -> Option<Layout> {
 
 /// The key of each column, if `cells` name the code and at least one other.
 fn heading(cells: &[String]) -> Option<Vec<Option<Key>>> {
-    let words: Vec<String> = cells
-        .iter()
-        .map(|cell| cell.split('(').next().unwrap_or(cell).to_lowercase())
-        .collect();
+    let word = |cell: &String| cell.split('(').next().unwrap_or(cell).to_lowercase();
+    let words: Vec<_> = cells.iter().map(word).collect();
     let keys = words.iter().map(|word| {
         Key::from_word(word)
             .or_else(|| Key::from_word(word.rsplit([' ', '_']).find(|w| !w.is_empty())?))

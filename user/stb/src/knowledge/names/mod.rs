@@ -40,6 +40,7 @@ pub use words::{Confidence, Generation, Severity};
 use std::{collections::BTreeSet, sync::OnceLock};
 
 use index::Index;
+use itertools::Itertools;
 
 /// Postcode tables. The built-in ones are not read until the first lookup.
 #[derive(Clone, Debug)]
@@ -67,11 +68,8 @@ impl Indexed {
             rules.extend(table);
         }
         let index = Index::new(rules.iter().map(|rule| rule.pattern));
-        let upper_halves = rules
-            .iter()
-            .filter_map(rule::upper_half)
-            .filter(|&upper| upper != 0)
-            .collect();
+        let halves = rules.iter().filter_map(rule::upper_half);
+        let upper_halves = halves.filter(|&upper| upper != 0).collect();
         Self {
             rules,
             index,
@@ -107,17 +105,8 @@ impl Names {
     ///
     /// A rule for some generations only is not used for another, nor for an unknown one.
     pub fn lookup(&self, code: u32, soc: Option<Generation>) -> Meaning<'_> {
-        let [named, sourced, staged] = self.choose(code, soc);
-        let rules = self.rules();
-        let rule = |id: usize| rules.get(id);
-        Meaning::new(code, rule(named), rule(sourced), rule(staged))
-    }
-
-    /// The places of the rules that give `code` its name, its source and its stage. Where no rule
-    /// does, the place is past the last rule.
-    #[inline]
-    fn choose(&self, code: u32, soc: Option<Generation>) -> [usize; 3] {
         let Indexed { rules, index, .. } = self.indexed();
+        // The places of the first rules that give a name, a source and a stage.
         let (mut named, mut sourced, mut staged) = (usize::MAX, usize::MAX, usize::MAX);
         for id in index.matches(code) {
             let rule = &rules[id];
@@ -134,15 +123,14 @@ impl Names {
                 staged = staged.min(id);
             }
         }
-        [named, sourced, staged]
+        let rule = |id: usize| rules.get(id);
+        Meaning::new(code, rule(named), rule(sourced), rule(staged))
     }
 
     /// Every rule that covers `code` on any SoC, in order of precedence.
     pub fn rules_for(&self, code: u32) -> Vec<&Rule> {
         let Indexed { rules, index, .. } = self.indexed();
-        let mut ids: Vec<_> = index.matches(code).collect();
-        ids.sort_unstable();
-        ids.into_iter().map(|id| &rules[id]).collect()
+        index.matches(code).sorted().map(|id| &rules[id]).collect()
     }
 
     /// Every rule, in order of precedence.

@@ -2,11 +2,9 @@
 
 //! All that the tables say about a code, including what a lookup passes over.
 
-use std::cmp::Ordering;
-
 use serde::Serialize;
 
-use super::{Generation, Indexed, Meaning, Names, Rule};
+use super::{Generation, Meaning, Names, Rule};
 
 /// What a code means according to one rule.
 #[derive(Clone, Copy, Debug)]
@@ -37,25 +35,27 @@ impl Names {
     /// Each rule that names `code` on `soc`, or on any SoC if that is `None`, in order of
     /// precedence. Without any, the rule for its range. Guesses follow if a lookup finds no name.
     pub fn readings(&self, code: u32, soc: Option<Generation>) -> Vec<Reading<'_>> {
-        let Indexed { rules, index, .. } = self.indexed();
-        let [named, sourced, staged] = self.choose(code, soc);
         let in_view = |rule: &Rule| soc.is_none() || rule.holds_for(soc);
-        let mut ids = Vec::from_iter(index.matches(code));
-        ids.retain(|&id| rules[id].name.is_some() && in_view(&rules[id]));
-        ids.sort_unstable();
-        let mut readings = Vec::from_iter(ids.into_iter().map(|id| {
-            let status = match id.cmp(&named) {
-                Ordering::Less => Status::OnlyOnSocs,
-                Ordering::Equal => Status::Applies,
-                Ordering::Greater => Status::Overridden,
+        let rules = self.rules_for(code);
+        let (mut readings, mut is_named) = (Vec::new(), false);
+        for rule in rules.iter().filter(|it| it.name.is_some() && in_view(it)) {
+            let status = if is_named {
+                Status::Overridden
+            } else if rule.holds_for(soc) {
+                Status::Applies
+            } else {
+                Status::OnlyOnSocs
             };
-            self.reading(status, code, &rules[id])
-        }));
+            is_named |= status == Status::Applies;
+            readings.push(self.reading(status, code, rule));
+        }
         if readings.is_empty() {
-            let range = rules.get(staged).or(rules.get(sourced));
+            let holding = || rules.iter().filter(|it| it.holds_for(soc));
+            let staged = holding().find(|it| it.stage.is_some());
+            let range = staged.or(holding().find(|it| it.source.is_some()));
             readings.extend(range.map(|rule| self.reading(Status::Applies, code, rule)));
         }
-        if rules.get(named).is_none() {
+        if !is_named {
             let guesses = self.completions(code).into_iter();
             let guesses = guesses.filter(|(_, rule)| in_view(rule));
             readings.extend(guesses.map(|(whole, rule)| self.reading(Status::Guess, whole, rule)));

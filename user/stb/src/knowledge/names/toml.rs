@@ -2,6 +2,7 @@
 
 //! Tables in TOML. What a TOML table sets holds for every code inside it.
 
+use itertools::Itertools;
 use toml::de::{DeTable, DeValue};
 
 use super::{
@@ -52,10 +53,8 @@ impl Reader {
         let misused = || {
             Cause::new("`each` takes a list of tables of settings, and does not nest").at(each_line)
         };
-        let variants = each
-            .as_array()
-            .filter(|_| !self.in_each)
-            .ok_or_else(misused)?;
+        let variants = each.as_array().filter(|_| !self.in_each);
+        let variants = variants.ok_or_else(misused)?;
         self.in_each = true;
         for variant in variants.iter() {
             let mut draft = draft.clone();
@@ -127,10 +126,8 @@ impl Reader {
         match value {
             DeValue::Array(items) if holds_tables(value) => items.iter().try_for_each(|item| {
                 let line = self.lines.at(item.span().start);
-                let table = item
-                    .get_ref()
-                    .as_table()
-                    .ok_or_else(|| unknown_key(word).at(line))?;
+                let table = item.get_ref().as_table();
+                let table = table.ok_or_else(|| unknown_key(word).at(line))?;
                 self.table(table, draft.clone(), None, line)
             }),
             DeValue::Table(table) if is_code(word) => {
@@ -199,18 +196,13 @@ fn scalar(value: &DeValue<'_>) -> Result<String, Cause> {
 
 /// Reads `[{ name = "lane", bits = "7:4" }]` or `{ lane = "7:4" }`.
 fn fields(value: &DeValue<'_>) -> Result<Vec<Field>, Cause> {
-    let mut items = Vec::new();
-    if let Some(table) = value.as_table() {
-        for (name, item) in table {
-            items.push((name.get_ref().as_ref(), item));
-        }
-        items.sort_by_key(|(_, item)| item.span().start);
-    } else if let Some(array) = value.as_array() {
-        items.extend(array.iter().map(|item| ("", item)));
-    }
+    let Some(table) = value.as_table() else {
+        let items = value.as_array().into_iter().flat_map(|it| it.iter());
+        return items.map(|item| field("", item.get_ref())).collect();
+    };
+    let items = table.iter().sorted_by_key(|(_, item)| item.span().start);
     items
-        .iter()
-        .map(|(name, item)| field(name, item.get_ref()))
+        .map(|(name, item)| field(name.get_ref(), item.get_ref()))
         .collect()
 }
 

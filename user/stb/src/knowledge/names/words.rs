@@ -5,29 +5,18 @@
 use std::{fmt, str::FromStr};
 
 use super::Cause;
-use crate::abi::Soc;
+use crate::{abi::Soc, model::worded};
 
 /// Defines an enum that is spelled by its key or an alias, in any case and with any separators.
 macro_rules! vocabulary {
     ($(#[$doc:meta])* $name:ident $what:literal {
         $($(#[$variant_doc:meta])* $variant:ident $key:literal $($alias:literal)*,)*
     }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum $name {
-            $($(#[$variant_doc])* $variant,)*
-        }
+        worded! { $(#[$doc])* $name { $($(#[$variant_doc])* $variant $key,)* } }
 
         impl $name {
             /// The word for each value.
             pub const KEYS: &[&str] = &[$($key),*];
-
-            /// The word for this value in tables and in output.
-            pub const fn key(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $key,)*
-                }
-            }
 
             pub(super) fn from_word(word: &str) -> Option<Self> {
                 $(if [$key $(, $alias)*].iter().any(|known| same_word(known, word)) {

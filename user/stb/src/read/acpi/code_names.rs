@@ -4,6 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use crate::{
     knowledge::names::{Confidence, Names, Pattern, Rule},
     read::acpi::{Acpi, Call},
@@ -37,10 +39,8 @@ fn rule(code: u32, writers: &[(&Call, &str)]) -> Rule {
     let likely = writers
         .iter()
         .filter(|it| is_in_sleep(it.0) == is_in_sleep(writers[0].0));
-    let mut names: Vec<_> = likely
-        .map(|(call, method)| format!("{method}: {}", call.trigger))
-        .collect();
-    names.dedup();
+    let names = likely.map(|(call, method)| format!("{method}: {}", call.trigger));
+    let mut names: Vec<_> = names.dedup().collect();
     if names.len() > MAX_NAMED {
         names.truncate(MAX_NAMED);
         names.push("others".into());
@@ -52,9 +52,8 @@ fn rule(code: u32, writers: &[(&Call, &str)]) -> Rule {
         }
         text
     };
-    let mut calls: Vec<_> = writers.iter().take(MAX_DESCRIBED).map(describe).collect();
-    calls.dedup();
-    let calls = calls.join("; ");
+    let calls = writers.iter().take(MAX_DESCRIBED).map(describe);
+    let calls = calls.dedup().join("; ");
     Rule {
         pattern: Pattern::exact(code),
         source: Some("acpi".into()),

@@ -9,9 +9,10 @@ use super::{
     namespace::{Object, ROOT},
     resources::{gpio_interrupts, GpioInt},
     term::NodeId,
-    value::{both, either, Value},
+    value::Value,
     walk::{Limit, Walker},
 };
+use crate::knowledge::condition::{all, any};
 
 /// From Linux's `drivers/pinctrl/pinctrl-amd.c`.
 const AMD_GPIO_IDS: [&str; 4] = ["AMD0030", "AMDI0030", "AMDI0031", "AMDI0033"];
@@ -24,10 +25,8 @@ pub fn find(walker: &mut Walker, is_complete: bool) -> Devices {
     let is_device = |&id: &NodeId| {
         matches!(namespace[id].object(), Some(Object::Device)) && namespace[id].owner.is_none()
     };
-    let mut devices = Devices::new();
-    for id in namespace.ids().filter(is_device) {
-        devices.insert(id, describe(walker, id, is_complete));
-    }
+    let described = |id| (id, describe(walker, id, is_complete));
+    let mut devices: Devices = namespace.ids().filter(is_device).map(described).collect();
     for id in namespace.ids().filter(is_device) {
         for interrupt in interrupts(walker.child(id, b"_CRS", Limit::Medium)) {
             let controller = namespace.find_text(id, &interrupt.controller);
@@ -109,7 +108,7 @@ fn presence(walker: &mut Walker, device: NodeId, is_complete: bool) -> Option<bo
     let (namespace, mut id) = (walker.namespace(), device);
     while id != ROOT {
         let exists = namespace[id].exists();
-        present = both(present, exists.filter(|&exists| exists || is_complete));
+        present = all([present, exists.filter(|&exists| exists || is_complete)]);
         id = namespace[id].parent;
     }
     present
@@ -139,9 +138,8 @@ fn storage_d3(dsd: &Value) -> Option<bool> {
     let properties = sets.flat_map(Value::items).flat_map(Value::alternatives);
     let name = Value::String(b"StorageD3Enable"[..].into());
     let is_set = |value: &Value| Some(value.integer()? == 1);
-    let values = properties.filter_map(|property| match property.items() {
+    any(properties.filter_map(|property| match property.items() {
         [key, value] if key.alternatives().contains(&name) => Some(value.agreed(is_set)),
         _ => None,
-    });
-    values.fold(Some(false), either)
+    }))
 }

@@ -7,7 +7,10 @@ use std::{
     fmt,
 };
 
+use itertools::Itertools;
 use serde::{Serialize, Serializer};
+
+use crate::Side;
 
 /// What one machine's tables say about its sleep. `None` means that they do not settle it.
 ///
@@ -101,7 +104,7 @@ pub struct Lps0 {
 }
 
 /// One LPS0 constraint. A value that depends on the firmware's settings is `None`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Constraint {
     /// The device's path.
     pub device: String,
@@ -210,15 +213,6 @@ pub enum Uuid {
     Intel,
 }
 
-/// The way into a sleep, or out of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// Going to sleep.
-    Entry,
-    /// Waking.
-    Exit,
-}
-
 /// A write to port 0x80.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Postcode {
@@ -279,10 +273,9 @@ impl Acpi {
     }
 
     fn possible<'a>(&self, paths: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
-        let mut seen = BTreeSet::new();
         let is_absent = |path| self.device(path).and_then(|it| it.present) == Some(false);
         let possible = paths.map(String::as_str).filter(|path| !is_absent(path));
-        possible.filter(|path| seen.insert(*path)).collect()
+        possible.unique().collect()
     }
 
     /// Each call that may write this code. Those that Linux makes in suspend-to-idle come first.
@@ -297,9 +290,9 @@ impl Acpi {
     }
 
     /// The delay of all the calls that Linux makes, or may make, on one side of a suspend-to-idle.
-    pub fn s2idle_delay(&self, direction: Direction) -> Delay {
+    pub fn s2idle_delay(&self, side: Side) -> Delay {
         let is_on_side = |call: &&Call| match call.trigger {
-            Trigger::Lps0 { uuid, function } => lps0_function(uuid, function).1 == Some(direction),
+            Trigger::Lps0 { uuid, function } => lps0_function(uuid, function).1 == Some(side),
             _ => false,
         };
         let calls = self.calls.iter().filter(|it| it.in_s2idle != Some(false));
@@ -325,18 +318,18 @@ impl Acpi {
 }
 
 /// The numbers are those of Linux's `drivers/acpi/x86/s2idle.c`.
-fn lps0_function(uuid: Uuid, function: u8) -> (&'static str, Option<Direction>) {
-    use {Direction::*, Uuid::*};
+fn lps0_function(uuid: Uuid, function: u8) -> (&'static str, Option<Side>) {
+    use {Side::*, Uuid::*};
     match (uuid, function) {
         (_, 0) => ("list of functions", None),
         (Amd | Intel, 1) => ("list of constraints", None),
-        (Amd, 4) | (Microsoft | Intel, 3) => ("screen off", Some(Entry)),
-        (Amd, 5) | (Microsoft | Intel, 4) => ("screen on", Some(Exit)),
-        (Amd, 2) | (Microsoft | Intel, 5) => ("low-power entry", Some(Entry)),
-        (Amd, 3) | (Microsoft | Intel, 6) => ("low-power exit", Some(Exit)),
-        (Microsoft, 7) => ("Modern Standby entry", Some(Entry)),
-        (Microsoft, 8) => ("Modern Standby exit", Some(Exit)),
-        (Microsoft, 9) => ("intent to turn the display on", Some(Exit)),
+        (Amd, 4) | (Microsoft | Intel, 3) => ("screen off", Some(Suspend)),
+        (Amd, 5) | (Microsoft | Intel, 4) => ("screen on", Some(Resume)),
+        (Amd, 2) | (Microsoft | Intel, 5) => ("low-power entry", Some(Suspend)),
+        (Amd, 3) | (Microsoft | Intel, 6) => ("low-power exit", Some(Resume)),
+        (Microsoft, 7) => ("Modern Standby entry", Some(Suspend)),
+        (Microsoft, 8) => ("Modern Standby exit", Some(Resume)),
+        (Microsoft, 9) => ("intent to turn the display on", Some(Resume)),
         _ => ("unknown purpose", None),
     }
 }
@@ -379,7 +372,7 @@ impl Serialize for Hex {
 /// A path without the padding that sysfs and the log show: `\_SB_.PEP_` becomes `\_SB.PEP`.
 pub(crate) fn plain_path(path: &str) -> String {
     let segments = path.trim().trim_start_matches('\\').split('.');
-    format!("\\{}", segments.map(unpadded).collect::<Vec<_>>().join("."))
+    format!("\\{}", segments.map(unpadded).join("."))
 }
 
 pub(super) fn unpadded(segment: &str) -> &str {

@@ -4,7 +4,7 @@
 //!
 //! What Linux does is as in `drivers/acpi/x86/s2idle.c` of Linux 7.3, on an AMD processor.
 
-use std::collections::BTreeSet;
+use itertools::{iproduct, Itertools};
 
 use super::{
     calls::follow,
@@ -12,9 +12,10 @@ use super::{
     facts::{plain_path, printable, Acpi, Call, Constraint, Device, Lps0, Trigger, Uuid},
     namespace::{Namespace, ROOT},
     term::NodeId,
-    value::{agreed, both, Value},
+    value::{agreed, Value},
     walk::{Limit, Walker},
 };
+use crate::knowledge::condition::all;
 
 const LPS0_ID: &str = "PNP0D80";
 /// These give a mask under AMD's UUID that is off by one bit.
@@ -126,9 +127,8 @@ impl Candidate<'_> {
     }
 
     fn calls(&self, walker: &mut Walker, dsm: NodeId) -> Vec<Call> {
-        let uuids = [Uuid::Amd, Uuid::Microsoft, Uuid::Intel].into_iter();
-        let all = uuids.flat_map(|uuid| (0..=LAST_FUNCTION).map(move |function| (uuid, function)));
-        let others = all.filter(|it| !S2IDLE.contains(it));
+        let uuids = [Uuid::Amd, Uuid::Microsoft, Uuid::Intel];
+        let others = iproduct!(uuids, 0..=LAST_FUNCTION).filter(|it| !S2IDLE.contains(it));
         let call = |(uuid, function)| {
             let in_s2idle = self.is_called(uuid, function);
             // Another operating system may call the others, at any revision.
@@ -158,9 +158,7 @@ fn constraints(walker: &Walker, dsm: NodeId) -> (Vec<Constraint>, Option<usize>)
             counts.push(Some(list.items.len()));
         }
     }
-    let mut seen = BTreeSet::new();
-    rows.retain(|row| seen.insert(row.clone()));
-    (rows, agreed(counts))
+    (rows.into_iter().unique().collect(), agreed(counts))
 }
 
 fn row_constraints(namespace: &Namespace, row: &Value) -> Vec<Constraint> {
@@ -172,7 +170,7 @@ fn row_constraints(namespace: &Namespace, row: &Value) -> Vec<Constraint> {
         Value::String(path) => Some(Constraint {
             device: plain_path(&printable(path)),
             defined: namespace.find_text(ROOT, path).is_some(),
-            enabled: both(enabled.truth(), (devices.len() == 1).then_some(true)),
+            enabled: all([enabled.truth(), (devices.len() == 1).then_some(true)]),
             min_d_state: min_d_state.integer(),
         }),
         _ => None,

@@ -21,10 +21,11 @@ mod term;
 mod value;
 mod walk;
 
+use crate::knowledge::condition::any;
 pub(crate) use facts::plain_path;
 pub use facts::{
-    Acpi, Call, Constraint, Delay, Device, Direction, GpioInterrupt, Hex, Ivrs, IvrsDevice, Lps0,
-    Postcode, Trigger, Undefined, Uuid,
+    Acpi, Call, Constraint, Delay, Device, GpioInterrupt, Hex, Ivrs, IvrsDevice, Lps0, Postcode,
+    Trigger, Undefined, Uuid,
 };
 use namespace::{Namespace, ROOT};
 use parse::Fault;
@@ -126,8 +127,7 @@ fn read_namespace(acpi: &mut Acpi, mut namespace: Namespace) {
 
     let devices = devices::find(&mut walker, is_complete);
     acpi.gpio_devices = devices::sole_claimants(&devices);
-    let storage_d3 = devices.values().map(|it| it.storage_d3);
-    let storage_d3 = storage_d3.fold(Some(false), value::either);
+    let storage_d3 = any(devices.values().map(|it| it.storage_d3));
     acpi.storage_d3 = storage_d3.filter(is_proven);
 
     lps0::describe(acpi, &mut walker, &devices);

@@ -7,8 +7,9 @@ use std::{cmp::Ordering, rc::Rc};
 use super::{
     resources,
     term::{Binary, Unary},
-    value::{both, either, Integer, Value},
+    value::{Integer, Value},
 };
+use crate::knowledge::condition::{all, any};
 
 fn integer_len(ones: u64) -> usize {
     ones.count_ones() as usize / 8
@@ -52,8 +53,8 @@ pub fn binary(op: Binary, a: &Value, b: &Value, ones: u64) -> Value {
     let apply = |a: &Value, b: &Value| {
         let is = |wanted| Some(boolean(Some(compare(a, b, ones)? == wanted), ones));
         match op {
-            Binary::LogicalAnd => Some(boolean(both(a.truth(), b.truth()), ones)),
-            Binary::LogicalOr => Some(boolean(either(a.truth(), b.truth()), ones)),
+            Binary::LogicalAnd => Some(boolean(all([a.truth(), b.truth()]), ones)),
+            Binary::LogicalOr => Some(boolean(any([a.truth(), b.truth()]), ones)),
             Binary::Equal => is(Ordering::Equal),
             Binary::Greater => is(Ordering::Greater),
             Binary::Less => is(Ordering::Less),
@@ -151,7 +152,7 @@ pub fn find_match(operands: &[Value], ones: u64) -> Option<u64> {
     };
     for (index, item) in package.items.iter().enumerate().skip(start.index()?) {
         let passes_first = passes(item, first_test, first);
-        if both(passes_first, passes(item, second_test, second))? {
+        if all([passes_first, passes(item, second_test, second)])? {
             return Some(index as u64);
         }
     }

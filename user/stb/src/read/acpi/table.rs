@@ -5,6 +5,7 @@
 use std::ops::RangeInclusive;
 
 use byteorder::{ByteOrder, LittleEndian};
+use itertools::Itertools;
 
 use super::facts::{printable, Ivrs, IvrsDevice};
 
@@ -105,10 +106,8 @@ impl<'a> Table<'a> {
             has_memory: has_memory[usize::from(id)],
             ..device
         };
-        let mut devices: Vec<_> = listed.into_iter().map(complete).collect();
         // Each IOMMU is described several times, in formats of different ages.
-        devices.sort();
-        devices.dedup();
+        let devices = listed.into_iter().map(complete).sorted().dedup().collect();
         Some(Ivrs {
             preboot_dma_protection: info & 2 != 0,
             devices,

@@ -71,8 +71,8 @@ pub const POSTCODE_PORT: u64 = 0x80;
 pub enum Op {
     Unary(Unary),
     Binary(Binary),
-    Increment,
-    Decrement,
+    /// `Increment` or `Decrement`, with what it does to its target and 1.
+    Step(Binary),
     /// Dividend, divisor, and the target of the remainder.
     Divide,
     Index,
@@ -130,12 +130,9 @@ pub enum Binary {
 impl Term {
     /// What this term writes to. Taking a reference counts, since a write may go through it.
     pub fn target(&self) -> Option<&Term> {
-        use Op::{CondRefOf, Decrement, Divide, Increment, RefOf};
         match self {
             Term::Store { target, .. } => Some(target),
-            Term::Op(Increment | Decrement | Divide | RefOf | CondRefOf, operands) => {
-                operands.last()
-            }
+            Term::Op(Op::Step(_) | Op::Divide | Op::RefOf | Op::CondRefOf, terms) => terms.last(),
             _ => None,
         }
     }

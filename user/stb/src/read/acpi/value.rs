@@ -4,6 +4,8 @@
 
 use std::{rc::Rc, slice};
 
+use itertools::Itertools;
+
 use super::term::NodeId;
 
 const MAX_ALTERNATIVES: usize = 16;
@@ -132,24 +134,7 @@ impl From<Option<u64>> for Value {
 
 /// The answer that all give, if they give the same one.
 pub fn agreed<T: PartialEq>(answers: impl IntoIterator<Item = Option<T>>) -> Option<T> {
-    let mut answers = answers.into_iter();
-    let first = answers.next()??;
-    answers
-        .all(|other| other.as_ref() == Some(&first))
-        .then_some(first)
-}
-
-/// A logical and, where `None` is unknown.
-pub fn both(a: Option<bool>, b: Option<bool>) -> Option<bool> {
-    match (a, b) {
-        (Some(false), _) | (_, Some(false)) => Some(false),
-        _ => a.and(b),
-    }
-}
-
-/// A logical or, where `None` is unknown.
-pub fn either(a: Option<bool>, b: Option<bool>) -> Option<bool> {
-    both(a.map(|a| !a), b.map(|b| !b)).map(|neither| !neither)
+    answers.into_iter().all_equal_value().ok()?
 }
 
 impl Value {

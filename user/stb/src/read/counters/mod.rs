@@ -17,11 +17,10 @@ pub(super) fn read(evidence: &mut Evidence, capture: &Capture) -> Result<(), Err
         let is_its = |log: &&Log| log.begins_with(part);
         let parsed = match part.kind {
             Kind::PmcStats => Stats::parse(&String::from_utf8_lossy(&part.bytes)),
-            Kind::KernelLog => evidence
-                .logs
-                .iter()
-                .find(is_its)
-                .map_or(Ok(Stats::default()), pasted),
+            Kind::KernelLog => match evidence.logs.iter().find(is_its) {
+                Some(log) => pasted(log),
+                None => continue,
+            },
             _ => continue,
         };
         // Damaged figures must not cost the trace or the log beside them.

@@ -2,6 +2,7 @@
 
 //! `amd_pmc`'s `smu_fw_info` and `s0ix_stats`: the firmware's account of the last sleep.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 pub use crate::model::firmware::{Block, SmuFwInfo};
@@ -66,11 +67,8 @@ const LABELS: &[(&str, Label)] = &[
 ];
 
 fn label(key: &str) -> Option<Label> {
-    let words = Vec::from_iter(key.split_whitespace()).join(" ");
-    let found = LABELS
-        .iter()
-        .find(|(text, _)| text.eq_ignore_ascii_case(&words));
-    found.map(|&(_, label)| label)
+    let words = key.split_whitespace().join(" ").to_ascii_lowercase();
+    LABELS.iter().find(|it| it.0 == words).map(|it| it.1)
 }
 
 /// Whether `text` holds a line of either file, or `suspend_stats`.
@@ -137,11 +135,8 @@ impl Stats {
 
     /// Notes the line to cite for a reading: its residency, or its status if it never reached S0i3.
     fn locate(&mut self, label: Label, line: u64) {
-        match (
-            label,
-            self.smu_fw_info.last_mut(),
-            self.s0ix_stats.last_mut(),
-        ) {
+        let (info, stats) = (self.smu_fw_info.last_mut(), self.s0ix_stats.last_mut());
+        match (label, info, stats) {
             (Label::Asleep, Some(info), _) if info.reached_s0i3 == Some(false) => {}
             (Label::Hints | Label::Status | Label::Asleep, Some(info), _) => info.found.line = line,
             (Label::S0ixExit | Label::Residency, _, Some(stats)) => stats.found.line = line,

@@ -21,17 +21,10 @@ pub struct Client {
 pub fn parse(text: &str) -> Option<Client> {
     let (mut client, mut id) = (Client::default(), None);
     // Most lines are about memory, and this runs for each client in each sample.
-    let is_wanted = |line: &&str| {
-        let key = line.trim_ascii_start();
-        ["drm-engine-", "drm-pdev", "drm-client-id"]
-            .iter()
-            .any(|it| key.starts_with(it))
-    };
-    for (key, value) in text
-        .lines()
-        .filter(is_wanted)
-        .filter_map(|line| line.split_once(':'))
-    {
+    let keys = ["drm-engine-", "drm-pdev", "drm-client-id"];
+    let lines = text.lines().map(str::trim_ascii_start);
+    let wanted = lines.filter(|line| keys.iter().any(|key| line.starts_with(key)));
+    for (key, value) in wanted.filter_map(|line| line.split_once(':')) {
         let (key, value) = (key.trim(), value.trim());
         if let Some(engine) = key.strip_prefix("drm-engine-capacity-") {
             let count = value.parse().ok().filter(|&count| count > 0);

@@ -93,10 +93,8 @@ impl<'a> Boots<'a> {
 
     /// The part that names `tag` as the last boot's. Logs count only if no note has a tag.
     pub fn identifying_part(&self, tag: Tag) -> Option<&str> {
-        let noted = self
-            .notes
-            .iter()
-            .filter_map(|(part, note)| Some((*part, note.tag?)));
+        let notes = self.notes.iter();
+        let noted = notes.filter_map(|(part, note)| Some((*part, note.tag?)));
         let logged = self.logs.iter().filter_map(|log| {
             let last = log.tag_lines.iter().rfind(|it| !self.is_own(it.tag))?;
             Some((&*log.name, last.tag))
@@ -113,10 +111,8 @@ impl<'a> Boots<'a> {
     pub fn panic(&self, tag: Option<Tag>) -> Option<Panic> {
         self.logs.iter().rev().find_map(|log| {
             let panic = log.panic.as_ref()?;
-            let mut own = log
-                .tag_lines
-                .iter()
-                .filter(|it| log.place(it.line) < log.place(panic.line));
+            let is_earlier = |it: &&TagLine| log.place(it.line) < log.place(panic.line);
+            let mut own = log.tag_lines.iter().filter(is_earlier);
             let own = own.rfind(|it| log.boots_between(it.line, panic.line) == 0);
             let is_wanted = own.is_none_or(|own| match tag {
                 Some(tag) => tag.shares_boot_with(own.tag),
@@ -142,11 +138,9 @@ impl<'a> Boots<'a> {
             let word = abi::tag_words(noted.0)[0];
             noted != tag && run.entries.iter().all(|entry| entry.code != word)
         };
+        let newest = notes().rev().find_map(|note| note.tag);
         let noted = anchors.any(|number| since(number) >= 0)
-            || notes()
-                .rev()
-                .find_map(|note| note.tag)
-                .is_some_and(|noted| noted.shares_boot_with(tag) && is_unseen_load(noted));
+            || newest.is_some_and(|it| it.shares_boot_with(tag) && is_unseen_load(it));
         let logged = |log: &Log| {
             let mut sleeps = log.tag_lines.iter().filter(|it| it.tag == tag);
             sleeps.any(|it| match it.anchor.map(|code| since(code as u16)) {
@@ -170,10 +164,8 @@ impl<'a> Boots<'a> {
             let is_ours = |it: &&TagLine| run.tag.is_some_and(|tag| tag.shares_boot_with(it.tag));
             let place = |it: &TagLine| begins.iter().rposition(|b| Some(b.1) == it.anchor);
             let tag_lines = || log.tag_lines.iter().filter(is_ours);
-            links.extend(
-                tag_lines()
-                    .filter_map(|it| Some(link(begins[place(it)?].0, log.cycle_at(it.line)?))),
-            );
+            let linked = |it| Some(link(begins[place(it)?].0, log.cycle_at(it.line)?));
+            links.extend(tag_lines().filter_map(linked));
 
             // A journal freezes before it has the driver's line for the sleep that never ends.
             let Some(last) = tag_lines().next_back().filter(|it| Some(it.tag) == run.tag) else {
@@ -209,11 +201,8 @@ impl Log {
     /// The cycle during which the driver logged `line`, which may be the last that was kept.
     fn cycle_at(&self, line: u64) -> Option<&Account> {
         let now = self.place(line);
-        let has_begun = |cycle: &Cycle| {
-            cycle
-                .accounts()
-                .all(|(_, it)| self.place(it.first_line) < now)
-        };
+        let is_earlier = |account: &Account| self.place(account.first_line) < now;
+        let has_begun = |cycle: &Cycle| cycle.accounts().all(|(_, it)| is_earlier(it));
         let last = self.cycles[..self.cycles.partition_point(has_begun)].last()?;
         let (_, cycle) = last.accounts().next()?;
         let is_running = now < self.place(cycle.last_line) || !cycle.timing.exited;

@@ -4,11 +4,12 @@
 
 use std::cmp::Reverse;
 
+use itertools::iproduct;
 use rustc_hash::FxHashSet;
 
 use super::{
     boots::{Boots, Owner},
-    chain::{self, Chain},
+    chain::{self, Chain, FoundAnchor},
     extent,
     image::{Area, Image},
     previous::Run,
@@ -24,6 +25,7 @@ use crate::{
 /// Anchors with no tag are taken for a later part of a run if so few are missing before them.
 const MAX_MISSING: u16 = 64;
 
+#[derive(Default)]
 pub(super) struct Recovered {
     pub status: Status,
     pub run: Option<Run>,
@@ -46,20 +48,13 @@ struct DecodedArea {
 pub(super) fn recover(image: &Image, boots: &Boots, order: Option<WordOrder>) -> Recovered {
     let orders = [WordOrder::CodeFirst, WordOrder::TimeFirst].into_iter();
     let orders = orders.filter(|&other| order.is_none_or(|given| given == other));
-    let areas: Vec<_> = image
-        .areas()
-        .into_iter()
-        .flat_map(|area| orders.clone().map(move |order| (area.clone(), order)))
+    let areas: Vec<_> = iproduct!(image.areas(), orders)
         .filter_map(|(area, order)| DecodedArea::of(image, area, order))
         .collect();
 
     let has_key = image.header.flags & PreviousHeader::NO_BOOT_KEY == 0;
     let tagged = areas.iter().flat_map(|decoded| {
-        let mut tags: Vec<_> = decoded
-            .chains
-            .iter()
-            .filter_map(|chain| chain.tag)
-            .collect();
+        let mut tags = Vec::from_iter(decoded.chains.iter().filter_map(|chain| chain.tag));
         if decoded.area.is_counted {
             tags.reverse();
         }
@@ -70,11 +65,8 @@ pub(super) fn recover(image: &Image, boots: &Boots, order: Option<WordOrder>) ->
         })
     });
     let mut recovered = Recovered {
-        status: Status::Unproven,
-        run: None,
-        slots: FxHashSet::default(),
-        write_position: None,
         overwritten: image.counted().min(image.len()),
+        ..Recovered::default()
     };
     recovered.status = match tagged.min_by_key(|&(owner, ..)| owner) {
         Some((Owner::Previous | Owner::Unknown, decoded, tag)) => {
@@ -155,12 +147,8 @@ impl DecodedArea {
         // An area that goes round twice has each chain twice, or once whole and once in halves.
         chains.sort_by_key(|chain| Reverse(chain.anchors.len()));
         let mut seen = FxHashSet::default();
-        chains.retain(|chain| {
-            chain
-                .anchors
-                .iter()
-                .all(|it| seen.insert(it.slot % ring_len))
-        });
+        let mut is_new = |anchor: &FoundAnchor| seen.insert(anchor.slot % ring_len);
+        chains.retain(|chain| chain.anchors.iter().all(&mut is_new));
         chains.sort_by_key(|chain| chain.first().slot);
 
         let reloads = chains
@@ -191,11 +179,8 @@ impl DecodedArea {
 
     /// Whether the driver noted that it could not flush, since the chain's last sleep began.
     fn was_unflushed(&self, chain: &Chain) -> bool {
-        let Some(begin) = chain
-            .anchors
-            .iter()
-            .rfind(|it| chain::begins_sleep(it.moment))
-        else {
+        let mut anchors = chain.anchors.iter();
+        let Some(begin) = anchors.rfind(|it| chain::begins_sleep(it.moment)) else {
             return false;
         };
         let (anchored, tail) = self.slots.split_at(chain.last().slot + 1);

@@ -40,8 +40,8 @@ pub use crate::model::{Panic, Tag};
 pub use image::Image;
 pub use note::Note;
 pub use previous::{Doubt, PanicTail, PreviousBoot, Source, Status};
+pub(crate) use recover::recover;
 pub use recover::unverified;
-pub(crate) use recover::{recover, Present};
 pub(crate) use tail::is_in as has_tail;
 
 /// The tags that a kernel log names, in its lines and in the tails of its panics.

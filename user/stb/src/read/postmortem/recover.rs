@@ -15,50 +15,39 @@ use super::{
     Doubt, Image, Note, PreviousBoot, Source, Status, Tag,
 };
 use crate::{
-    abi::{Header, Moment, ENTRY_LEN},
+    abi::{Moment, ENTRY_LEN},
     read::{log::Log, stall::Recorded, trace::steps::anchor_parts},
-    Capture, Dump, Error, Kind, Layout, Origin, Part, WordOrder,
+    Capture, Dump, Error, Kind, Layout, Origin, Part, Timeline, WordOrder,
 };
 
-/// What has been decoded of this boot.
-pub(crate) struct Present<'a> {
-    pub codes: &'a mut Vec<u32>,
-    pub ticks: &'a mut Vec<u32>,
-    pub origin: &'a mut Option<Origin>,
-    pub header: Option<Header>,
-    pub logs: &'a [Log],
-    pub stalls: &'a [Recorded],
-    pub warnings: &'a mut Vec<String>,
-}
-
-/// Finds the dead boot, and puts its entries before the present ones.
+/// Finds the dead boot, and puts its entries before those in `timeline`.
 pub(crate) fn recover(
-    mut present: Present,
+    timeline: &mut Timeline,
     capture: &Capture,
+    logs: &[Log],
+    stalls: &[Recorded],
     layout: Layout,
 ) -> Result<Option<PreviousBoot>, Error> {
-    let logs = present.logs;
+    let warnings = &mut timeline.warnings;
+    let has_tail = |log: &Log| tail::is_in(log.excerpt.text.as_bytes());
     let is_evidence = |kind| matches!(kind, Kind::PreviousBoot | Kind::BootNotes | Kind::Mp2);
     if !capture.parts.iter().any(|part| is_evidence(part.kind))
-        && present.stalls.iter().all(|it| it.trace.is_none())
-        && !logs
-            .iter()
-            .any(|log| tail::is_in(log.excerpt.text.as_bytes()))
+        && stalls.iter().all(|it| it.trace.is_none())
+        && !logs.iter().any(has_tail)
     {
         return Ok(None);
     }
-    let image = match image(capture, present.warnings) {
+    let image = match image(capture, warnings) {
         // A damaged file must not cost the evidence beside it.
-        Err(error) if present.origin.is_some() || capture.has_account_of_sleeps() => {
-            present.warnings.push(error.to_string());
+        Err(error) if timeline.origin.is_some() || capture.has_account_of_sleeps() => {
+            warnings.push(error.to_string());
             None
         }
         image => image?,
     };
-    let own = image
-        .map(|(_, image)| image.header.boot_tag)
-        .or(present.header.map(|header| header.boot_tag));
-    let boots = boots(capture, logs, own.map(Tag), present.warnings);
+    let own = image.map(|(_, image)| image.header.boot_tag);
+    let own = own.or(timeline.header.map(|header| header.boot_tag));
+    let boots = boots(capture, logs, own.map(Tag), warnings);
     let mut boot = PreviousBoot {
         boot_id: boots.boot_id(),
         ..PreviousBoot::default()
@@ -76,10 +65,9 @@ pub(crate) fn recover(
     }
     let tag = found.as_ref().and_then(|(.., run)| run.tag);
     boot.panic = boots.panic(tag);
-    if let Some((part, tail)) = last_tail(capture, logs, &boots, tag, present.warnings) {
-        let order = layout
-            .word_order
-            .or(found.as_ref().map(|(.., run)| run.order));
+    if let Some((part, tail)) = last_tail(capture, logs, &boots, tag, warnings) {
+        let found_order = found.as_ref().map(|(.., run)| run.order);
+        let order = layout.word_order.or(found_order);
         match (&mut found, tail.run(order)) {
             (Some((.., run)), Some(end)) => run.extend(end),
             (_, Some(run)) => found = Some((Source::PanicTail, part, run)),
@@ -90,7 +78,7 @@ pub(crate) fn recover(
     }
     let mut stall_link = None;
     let found = found.or_else(|| {
-        let mut unended = present.stalls.iter().rev().filter(|it| !it.is_outlived);
+        let mut unended = stalls.iter().rev().filter(|it| !it.is_outlived);
         unended.find_map(|recorded| {
             let (run, soc) = stalled::run(recorded)?;
             run.tag.filter(|&tag| boots.may_be_previous(tag))?;
@@ -100,12 +88,12 @@ pub(crate) fn recover(
             Some((Source::StallRecord, part, run))
         })
     });
-    let found = found.or_else(|| mp2(capture, layout, present.warnings));
+    let found = found.or_else(|| mp2(capture, layout, warnings));
 
     let holder = found.as_ref().map(|&(_, part, _)| part);
     if let Some(part) = holder.or(image.map(|(part, _)| part)) {
-        if present.origin.is_none() || (present.codes.is_empty() && found.is_some()) {
-            *present.origin = Some(Origin {
+        if timeline.origin.is_none() || (timeline.codes.is_empty() && found.is_some()) {
+            timeline.origin = Some(Origin {
                 word_order: found.as_ref().map(|(.., run)| run.order),
                 ..Origin::of(part)
             });
@@ -118,7 +106,7 @@ pub(crate) fn recover(
         if source == Source::StallRecord {
             boot.links = Vec::from_iter(stall_link);
         }
-        place(&mut boot, &run, &mut present);
+        place(&mut boot, &run, timeline);
     }
     Ok(Some(boot))
 }
@@ -127,17 +115,10 @@ pub(crate) fn recover(
 pub fn unverified(capture: &Capture, order: Option<WordOrder>) -> Result<Option<Vec<u8>>, Error> {
     let logs = Log::read_alone(capture)?;
     Ok(image(capture, &mut Vec::new())?.map(|(_, image)| {
-        let boots = boots(
-            capture,
-            &logs,
-            Some(Tag(image.header.boot_tag)),
-            &mut Vec::new(),
-        );
+        let own = Some(Tag(image.header.boot_tag));
+        let boots = boots(capture, &logs, own, &mut Vec::new());
         let recovered = dram::recover(&image, &boots, order);
-        unproven_slots(&image, &recovered)
-            .flatten()
-            .copied()
-            .collect()
+        Vec::from_iter(unproven_slots(&image, &recovered)).concat()
     }))
 }
 
@@ -249,10 +230,8 @@ fn mp2<'a>(
 impl Run {
     /// Adds what a panic's tail has after the last entry.
     fn extend(&mut self, end: Self) {
-        let shared = end
-            .entries
-            .iter()
-            .rposition(|entry| self.entries.contains(entry));
+        let is_known = |entry| self.entries.contains(entry);
+        let shared = end.entries.iter().rposition(is_known);
         if shared.is_some_and(|at| self.entries.last() != Some(&end.entries[at])) {
             return;
         }
@@ -283,19 +262,17 @@ fn describe(boot: &mut PreviousBoot, run: &Run, boots: &Boots) {
     boot.died_in_sleep = boot.ends_in_sleep && boot.doubt.is_none();
     boot.is_blurred = run.is_blurred;
     boot.boot_tag = run.tag;
-    boot.identified_by = run
-        .tag
-        .and_then(|tag| boots.identifying_part(tag))
-        .map(Into::into);
+    let identified_by = run.tag.and_then(|tag| boots.identifying_part(tag));
+    boot.identified_by = identified_by.map(Into::into);
     boot.proven = run.entries.len();
     boot.last_code = run.entries.last().map(|entry| entry.code);
     boot.links = boots.links(run);
 }
 
 /// Puts the run before this boot's entries, unless they hold it already.
-fn place(boot: &mut PreviousBoot, run: &Run, present: &mut Present) {
+fn place(boot: &mut PreviousBoot, run: &Run, timeline: &mut Timeline) {
     let index_of = |at: usize| {
-        let mut entries = present.codes.iter().zip(&*present.ticks);
+        let mut entries = timeline.codes.iter().zip(&timeline.ticks);
         let entry = run.entries[at];
         entries.position(|(&code, &ticks)| (code, ticks) == (entry.code, entry.ticks))
     };
@@ -308,16 +285,14 @@ fn place(boot: &mut PreviousBoot, run: &Run, present: &mut Present) {
         });
         return;
     }
-    if present.codes.len() != present.ticks.len() {
+    if timeline.codes.len() != timeline.ticks.len() {
         let why = "the dead boot's entries are left out: the trace beside them has no stamps";
-        present.warnings.push(why.into());
+        timeline.warnings.push(why.into());
         boot.links.clear();
         return;
     }
     (boot.entries, boot.gaps) = (0..run.entries.len(), run.gaps.clone());
     let entries = || run.entries.iter();
-    present.codes.splice(..0, entries().map(|entry| entry.code));
-    present
-        .ticks
-        .splice(..0, entries().map(|entry| entry.ticks));
+    timeline.codes.splice(..0, entries().map(|it| it.code));
+    timeline.ticks.splice(..0, entries().map(|it| it.ticks));
 }

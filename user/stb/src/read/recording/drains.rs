@@ -100,10 +100,8 @@ impl Drainer {
         }
 
         self.place = has_ring.then_some(place).or(self.place);
-        self.anchored_ns = anchors
-            .last()
-            .map(|it| it.monotonic_ns)
-            .or(self.anchored_ns);
+        let newest = anchors.last().map(|it| it.monotonic_ns);
+        self.anchored_ns = newest.or(self.anchored_ns);
         let stored = Header {
             header_len: Header::LEN as u16,
             anchor_len: Anchor::LEN as u16,
@@ -233,12 +231,8 @@ impl Drains {
         let mut queued = 0;
         for entry in Entries::new(snapshot.ring, order) {
             queued += 1;
-            if is_fifo
-                && matches!(
-                    DriverCode::decode(entry.code),
-                    Some(DriverCode::Sentinel(_))
-                )
-            {
+            let is_sentinel = |code| matches!(code, DriverCode::Sentinel(_));
+            if is_fifo && DriverCode::decode(entry.code).is_some_and(is_sentinel) {
                 if queued >= FIFO_ENTRIES {
                     lose(self.codes.len(), None, Cause::FifoFull);
                 }

@@ -124,18 +124,13 @@ pub fn parse(text: &[u8]) -> Result<(Recording, Vec<String>), Error> {
     let mut recording = reader.recording;
     recording.clocks.sort_by_key(|clocks| clocks.boottime_ns);
     recording.marks.sort_by_key(|mark| mark.boottime_ns);
+    let (events, records) = (recording.ftrace_lost, recording.log_lost);
+    let is_cut = recording.end_ns.is_none();
     let warnings = [
         (unread > 0).then(|| format!("damaged or unknown lines are left out: {unread}")),
-        recording
-            .end_ns
-            .is_none()
-            .then(|| "the recording has no end: it was cut short".into()),
-        (recording.ftrace_lost > 0).then(|| {
-            let count = recording.ftrace_lost;
-            format!("ftrace lost {count} events; a larger --buffer-size helps")
-        }),
-        (recording.log_lost > 0)
-            .then(|| format!("the kernel's log lost {} records", recording.log_lost)),
+        is_cut.then(|| "the recording has no end: it was cut short".into()),
+        (events > 0).then(|| format!("ftrace lost {events} events; a larger --buffer-size helps")),
+        (records > 0).then(|| format!("the kernel's log lost {records} records")),
     ];
     Ok((recording, warnings.into_iter().flatten().collect()))
 }

@@ -55,8 +55,8 @@ pub struct Recording {
     pub log_lost: u64,
     /// The functions that were probed, by the number that ftrace shows.
     pub functions: Vec<Function>,
-    /// The entries that are marks, in order, each with its place in [`Self::marks`].
-    marked: Vec<(usize, usize)>,
+    /// By its entry, the place of each mark in [`Self::marks`].
+    marked: HashMap<usize, usize>,
     /// The newest mark with each number.
     numbered: HashMap<u32, usize>,
 }
@@ -207,11 +207,7 @@ impl Recording {
 
     /// The label of the entry at `index`, if it is one of the marks.
     pub fn label(&self, index: usize) -> Option<&str> {
-        let at = self
-            .marked
-            .binary_search_by_key(&index, |pair| pair.0)
-            .ok()?;
-        Some(&self.marks.get(self.marked[at].1)?.label)
+        Some(&self.marks.get(*self.marked.get(&index)?)?.label)
     }
 
     /// Finds each mark's entry. A number comes again only after half a million others.
@@ -227,7 +223,7 @@ impl Recording {
             };
             if let Some(place) = waiting.get_mut(&number).and_then(VecDeque::pop_front) {
                 self.marks[place].entry = Some(index);
-                self.marked.push((index, place));
+                self.marked.insert(index, place);
             }
         }
     }

@@ -11,6 +11,7 @@ use crate::{
 };
 
 /// One cycle of a log.
+#[derive(Debug)]
 pub(crate) struct LoggedSleep {
     pub part: Arc<str>,
     pub first_line: u64,

@@ -27,7 +27,7 @@ pub use crate::model::{RecorderState, Stall, StalledTask, Watch};
 const MAX_SYNC_US: u64 = 600 * SECOND;
 
 /// All that a capture has on stalls.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Stalls {
     /// Oldest first.
     pub records: Vec<Recorded>,
@@ -37,14 +37,8 @@ pub(crate) struct Stalls {
     pub loose_hash_matches: Vec<HashMatch>,
 }
 
-impl std::fmt::Debug for Stalls {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let stalls = self.records.iter().map(|it| &it.stall);
-        f.debug_list().entries(stalls).finish()
-    }
-}
-
 /// A record, and what the logs say of its sleep.
+#[derive(Debug)]
 pub(crate) struct Recorded {
     pub stall: Stall,
     pub trace: Option<record::Trace>,
@@ -54,6 +48,7 @@ pub(crate) struct Recorded {
 }
 
 /// Where a record's sleep lies among those of the logs. A cycle goes by its log and its first line.
+#[derive(Debug)]
 pub(crate) enum Place {
     /// It is that cycle.
     At(Arc<str>, u64),

@@ -33,6 +33,7 @@ pub(crate) fn pieces(bytes: &[u8]) -> Result<Record<'_>, Error> {
 }
 
 /// The end of the trace, as a record holds it.
+#[derive(Debug)]
 pub(crate) struct Trace {
     pub header: TailHeader,
     /// The code with which the stalled sleep begins.

@@ -2,8 +2,10 @@
 
 //! The clock that the trace's anchors and a recording's readings tie the kernel's clocks to.
 
+use itertools::Itertools;
+
+use super::clock_map::{ClockMap, KnownTime};
 use super::frames::{reading, Break, Frame, FARTHEST};
-use super::ruler::{KnownTime, Ruler};
 use crate::abi::Anchor;
 use crate::read::trace::clock::{Pin, RTC_UNDER_NS, SKEW_NS};
 use crate::tracks::TimeBase;
@@ -56,8 +58,7 @@ impl Anchored {
             entry: None,
         });
         let others = timeline.anchors.iter().copied().map(anchor).chain(recorded);
-        let mut others: Vec<_> = others.collect();
-        others.sort_by_key(|moment| moment.boottime);
+        let others = others.sorted_by_key(|it| it.boottime).collect_vec();
         // Beyond the pins, boottime counts on from the nearest.
         let ends = moments.first().copied().zip(moments.last().copied());
         let timed = |from: Moment| {
@@ -85,23 +86,20 @@ impl Anchored {
     /// The time of the last anchor that the ring has lost, which is before all that it has kept.
     pub fn before_entries(&self, timeline: &Timeline) -> Option<i64> {
         let first = timeline.clock.pins.first()?.kernel;
-        let lost = timeline
-            .anchors
-            .iter()
-            .take_while(|&&it| it != first)
-            .last()?;
+        let earlier = timeline.anchors.iter().take_while(|&&it| it != first);
+        let lost = earlier.last()?;
         let is_it = |moment: &&Moment| moment.boottime == reading(lost.boottime_ns);
         self.moments.iter().find(is_it).map(|moment| moment.time)
     }
 
     /// While the machine is awake, boottime and the monotonic clock differ by a constant.
-    pub fn on_boottime(&self) -> Ruler {
+    pub fn on_boottime(&self) -> ClockMap {
         let known = |moment: &Moment| KnownTime {
             reading: moment.boottime,
             time: moment.time,
             error_ns: 0,
         };
-        Ruler::new(self.moments.iter().map(known).collect())
+        ClockMap::new(self.moments.iter().map(known).collect())
     }
 
     pub fn on_log_clock(&self) -> Vec<KnownTime> {
@@ -121,8 +119,7 @@ impl Anchored {
             (None, Some(origin)) => &origin.part,
             _ => "the recording",
         };
-        let slip = |pair: &[Moment]| {
-            let (a, b) = (pair[0], pair[1]);
+        let slip = |(a, b): (&Moment, &Moment)| {
             let ns = match a.entry.zip(b.entry) {
                 Some((from, to)) if timeline.clock.may_sleep(from, to) => {
                     let all = timeline.between(from, to).uncertainty_us? * 1e3;
@@ -135,10 +132,11 @@ impl Anchored {
             };
             Some((a.time + (b.time - a.time) / 2, Break::Slip(ns)))
         };
+        let pairs = self.moments.iter().tuple_windows();
         let errors = self.moments.iter().map(|it| (it.time, it.error_ns));
         Frame {
             errors: errors.collect(),
-            breaks: self.moments.windows(2).filter_map(slip).collect(),
+            breaks: pairs.filter_map(slip).collect(),
             ..Frame::new(TimeBase::Anchors, subject)
         }
     }

@@ -4,14 +4,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::anchored::Anchored;
+use super::clock_map::ClockMap;
 use super::draft::Draft;
 use super::entries::Entries;
 use super::extent::Extent;
 use super::frames::{reading, FrameId, Frames, Spot};
-use super::ruler::Ruler;
 use crate::model::{Point, StampClock, Task};
 use crate::tracks::{extras::Extra, Category, Position, Sources, Tone};
 use crate::{Kind, Report};
@@ -25,9 +26,9 @@ pub struct Builder<'a> {
     /// The frame of `anchored`.
     pub main: FrameId,
     /// Turns boottime into readings of that frame.
-    pub boottime: Ruler,
+    pub boottime: ClockMap,
     /// By the id of the cycle.
-    pub seen: HashMap<usize, Seen>,
+    pub seen: HashMap<usize, FirstSeen>,
     /// By frame and cycle, where its clock stood.
     pub stood: BTreeMap<(FrameId, usize), Vec<i64>>,
     pub extents: Vec<Extent<'a>>,
@@ -44,7 +45,7 @@ pub struct Builder<'a> {
 }
 
 /// The frame that a cycle was first seen in, for the other sources that show it.
-pub struct Seen {
+pub struct FirstSeen {
     pub frame: FrameId,
     pub clock: StampClock,
     pub base_us: u64,
@@ -73,10 +74,11 @@ impl<'a> Builder<'a> {
         let product = identity.and_then(|identity| identity.product.as_deref());
         let name = product.or(timeline.soc().map(|soc| soc.name()));
         let facts = identity.into_iter().flat_map(|identity| identity.summary());
-        let facts: Vec<_> = facts.map(|(key, it)| format!("{key}: {it}")).collect();
+        let facts = facts.map(|(key, it)| format!("{key}: {it}")).join("; ");
+        let lines = referred_lines(sources.report).map(|line| (line, None));
         let builder = Self {
             sources,
-            draft: Draft::new(name, facts.join("; ")),
+            draft: Draft::new(name, facts),
             frames,
             boottime: anchored.on_boottime(),
             anchored,
@@ -87,9 +89,7 @@ impl<'a> Builder<'a> {
             extents: Vec::new(),
             stage_edges: Vec::new(),
             bars: Vec::new(),
-            lines: referred_lines(sources.report)
-                .map(|line| (line, None))
-                .collect(),
+            lines: lines.collect(),
             lone_anchors: HashMap::new(),
             traced_marks: HashSet::new(),
             shows_ftrace_loss: false,

@@ -142,10 +142,8 @@ impl<'a> Builder<'a> {
                 if timeline.clock.rate.is_some()
                     && layout.axis.time_between(start, end).is_none() =>
             {
-                timeline
-                    .between(from, to)
-                    .us
-                    .map_or(Lasted::AsShown, Lasted::of_us)
+                let us = timeline.between(from, to).us;
+                us.map_or(Lasted::AsShown, Lasted::of_us)
             }
             _ => Lasted::AsShown,
         };

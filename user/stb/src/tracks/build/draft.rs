@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! The tree while it grows, and how it becomes sorted columns.
+//! The tree of tracks while it is built, and how it becomes sorted columns.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::mem::take;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::frames::Spot;
 use crate::model::Phase;
@@ -25,7 +26,7 @@ struct Pending {
 }
 
 #[derive(Default)]
-struct Growing {
+struct DraftTrack {
     track: Track,
     events: Vec<Pending>,
     /// One for each of the `events`, if they are spans.
@@ -35,7 +36,7 @@ struct Growing {
 
 #[derive(Default)]
 pub struct Draft {
-    nodes: Vec<Growing>,
+    nodes: Vec<DraftTrack>,
     named: HashMap<(Node, String), Node>,
     labels: IndexSet<Label>,
     pub extras: Extras,
@@ -68,7 +69,7 @@ fn heading(category: Category) -> (&'static str, &'static str) {
 impl Draft {
     /// A tree that has only the machine.
     pub fn new(name: Option<&str>, description: String) -> Self {
-        let mut machine = Growing::default();
+        let mut machine = DraftTrack::default();
         machine.track.name = name.unwrap_or(heading(Category::Machine).0).into();
         machine.track.description = description;
         Self {
@@ -102,9 +103,9 @@ impl Draft {
                 category: self.nodes[parent].track.category,
                 ..Track::default()
             };
-            self.nodes.push(Growing {
+            self.nodes.push(DraftTrack {
                 track,
-                ..Growing::default()
+                ..DraftTrack::default()
             });
             self.nodes.len() - 1
         })
@@ -166,7 +167,7 @@ impl Draft {
     ) -> (Vec<Track>, Vec<Label>, Extras) {
         // A child is always made after its parent.
         let mut children = vec![Vec::new(); self.nodes.len()];
-        for (node, Growing { track, .. }) in self.nodes.iter().enumerate().rev() {
+        for (node, DraftTrack { track, .. }) in self.nodes.iter().enumerate().rev() {
             let is_used = track.shape != Shape::Group || !children[node].is_empty();
             if let Some(parent) = track.parent.filter(|_| is_used) {
                 children[parent].push((track.category, node));
@@ -190,7 +191,7 @@ impl Draft {
     }
 }
 
-impl Growing {
+impl DraftTrack {
     fn finish(self, position: impl Fn(Spot) -> Position) -> Track {
         let mut track = self.track;
         let mut ends = self.ends.into_iter().map(&position);
@@ -199,8 +200,7 @@ impl Growing {
             let end = ends.next().map_or(start, |end| end.max(start));
             (start, Reverse(end), event.extra, event.label)
         };
-        let mut events: Vec<_> = self.events.into_iter().map(placed).collect();
-        events.sort_unstable();
+        let events = self.events.into_iter().map(placed).sorted_unstable();
         for (start, Reverse(end), extra, label) in events {
             track.start.push(start);
             track.label.push(label);
@@ -212,9 +212,7 @@ impl Growing {
         track.lane = lanes(&track.start, &track.end);
 
         let samples = self.samples.into_iter().map(|(at, it)| (position(at), it));
-        let mut samples: Vec<_> = samples.collect();
-        samples.sort_by_key(|&(at, _)| at);
-        for (at, value) in samples {
+        for (at, value) in samples.sorted_by_key(|&(at, _)| at) {
             track.start.push(at);
             track.value.push(value);
         }

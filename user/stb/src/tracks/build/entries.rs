@@ -4,13 +4,15 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::anchored::Anchored;
 use super::frames::{reading, Frame, FrameId, Frames, Spot, Within};
 use super::layout::Layout;
 use crate::abi::Moment;
 use crate::read::trace::steps::anchor_parts;
 use crate::tracks::TimeBase;
-use crate::{model::entry::may_have_restarted, Timeline};
+use crate::{model::entry::may_have_restarted, Step, Timeline};
 
 /// Stamps that fall more often than once in so many entries are no clock,
 const MIN_IN_RUN: usize = 16;
@@ -88,7 +90,7 @@ impl Entries {
                 None => anchored.before_entries(timeline),
             };
             let before = time(end).filter(|_| !group[0].is_timed);
-            // Nothing vouches for the time of an anchor whose entry is lost.
+            // The time of an anchor whose entry is lost is unchecked, and may be too late.
             let both = before.and_then(|before| Some([after()?.min(before), before]));
             bounds.extend(group.iter().map(|_| both));
         }
@@ -101,17 +103,15 @@ impl Entries {
         for run in self.runs {
             let values = &mut self.readings[run.entries.clone()];
             // No unknown gap lies between anchors, or in any other frame of the trace.
-            match layout.piece(run.frame, values[0] as i64) {
-                Some(piece) => values
-                    .iter_mut()
-                    .for_each(|it| *it = piece.position(*it as i64)),
-                None => {
-                    let within = frames.list[run.frame].within;
-                    values.fill(
-                        within.map_or(0, |it| layout.position(Spot::Reading(it.frame, it.after))),
-                    );
-                    crowded.extend(run.entries);
+            if let Some(piece) = layout.piece(run.frame, values[0] as i64) {
+                for value in values {
+                    *value = piece.position(*value as i64);
                 }
+            } else {
+                let within = frames.list[run.frame].within;
+                let start = within.map(|it| Spot::Reading(it.frame, it.after));
+                values.fill(start.map_or(0, |it| layout.position(it)));
+                crowded.extend(run.entries);
             }
         }
         layout.entries = self.readings;
@@ -142,15 +142,11 @@ fn in_order(count: usize) -> Entries {
 
 /// Where any amount of time may have passed with no trace of it in the stamps, in order.
 fn seams(timeline: &Timeline) -> Vec<usize> {
-    let loads = timeline
-        .steps
-        .windows(2)
-        .filter(|pair| pair[1].moment == Moment::Load && pair[0].moment != Moment::Load)
-        .map(|pair| pair[1].first);
-    let mut seams: Vec<_> = loads.chain(timeline.gaps()).collect();
-    seams.push(timeline.dead_entries());
-    seams.sort_unstable();
-    seams
+    let is_load = |step: &Step| step.moment == Moment::Load;
+    let pairs = timeline.steps.iter().tuple_windows();
+    let loads = pairs.filter(|(before, step)| is_load(step) && !is_load(before));
+    let seams = loads.map(|(_, step)| step.first).chain(timeline.gaps());
+    seams.chain([timeline.dead_entries()]).sorted().collect()
 }
 
 fn by_stamps(timeline: &Timeline) -> Entries {

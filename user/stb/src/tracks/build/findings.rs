@@ -75,27 +75,24 @@ impl Builder<'_> {
         let node = self.draft.top(Category::Divergence);
         let mut places = Vec::new();
         for cycle in &self.report.cycles {
-            let Some(divergence) = cycle.divergence.as_deref() else {
+            let Some(divergence) = &cycle.divergence else {
                 continue;
             };
-            let (last, expected) = (divergence.last_code, divergence.expected_code);
-            let (from, to, name) = match (divergence.stall, divergence.slow_steps.first()) {
-                (Some(stall), _) => {
-                    let name = format!("stalled after {last:#010x}: {expected:#010x} never came");
-                    (stall.last_index, None, name)
-                }
-                (None, Some(step)) => {
-                    let name = format!("slow from {last:#010x} to {expected:#010x}");
-                    (step.from_index, Some(step.to_index), name)
-                }
-                (None, None) => continue,
+            let Some((from, to)) = divergence.indices() else {
+                continue;
             };
+            let last = format!("{:#010x}", divergence.last_code);
+            let expected = format!("{:#010x}", divergence.expected_code);
+            let name = match to {
+                None => format!("stalled after {last}: {expected} never came"),
+                Some(_) => format!("slow from {last} to {expected}"),
+            };
+            let tone = to.map_or(Tone::Error, |_| Tone::Warning);
             let mut extra = self.extra_on_entry(from);
             extra.cycle = Some(cycle.id);
-            extra.add("last_code", Some(&*format!("{last:#010x}")));
-            extra.add("expected_code", Some(&*format!("{expected:#010x}")));
+            extra.add("last_code", Some(&*last));
+            extra.add("expected_code", Some(&*expected));
             extra.add("baseline_cycles", Some(divergence.baseline_cycles as i64));
-            let tone = to.map_or(Tone::Error, |_| Tone::Warning);
             self.draft
                 .instant(node, Spot::Entry(from), (&name, tone), extra);
             places.push(DivergencePlace {

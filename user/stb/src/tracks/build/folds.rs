@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
+use super::clock_map::SHORTEST_SLEEP_NS;
 use super::frames::{Frames, Spot};
 use super::layout::Layout;
-use super::ruler::SHORTEST_SLEEP_NS;
 use crate::tracks::{CyclePlace, Position, Unit};
 
 /// A stretch is worth folding if it is this long, or this share of its sleep.

@@ -6,6 +6,7 @@
 
 mod anchored;
 mod builder;
+mod clock_map;
 mod cycles;
 mod draft;
 mod entries;
@@ -18,7 +19,6 @@ mod ftrace;
 mod layout;
 mod log;
 mod recording;
-mod ruler;
 mod stages;
 mod stamped;
 mod stretch;

@@ -2,10 +2,10 @@
 
 //! Finds the frame for a stretch of a log or an ftrace. It shares one only on evidence.
 
-use super::builder::{Builder, Seen};
+use super::builder::{Builder, FirstSeen};
+use super::clock_map::{ClockMap, KnownTime, SHORTEST_SLEEP_NS};
 use super::extent::Extent;
 use super::frames::{reading_of_us, Break, FrameId};
-use super::ruler::{KnownTime, Ruler, SHORTEST_SLEEP_NS};
 use super::stretch::{CycleRows, Scale, Stretch};
 use crate::model::{Cycle, JoinedBy, Measure, StampClock};
 use crate::read::trace::clock::RTC_UNDER_NS;
@@ -23,7 +23,7 @@ impl<'a> Builder<'a> {
     pub(super) fn find_frame(
         &mut self,
         stretch: &mut Stretch<'a>,
-        anchored: Option<Ruler>,
+        anchored: Option<ClockMap>,
         first_own: &mut FrameId,
     ) {
         if let Some(shared) = self.share(stretch, anchored) {
@@ -35,10 +35,8 @@ impl<'a> Builder<'a> {
         }
         let reading = |line| Some(stretch.reading(stretch.row(line)?) + stretch.scale.shift);
         let sides = stretch.cycles.iter().flat_map(|it| &it.key_lines.sides);
-        let hints = sides
-            .filter_map(|&(line, side)| Some((reading(line)?, side)))
-            .collect();
-        stretch.scale.ruler.set_hints(hints);
+        let hints = sides.filter_map(|&(line, side)| Some((reading(line)?, side)));
+        stretch.scale.map.set_hints(hints.collect());
         for own in &stretch.cycles {
             self.add_extent(stretch, own);
         }
@@ -52,33 +50,30 @@ impl<'a> Builder<'a> {
     }
 
     /// The scale onto another source's frame, if the evidence allows one.
-    fn share(&self, stretch: &Stretch, anchored: Option<Ruler>) -> Option<Scale> {
+    fn share(&self, stretch: &Stretch, anchored: Option<ClockMap>) -> Option<Scale> {
         let clock = stretch.clock?;
-        let by_ruler = |frame, ruler| Scale {
+        let by_map = |frame, map| Scale {
             frame,
-            ruler,
+            map,
             ..Scale::default()
         };
-        if let Some(ruler) = anchored {
-            return Some(by_ruler(self.main, ruler));
+        if let Some(map) = anchored {
+            return Some(by_map(self.main, map));
         }
         let on_log_clock = |frame, shift, error_ns| {
             let known_times = (frame == self.main).then(|| self.anchored.on_log_clock());
-            let ruler = Ruler::new(known_times.unwrap_or_default());
+            let map = ClockMap::new(known_times.unwrap_or_default());
             Some(Scale {
                 frame,
-                ruler,
+                map,
                 shift,
                 error_ns,
             })
         };
         let is_ftrace = stretch.kind == Kind::Ftrace;
         let seen = |own: &CycleRows| self.seen.get(&own.cycle.id);
-        let met = stretch
-            .cycles
-            .iter()
-            .filter_map(seen)
-            .find(|it| it.clock == clock);
+        let mut met = stretch.cycles.iter().filter_map(seen);
+        let met = met.find(|it| it.clock == clock);
         if let Some(met) = met.filter(|_| is_ftrace) {
             let in_frame = |own: &'_ CycleRows| seen(own).filter(|it| it.frame == met.frame);
             let ties = stretch.cycles.iter().flat_map(|own| {
@@ -94,9 +89,10 @@ impl<'a> Builder<'a> {
                 time,
                 error_ns: HELD_UP_NS,
             };
+            let by_ties = || ClockMap::new(ties.map(known).collect());
             match apart {
                 Some(ns @ ..=HELD_UP_NS) => return on_log_clock(met.frame, 0, ns),
-                Some(_) => return Some(by_ruler(met.frame, Ruler::new(ties.map(known).collect()))),
+                Some(_) => return Some(by_map(met.frame, by_ties())),
                 None => {}
             }
         }
@@ -149,14 +145,14 @@ impl<'a> Builder<'a> {
         let Some(clock) = stretch.clock else { return };
         let time = |row: usize| stretch.time(reading(row)).0;
         let tie = |line: Option<u64>| stretch.row(line?).map(|row| (reading(row), time(row)));
-        self.seen.entry(own.cycle.id).or_insert(Seen {
+        self.seen.entry(own.cycle.id).or_insert(FirstSeen {
             frame: scale.frame,
             clock,
             base_us: stretch.base_us,
             ties: own.key_lines.ties.map(tie),
         });
         let [from, to] = around_sleep(stretch, own);
-        let is_measured = clock.is_loggers_date() || scale.ruler.covers(reading(from), reading(to));
+        let is_measured = clock.is_loggers_date() || scale.map.covers(reading(from), reading(to));
         if let Some(wakes) = stood(stretch, own).filter(|_| !is_measured) {
             // ftrace is added last, and is the most exact source.
             let key = (scale.frame, own.cycle.id);

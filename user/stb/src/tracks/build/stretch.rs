@@ -5,8 +5,8 @@
 use std::ops::RangeInclusive;
 
 use super::builder::Builder;
+use super::clock_map::ClockMap;
 use super::frames::{Frame, FrameId, Frames, Spot};
-use super::ruler::Ruler;
 use crate::model::{Account, Cycle, KeyLines, StampClock};
 use crate::read::log::{Log, Order, Place};
 use crate::tracks::extras::Extra;
@@ -19,10 +19,10 @@ pub const FINE_NS: u64 = 1_000_000;
 #[derive(Default)]
 pub struct Scale {
     pub frame: FrameId,
-    pub ruler: Ruler,
+    pub map: ClockMap,
     /// What is added to each reading first.
     pub shift: i64,
-    /// The uncertainty beyond those of the ruler and of the stamps.
+    /// The uncertainty beyond those of the map and of the stamps.
     pub error_ns: u64,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Stretch<'a> {
 
     /// A reading on its frame's clock, and how far off that may be.
     pub fn time(&self, reading: i64) -> (i64, u64) {
-        self.scale.ruler.time(reading + self.scale.shift)
+        self.scale.map.time(reading + self.scale.shift)
     }
 
     pub fn spot(&self, frames: &mut Frames, reading: i64) -> Spot {
@@ -107,11 +107,8 @@ impl<'a> Stretch<'a> {
                     .filter(|it| !it.is_empty())?,
             })
         };
-        self.cycles = later
-            .iter()
-            .take_while(has_begun)
-            .filter_map(rows)
-            .collect();
+        let begun = later.iter().take_while(has_begun);
+        self.cycles = begun.filter_map(rows).collect();
     }
 
     /// The file that holds a row, and its line there.

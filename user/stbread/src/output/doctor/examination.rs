@@ -5,9 +5,9 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use stb::{
-    acpi::{Acpi, Direction},
+    acpi::Acpi,
     doctor::{self, Description, Status, Verdict},
-    Report, Rules,
+    Report, Rules, Side,
 };
 
 use crate::{load::Reports, render::units};
@@ -126,7 +126,7 @@ fn lps0(acpi: &Acpi) -> Vec<(String, String)> {
             format!("{most} ms{more}")
         }
     };
-    let (down, up) = (delay(Direction::Entry), delay(Direction::Exit));
+    let (down, up) = (delay(Side::Suspend), delay(Side::Resume));
     let all = lps0.constraints.iter();
     let in_force = all.filter(|it| it.defined && it.enabled != Some(false));
     let in_force = Vec::from_iter(in_force.map(|it| match it.min_d_state {

@@ -49,19 +49,14 @@ pub(super) struct Comments {
     pub(super) alone: BTreeMap<usize, String>,
 }
 
-/// The `//` comment that the next line may continue.
-struct OpenComment {
-    last_line: usize,
-    /// The line of the code that it follows.
-    after_code: Option<usize>,
-}
-
 pub(super) fn lex(text: &str) -> Result<(Vec<Token<'_>>, Comments), TableError> {
     static PIECES: LazyLock<Regex> = LazyLock::new(|| Regex::new(PIECE).expect("it is tested"));
     let lines = Lines::new(text);
     let (mut tokens, mut comments) = (Vec::new(), Comments::default());
     let (mut starts_line, mut token_end) = (true, None);
-    let (mut line_start, mut code_indent, mut open) = (0, 0, None::<OpenComment>);
+    let (mut line_start, mut code_indent) = (0, 0);
+    // The last `//` comment's line, and the line of the code that it follows.
+    let mut open: Option<(usize, Option<usize>)> = None;
     for piece in PIECES.find_iter(text) {
         let (line, indent) = (lines.at(piece.start()), piece.start() - line_start);
         match piece.as_str() {
@@ -77,10 +72,10 @@ pub(super) fn lex(text: &str) -> Result<(Vec<Token<'_>>, Comments), TableError> 
                 append(comment.or_default(), &text[2..text.len() - 2]);
             }
             text if text.starts_with("//") => {
-                let above = open.take().filter(|open| open.last_line + 1 == line);
+                let above = open.filter(|&(last_line, _)| last_line + 1 == line);
                 // Only indentation tells a trailing comment's second line from a new comment.
                 let after_code = if starts_line {
-                    above.and_then(|above| above.after_code.filter(|_| indent > code_indent))
+                    above.and_then(|(_, code)| code.filter(|_| indent > code_indent))
                 } else {
                     Some(line)
                 };
@@ -92,10 +87,7 @@ pub(super) fn lex(text: &str) -> Result<(Vec<Token<'_>>, Comments), TableError> 
                     }
                 };
                 append(comment, text);
-                open = Some(OpenComment {
-                    last_line: line,
-                    after_code,
-                });
+                open = Some((line, after_code));
             }
             text => {
                 if starts_line {

@@ -37,15 +37,9 @@ pub(super) fn parse(text: &str, skipped: &mut Vec<TableError>) -> Result<Vec<Rul
     if !skipped.is_empty() && !lexer::has_directive(&tokens, "include") {
         return Err(skipped.remove(0));
     }
-    let by_name: HashMap<_, _> = values
-        .iter()
-        .map(|&(item, value)| (item.name, value))
-        .collect();
-    let operands: HashSet<_> = definitions
-        .iter()
-        .filter(|item| item.body.len() > 1)
-        .flat_map(|item| item.body.iter().copied())
-        .collect();
+    let by_name = HashMap::from_iter(values.iter().map(|&(item, value)| (item.name, value)));
+    let compound = definitions.iter().filter(|item| item.body.len() > 1);
+    let operands: HashSet<_> = compound.flat_map(|item| &item.body).collect();
 
     let mut settings = settings(&mut comments).into_iter().peekable();
     let (mut defaults, mut rules) = (Draft::default(), Vec::new());

@@ -93,8 +93,7 @@ impl<'a> Walker<'a> {
 
     fn operation(&mut self, op: Op, operands: &'a [Term]) -> Walked<Value> {
         match (op, operands) {
-            (Op::Increment, [target]) => self.step_by(Binary::Add, target),
-            (Op::Decrement, [target]) => self.step_by(Binary::Subtract, target),
+            (Op::Step(op), [target]) => self.step_by(op, target),
             (Op::Divide, [a, b, remainder]) => self.divide(a, b, remainder),
             (Op::Index, [source, index]) => self.index(source, index),
             (Op::DerefOf, [reference]) => self.dereference(reference),

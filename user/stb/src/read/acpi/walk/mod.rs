@@ -19,13 +19,9 @@ use std::{
 use indexmap::IndexMap;
 
 use super::{
-    facts::Delay,
-    namespace::Namespace,
-    reach::Reach,
-    stores::Stores,
-    term::NodeId,
-    value::{both, Value},
+    facts::Delay, namespace::Namespace, reach::Reach, stores::Stores, term::NodeId, value::Value,
 };
+use crate::knowledge::condition::all;
 use state::State;
 
 const MAX_STEPS_IN_ALL: usize = 3_000_000;
@@ -165,7 +161,7 @@ impl<'a> Walker<'a> {
         for guard in &self.namespace.guards {
             let (value, _) = self.walk(Limit::Low, |walker| walker.value(&guard.condition));
             let outer = guard.outer.map_or(Some(true), |outer| holds[outer]);
-            holds.push(both(outer, value.truth().map(|it| it == guard.wanted)));
+            holds.push(all([outer, value.truth().map(|it| it == guard.wanted)]));
         }
         holds
     }

@@ -2,6 +2,11 @@
 
 //! What is known at one point of a method, over all the ways of getting there.
 
+use itertools::{
+    merge_join_by,
+    EitherOrBoth::{Both, Left, Right},
+};
+
 use crate::read::acpi::value::{Cell, Value};
 
 #[derive(Clone, Default)]
@@ -36,18 +41,10 @@ impl State {
         mut unwritten: impl FnMut(Cell) -> Result<Option<Value>, E>,
     ) -> Result<State, E> {
         let mut cells = Vec::with_capacity(self.cells.len().max(other.cells.len()));
-        let mut ours = self.cells.into_iter().peekable();
-        let mut theirs = other.cells.into_iter().peekable();
-        loop {
-            let next = [ours.peek(), theirs.peek()].into_iter().flatten();
-            let Some(cell) = next.map(|it| it.0).min() else {
-                break;
-            };
-            let [a, b] = [&mut ours, &mut theirs].map(|side| side.next_if(|it| it.0 == cell));
-            let (a, b) = match (a, b) {
-                (Some((_, a)), Some((_, b))) => (a, Some(b)),
-                (Some((_, a)), None) | (None, Some((_, a))) => (a, unwritten(cell)?),
-                (None, None) => break,
+        for pair in merge_join_by(self.cells, other.cells, |a, b| a.0.cmp(&b.0)) {
+            let (cell, a, b) = match pair {
+                Both((cell, a), (_, b)) => (cell, a, Some(b)),
+                Left((cell, a)) | Right((cell, a)) => (cell, a, unwritten(cell)?),
             };
             let merged = b.filter(|b| *b != a).map(|b| merge(&a, &b));
             cells.push((cell, merged.unwrap_or(a)));

@@ -48,15 +48,14 @@ impl<'r> Probe<'r> {
 
     /// A uprobe shows only an address, and so goes by the name of its event.
     pub fn function(self, event: &'r EventText) -> Probed<'r> {
-        let mut stems = ENDINGS.iter().filter_map(|it| event.name.strip_suffix(it));
-        let is_address = self.symbol.starts_with("0x");
+        let stem = ENDINGS.iter().find_map(|it| event.name.strip_suffix(it));
+        let by_event = self
+            .symbol
+            .starts_with("0x")
+            .then(|| stem.unwrap_or(&event.name));
         Probed {
             key: self.symbol,
-            name: if is_address {
-                stems.next().unwrap_or(&event.name)
-            } else {
-                self.symbol
-            },
+            name: by_event.unwrap_or(self.symbol),
             domain: None,
         }
     }
@@ -95,10 +94,8 @@ impl<'r> Calls<'r> {
     pub fn new(stretch: &'r Stretch<'r>, events: &'r [Event]) -> Self {
         let (mut entered, mut left) = (HashSet::new(), HashSet::new());
         let mut names = HashMap::new();
-        for event in events.iter().filter_map(|it| it.text.as_deref()) {
-            let Some(probe) = Probe::of(event) else {
-                continue;
-            };
+        let texts = events.iter().filter_map(|it| it.text.as_deref());
+        for (event, probe) in texts.filter_map(|it| Some((it, Probe::of(it)?))) {
             if probe.is_return {
                 left.insert(probe.symbol);
             } else {

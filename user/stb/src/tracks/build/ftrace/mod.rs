@@ -7,13 +7,14 @@ mod calls;
 use super::builder::Builder;
 use super::frames::{reading, Frame};
 use super::stretch::{Scale, Stretch};
-use crate::model::{StampClock, Work};
+use crate::model::StampClock;
 use crate::read::ftrace::{Event, EventText, Ftrace};
 use crate::read::log::Order;
 use crate::read::recording::Traced;
 use crate::tracks::{Category, TimeBase, Tone};
 use crate::Kind;
 use calls::{Calls, Probe};
+use itertools::Itertools;
 
 /// CPUs' clocks differ by less. Further back than this, another trace begins.
 const DISORDER_NS: u64 = 1_000_000_000;
@@ -29,9 +30,8 @@ impl<'a> Builder<'a> {
             (Some(a), Some(b)) => b.saturating_add(DISORDER_NS) >= a,
             (a, b) => a == b,
         };
-        let mut work: Vec<&Work> = trace.work.iter().collect();
-        work.sort_by_key(|work| work.lines[0]);
-        let (mut work, mut gaps) = (work.into_iter().peekable(), trace.gaps.iter().peekable());
+        let work = trace.work.iter().sorted_by_key(|work| work.lines[0]);
+        let (mut work, mut gaps) = (work.peekable(), trace.gaps.iter().peekable());
         let mut first_own = self.frames.list.len();
         let mut runs = trace.events.chunk_by(runs_on).peekable();
         while let Some(events) = runs.next() {
@@ -42,11 +42,9 @@ impl<'a> Builder<'a> {
             for row in 0..events.len() {
                 self.place_row(&stretch, row);
             }
-            let end = runs
-                .peek()
-                .map_or(u64::MAX, |_| events[events.len() - 1].line);
-            let own = std::iter::from_fn(|| work.next_if(|work| work.lines[0] <= end));
-            self.add_work(own, &stretch);
+            let last_line = events[events.len() - 1].line;
+            let end = runs.peek().map_or(u64::MAX, |_| last_line);
+            self.add_work(work.peeking_take_while(|it| it.lines[0] <= end), &stretch);
             self.add_others(&stretch, events);
             while let Some(gap) = gaps.next_if(|gap| gap.line <= end) {
                 let row = stretch.rows_before(gap.line).min(events.len() - 1);

@@ -6,9 +6,9 @@ mod failures;
 mod runs;
 
 use super::builder::Builder;
+use super::clock_map::ClockMap;
 use super::draft::Node;
 use super::frames::{reading_of_us, Frame};
-use super::ruler::Ruler;
 use super::stretch::{Scale, Stretch, FINE_NS};
 use crate::model::StampClock;
 use crate::read::log::{Log, Message};
@@ -51,7 +51,7 @@ impl<'a> Builder<'a> {
             if stretch.own.time_base != TimeBase::KernelStamps {
                 stretch.own.uncertainty_ns = None;
             }
-            let anchored = self.anchored_ruler(log, &stretch);
+            let anchored = self.anchored_map(log, &stretch);
             self.find_frame(&mut stretch, anchored, &mut first_own);
             self.add_lines(node, log, messages, &stretch, failures);
             for cycle in &stretch.cycles {
@@ -71,7 +71,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Set if the stretch is from the anchored boot: it names that boot's tag, or was recorded in it.
-    fn anchored_ruler(&self, log: &Log, stretch: &Stretch) -> Option<Ruler> {
+    fn anchored_map(&self, log: &Log, stretch: &Stretch) -> Option<ClockMap> {
         let timeline = &self.report.timeline;
         stretch.clock.filter(|&clock| clock == StampClock::Kernel)?;
         let tag = timeline.header.map(|header| header.boot_tag);
@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
         let reach = known_times.first()?.reading - RECORDING_SLACK_NS
             ..=known_times.last()?.reading + RECORDING_SLACK_NS;
         let is_within = || stretch.rows.iter().any(|row| reach.contains(&row.1));
-        (has_tag || is_within()).then(|| Ruler::new(known_times))
+        (has_tag || is_within()).then(|| ClockMap::new(known_times))
     }
 
     fn add_lines(

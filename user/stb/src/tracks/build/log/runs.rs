@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::model::{Account, Cycle, Stamp, StampClock};
 use crate::read::log::{Log, Message};
 
@@ -40,8 +42,7 @@ pub fn of(log: &Log, cycles: &[(&Cycle, &Account)]) -> Vec<(Range<usize>, Option
         (rows, family_of(it.timing.start))
     });
     let cycles: Vec<_> = cycles.collect();
-    let mut boots: Vec<_> = log.boots.iter().map(|boot| row(boot.line)).collect();
-    boots.sort_unstable();
+    let boots = log.boots.iter().map(|boot| row(boot.line)).sorted();
 
     let mut starts = vec![0];
     for boot in boots {
@@ -58,19 +59,16 @@ pub fn of(log: &Log, cycles: &[(&Cycle, &Account)]) -> Vec<(Range<usize>, Option
         starts.push(changed.unwrap_or(pair[1].0.start));
     }
     starts.push(messages.len());
-    starts.sort_unstable();
-    starts.dedup();
 
     let mut runs = Vec::new();
-    for pair in starts.windows(2) {
-        let (mut start, end) = (pair[0], pair[1]);
+    for (mut start, end) in starts.into_iter().sorted().dedup().tuple_windows() {
         let cycle = cycles.get(cycles.partition_point(|it| it.0.start < start));
         let clock = match cycle.filter(|it| it.0.start < end) {
             Some(&(_, clock)) => clock,
             None => commonest(&messages[start..end]),
         };
         let mut latest = 0;
-        for row in (pair[0]..end).filter(|&row| messages[row].from_kernel) {
+        for row in (start..end).filter(|&row| messages[row].from_kernel) {
             if let Some(stamp) = stamp_on(&messages[row], clock) {
                 if stamp.us.saturating_add(DISORDER_US) < latest {
                     runs.push((std::mem::replace(&mut start, row)..row, clock));

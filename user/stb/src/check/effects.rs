@@ -20,7 +20,7 @@ const MIN_HABIT: usize = 3;
 
 /// `findings` are in the order of time. They are left with the gravest first. Those in `readvised`
 /// have had their advice changed since their cycles took it.
-pub(super) fn tell(
+pub(super) fn link(
     findings: &mut [Finding],
     cycles: &mut [Cycle],
     rules: &Rules,

@@ -24,13 +24,13 @@ pub type Hint = (i64, Side);
 
 /// Converts readings of one clock to times on another. Without a known time, the two are equal.
 #[derive(Default)]
-pub struct Ruler {
+pub struct ClockMap {
     known_times: Vec<KnownTime>,
     /// In order.
     hints: Vec<Hint>,
 }
 
-impl Ruler {
+impl ClockMap {
     /// Known times that would turn either clock back are left out.
     pub fn new(mut known_times: Vec<KnownTime>) -> Self {
         known_times.dedup_by(|next, kept| next.reading <= kept.reading || next.time < kept.time);
@@ -104,38 +104,38 @@ mod tests {
 
     const MS: i64 = 1_000_000;
 
-    fn ruler(known_times: [[i64; 2]; 2], hints: &[Hint]) -> Ruler {
+    fn map(known_times: [[i64; 2]; 2], hints: &[Hint]) -> ClockMap {
         let known = |[reading, time]: [i64; 2]| KnownTime {
             reading: reading * MS,
             time: time * MS,
             error_ns: 5,
         };
         let hints = hints.iter().map(|&(at, side)| (at * MS, side));
-        let mut ruler = Ruler::new(known_times.map(known).into());
-        ruler.set_hints(hints.collect());
-        ruler
+        let mut map = ClockMap::new(known_times.map(known).into());
+        map.set_hints(hints.collect());
+        map
     }
 
     #[test]
     fn drift_is_spread_and_the_ends_run_on() {
-        let ruler = ruler([[1000, 0], [11_000, 10_004]], &[]);
-        let times = [0, 6000, 12_000].map(|at| ruler.time(at * MS));
+        let map = map([[1000, 0], [11_000, 10_004]], &[]);
+        let times = [0, 6000, 12_000].map(|at| map.time(at * MS));
         assert_eq!(times, [(-1000 * MS, 5), (5002 * MS, 5), (11_004 * MS, 5)]);
     }
 
     #[test]
     fn a_clock_that_stood_is_timed_from_each_side() {
         let hints = [(108, Side::Suspend), (110, Side::Resume)];
-        let ruler = ruler([[100, 0], [112, 60_012]], &hints);
-        assert_eq!(ruler.time(108 * MS), (8 * MS, 5));
-        assert_eq!(ruler.time(110 * MS), (60_010 * MS, 5));
-        assert_eq!(ruler.time(109 * MS).1, 60_000 * MS as u64 + 5);
+        let map = map([[100, 0], [112, 60_012]], &hints);
+        assert_eq!(map.time(108 * MS), (8 * MS, 5));
+        assert_eq!(map.time(110 * MS), (60_010 * MS, 5));
+        assert_eq!(map.time(109 * MS).1, 60_000 * MS as u64 + 5);
     }
 
     #[test]
     fn a_clock_that_overstates_a_sleep_never_runs_back() {
-        let ruler = ruler([[0, 0], [12_000, 10_000]], &[]);
-        let times = [1, 5999, 6001, 11_999].map(|at| ruler.time(at * MS).0);
+        let map = map([[0, 0], [12_000, 10_000]], &[]);
+        let times = [1, 5999, 6001, 11_999].map(|at| map.time(at * MS).0);
         assert!(times.is_sorted());
         assert_eq!((times[0], times[3]), (MS, 9999 * MS));
     }

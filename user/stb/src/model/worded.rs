@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-//! Enums that JSON, SQL and Perfetto all spell alike.
+//! Enums that every output spells alike.
 
 macro_rules! worded {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident $key:literal,)* }) => {
@@ -21,4 +21,4 @@ macro_rules! worded {
     };
 }
 
-pub(super) use worded;
+pub(crate) use worded;
