@@ -10,6 +10,7 @@ use std::{
 use super::{
     ftrace, journal,
     log::Log,
+    redactor::Announced,
     senders::{self, Unknown},
     stored, Redactor,
 };
@@ -29,9 +30,8 @@ const PIECE: usize = 64 << 10;
 
 /// The state between two lines. It holds back no more than a line, or one record of the journal.
 struct Stream<'r> {
-    redactor: &'r mut Redactor,
     kind: Kind,
-    log: Log,
+    log: Log<'r>,
     held: Held,
     record: Option<FieldRecord>,
     out: Vec<u8>,
@@ -50,64 +50,71 @@ struct Held {
     changed_before: String,
 }
 
-/// Redacts one text part.
-pub(super) fn copy(
-    redactor: &mut Redactor,
-    kind: Kind,
-    mut content: impl BufRead,
-    mut out: impl Write,
-) -> io::Result<()> {
-    // A record of the store is attached to its bundle.
-    let is_record = kind == Kind::Attachment && stored::is_stored(content.fill_buf()?);
-    let mut stream = Stream {
-        redactor,
-        kind: if is_record { Kind::Identity } else { kind },
-        log: Log::new(match kind {
+impl Redactor {
+    /// Redacts a part that is too large to hold. A binary one is copied as it is.
+    pub fn copy(
+        &mut self,
+        kind: Kind,
+        mut content: impl BufRead,
+        mut out: impl Write,
+    ) -> io::Result<()> {
+        if !kind.is_text(content.fill_buf()?) {
+            return io::copy(&mut content, &mut out).map(drop);
+        }
+        (self.announced, self.last_boot_id) = (Announced::Nothing, None);
+        // A record of the store is attached to its bundle.
+        let is_record = kind == Kind::Attachment && stored::is_stored(content.fill_buf()?);
+        let unknown = match kind {
             Kind::KernelLog | Kind::Ftrace | Kind::PmcStats => Unknown::Blank,
             _ => Unknown::Keep,
-        }),
-        held: Held::default(),
-        record: None,
-        out: Vec::new(),
-    };
-    let mut lacks_line_feed = false;
-    loop {
-        // Only a line that runs past the end of the buffer is copied.
-        let (buffer, mut line) = (content.fill_buf()?, Vec::new());
-        if let Some(end) = memchr::memchr(b'\n', buffer) {
-            stream.take(&buffer[..=end]);
-            content.consume(end + 1);
-        } else if content.read_until(b'\n', &mut line)? > 0 {
-            stream.take(&line);
-            lacks_line_feed = !line.ends_with(b"\n");
-        } else {
-            break;
+        };
+        let mut stream = Stream {
+            kind: if is_record { Kind::Identity } else { kind },
+            log: Log::new(self, unknown),
+            held: Held::default(),
+            record: None,
+            out: Vec::new(),
+        };
+        let mut lacks_line_feed = false;
+        loop {
+            // Only a line that runs past the end of the buffer is copied.
+            let (buffer, mut line) = (content.fill_buf()?, Vec::new());
+            if let Some(end) = memchr::memchr(b'\n', buffer) {
+                stream.take(&buffer[..=end]);
+                content.consume(end + 1);
+            } else if content.read_until(b'\n', &mut line)? > 0 {
+                stream.take(&line);
+                lacks_line_feed = !line.ends_with(b"\n");
+            } else {
+                break;
+            }
+            if stream.out.len() >= PIECE {
+                out.write_all(&stream.out)?;
+                stream.out.clear();
+            }
         }
-        if stream.out.len() >= PIECE {
-            out.write_all(&stream.out)?;
-            stream.out.clear();
+        stream.release();
+        let is_in_record = stream.record.is_some();
+        stream.release_record();
+        if is_in_record && lacks_line_feed {
+            stream.out.pop();
         }
+        out.write_all(&stream.out)
     }
-    stream.release();
-    let is_in_record = stream.record.is_some();
-    stream.release_record();
-    if is_in_record && lacks_line_feed {
-        stream.out.pop();
-    }
-    out.write_all(&stream.out)
 }
 
 impl Stream<'_> {
     fn take(&mut self, raw: &[u8]) {
         let text = printable(raw.trim_ascii_end());
         let text = text.trim_ascii_end();
+        let redactor = &mut *self.log.redactor;
         let redacted = match self.kind {
-            Kind::Recording => Some(stored::recording_line(self.redactor, text)),
+            Kind::Recording => Some(stored::recording_line(redactor, text)),
             Kind::Identity | Kind::BootNotes | Kind::Observation => {
-                Some(stored::json_line(self.redactor, text))
+                Some(stored::json_line(redactor, text))
             }
-            Kind::Description | Kind::Readings => Some(stored::hardware_line(self.redactor, text)),
-            Kind::Ftrace => ftrace::line(self.redactor, text),
+            Kind::Description | Kind::Readings => Some(stored::hardware_line(redactor, text)),
+            Kind::Ftrace => ftrace::line(redactor, text),
             Kind::Coreboot | Kind::Port80 | Kind::HexList if is_codes(text) => Some(text.into()),
             _ => None,
         };
@@ -159,9 +166,9 @@ impl Stream<'_> {
         let redacted = if is_structure(&held.text) {
             Cow::Borrowed(held.text.as_str())
         } else {
-            self.log.line(self.redactor, &held.text)
+            self.log.line(&held.text)
         };
-        if !self.redactor.is_learning {
+        if !self.log.redactor.is_learning {
             // Nor may the new width of the line before make this one look like its end.
             let before = &mut held.changed_before;
             if self.kind == Kind::KernelLog && is_wrapped(before, before.len(), &redacted) {
@@ -181,7 +188,7 @@ impl Stream<'_> {
     fn release_record(&mut self) {
         if let Some(record) = self.record.take() {
             self.held.changed_before.clear();
-            for line in journal::several_lines(self.redactor, &record) {
+            for line in journal::several_lines(self.log.redactor, &record) {
                 self.out.extend(line.bytes().chain([b'\n']));
             }
         }

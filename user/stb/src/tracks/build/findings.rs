@@ -4,11 +4,10 @@
 
 use std::collections::HashMap;
 
-use super::cycles::word;
+use super::builder::Builder;
 use super::frames::{reading, Frame, Spot};
 use super::layout::Layout;
-use super::Builder;
-use crate::model::{self, Citation, Severity};
+use crate::model::{self, json, Citation, Severity};
 use crate::tracks::{
     Category, CyclePlace, DivergencePlace, FindingPlace, Position, TimeBase, Tone,
 };
@@ -40,11 +39,11 @@ impl Builder<'_> {
             let at = shown.or(cycle.and_then(|id| starts.get(&id).copied()));
             let first = finding.evidence.first();
             let mut extra = self.draft.extra_in(first.map(|it| &*it.part));
-            extra.line = first.and_then(line_of);
+            extra.line = first.and_then(Citation::line);
             extra.is_untimed = shown.is_none();
             extra.cycle = cycle;
             extra.add("rule", Some(&*finding.rule));
-            extra.add("severity", Some(&*word(finding.severity)));
+            extra.add("severity", Some(&*json::word(finding.severity)));
             extra.add("subject", Some(&*finding.subject));
             extra.add("explanation", Some(&*finding.explanation));
             extra.add("advice", finding.advice.as_deref());
@@ -76,27 +75,24 @@ impl Builder<'_> {
         let node = self.draft.top(Category::Divergence);
         let mut places = Vec::new();
         for cycle in &self.report.cycles {
-            let Some(divergence) = cycle.divergence.as_deref() else {
+            let Some(divergence) = &cycle.divergence else {
                 continue;
             };
-            let (last, expected) = (divergence.last_code, divergence.expected_code);
-            let (from, to, name) = match (divergence.stall, divergence.slow_steps.first()) {
-                (Some(stall), _) => {
-                    let name = format!("stalled after {last:#010x}: {expected:#010x} never came");
-                    (stall.last_index, None, name)
-                }
-                (None, Some(step)) => {
-                    let name = format!("slow from {last:#010x} to {expected:#010x}");
-                    (step.from_index, Some(step.to_index), name)
-                }
-                (None, None) => continue,
+            let Some((from, to)) = divergence.indices() else {
+                continue;
             };
+            let last = format!("{:#010x}", divergence.last_code);
+            let expected = format!("{:#010x}", divergence.expected_code);
+            let name = match to {
+                None => format!("stalled after {last}: {expected} never came"),
+                Some(_) => format!("slow from {last} to {expected}"),
+            };
+            let tone = to.map_or(Tone::Error, |_| Tone::Warning);
             let mut extra = self.extra_on_entry(from);
             extra.cycle = Some(cycle.id);
-            extra.add("last_code", Some(&*format!("{last:#010x}")));
-            extra.add("expected_code", Some(&*format!("{expected:#010x}")));
+            extra.add("last_code", Some(&*last));
+            extra.add("expected_code", Some(&*expected));
             extra.add("baseline_cycles", Some(divergence.baseline_cycles as i64));
-            let tone = to.map_or(Tone::Error, |_| Tone::Warning);
             self.draft
                 .instant(node, Spot::Entry(from), (&name, tone), extra);
             places.push(DivergencePlace {
@@ -106,12 +102,5 @@ impl Builder<'_> {
             });
         }
         places
-    }
-}
-
-pub fn line_of(citation: &Citation) -> Option<u64> {
-    match citation.position {
-        model::Position::Line(line) => Some(line),
-        model::Position::Index(_) => None,
     }
 }

@@ -4,10 +4,9 @@
 
 use std::ops::Range;
 
-use super::cycles::came_back;
+use super::clock_map::SHORTEST_SLEEP_NS;
 use super::frames::{Frames, Spot};
 use super::layout::Layout;
-use super::ruler::SHORTEST_SLEEP_NS;
 use crate::tracks::{CyclePlace, Position, Unit};
 
 /// A stretch is worth folding if it is this long, or this share of its sleep.
@@ -31,7 +30,10 @@ pub fn find(
     let mut folds: Vec<Range<Position>> = Vec::new();
     let mut inside = Vec::new();
     for cycle in cycles {
-        let whole = came_back(cycle.outcome).then_some([cycle.start, cycle.end]);
+        let whole = cycle
+            .outcome
+            .came_back()
+            .then_some([cycle.start, cycle.end]);
         let Some([from, to]) = cycle.asleep.or(whole) else {
             continue;
         };

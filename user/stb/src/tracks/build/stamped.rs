@@ -2,13 +2,11 @@
 
 //! Finds the frame for a stretch of a log or an ftrace. It shares one only on evidence.
 
-use std::collections::{BTreeMap, HashMap};
-
-use super::cycles::{came_back, Extent};
-use super::frames::{reading_of_us, Break, FrameId, Frames};
-use super::ruler::{KnownTime, Ruler, SHORTEST_SLEEP_NS};
+use super::builder::{Builder, FirstSeen};
+use super::clock_map::{ClockMap, KnownTime, SHORTEST_SLEEP_NS};
+use super::extent::Extent;
+use super::frames::{reading_of_us, Break, FrameId};
 use super::stretch::{CycleRows, Scale, Stretch};
-use super::Builder;
 use crate::model::{Cycle, JoinedBy, Measure, StampClock};
 use crate::read::trace::clock::RTC_UNDER_NS;
 use crate::tracks::TimeBase;
@@ -18,31 +16,6 @@ use crate::{Kind, Timeline};
 /// the two agree this well, and is tied to it no better than this if they do not.
 const HELD_UP_NS: u64 = 30_000_000;
 
-/// The frame that a cycle was first seen in, for the other sources that show it.
-struct Seen {
-    frame: FrameId,
-    clock: StampClock,
-    base_us: u64,
-    /// The reading and the time of each of the cycle's ties.
-    ties: [Option<(i64, i64)>; 2],
-}
-
-#[derive(Default)]
-pub struct Shared {
-    seen: HashMap<usize, Seen>,
-    /// By frame and cycle, where its clock stood.
-    stood: BTreeMap<(FrameId, usize), Vec<i64>>,
-}
-
-impl Shared {
-    pub fn mark_where_clocks_stood(&self, frames: &mut Frames) {
-        for (&(frame, _), wakes) in &self.stood {
-            let breaks = wakes.iter().map(|&at| (at, Break::Stood));
-            frames.list[frame].breaks.extend(breaks);
-        }
-    }
-}
-
 impl<'a> Builder<'a> {
     /// Finds the stretch its frame, and notes its cycles. `anchored` is set if it is known to be
     /// from the anchored boot. `first_own` is the first frame that its part has made: if this
@@ -50,7 +23,7 @@ impl<'a> Builder<'a> {
     pub(super) fn find_frame(
         &mut self,
         stretch: &mut Stretch<'a>,
-        anchored: Option<Ruler>,
+        anchored: Option<ClockMap>,
         first_own: &mut FrameId,
     ) {
         if let Some(shared) = self.share(stretch, anchored) {
@@ -62,43 +35,45 @@ impl<'a> Builder<'a> {
         }
         let reading = |line| Some(stretch.reading(stretch.row(line)?) + stretch.scale.shift);
         let sides = stretch.cycles.iter().flat_map(|it| &it.key_lines.sides);
-        let hints = sides
-            .filter_map(|&(line, side)| Some((reading(line)?, side)))
-            .collect();
-        stretch.scale.ruler.set_hints(hints);
+        let hints = sides.filter_map(|&(line, side)| Some((reading(line)?, side)));
+        stretch.scale.map.set_hints(hints.collect());
         for own in &stretch.cycles {
             self.add_extent(stretch, own);
         }
     }
 
+    pub(super) fn mark_where_clocks_stood(&mut self) {
+        for (&(frame, _), wakes) in &self.stood {
+            let breaks = wakes.iter().map(|&at| (at, Break::Stood));
+            self.frames.list[frame].breaks.extend(breaks);
+        }
+    }
+
     /// The scale onto another source's frame, if the evidence allows one.
-    fn share(&self, stretch: &Stretch, anchored: Option<Ruler>) -> Option<Scale> {
+    fn share(&self, stretch: &Stretch, anchored: Option<ClockMap>) -> Option<Scale> {
         let clock = stretch.clock?;
-        let by_ruler = |frame, ruler| Scale {
+        let by_map = |frame, map| Scale {
             frame,
-            ruler,
+            map,
             ..Scale::default()
         };
-        if let Some(ruler) = anchored {
-            return Some(by_ruler(self.main, ruler));
+        if let Some(map) = anchored {
+            return Some(by_map(self.main, map));
         }
         let on_log_clock = |frame, shift, error_ns| {
             let known_times = (frame == self.main).then(|| self.anchored.on_log_clock());
-            let ruler = Ruler::new(known_times.unwrap_or_default());
+            let map = ClockMap::new(known_times.unwrap_or_default());
             Some(Scale {
                 frame,
-                ruler,
+                map,
                 shift,
                 error_ns,
             })
         };
         let is_ftrace = stretch.kind == Kind::Ftrace;
-        let seen = |own: &CycleRows| self.shared.seen.get(&own.cycle.id);
-        let met = stretch
-            .cycles
-            .iter()
-            .filter_map(seen)
-            .find(|it| it.clock == clock);
+        let seen = |own: &CycleRows| self.seen.get(&own.cycle.id);
+        let mut met = stretch.cycles.iter().filter_map(seen);
+        let met = met.find(|it| it.clock == clock);
         if let Some(met) = met.filter(|_| is_ftrace) {
             let in_frame = |own: &'_ CycleRows| seen(own).filter(|it| it.frame == met.frame);
             let ties = stretch.cycles.iter().flat_map(|own| {
@@ -114,9 +89,10 @@ impl<'a> Builder<'a> {
                 time,
                 error_ns: HELD_UP_NS,
             };
+            let by_ties = || ClockMap::new(ties.map(known).collect());
             match apart {
                 Some(ns @ ..=HELD_UP_NS) => return on_log_clock(met.frame, 0, ns),
-                Some(_) => return Some(by_ruler(met.frame, Ruler::new(ties.map(known).collect()))),
+                Some(_) => return Some(by_map(met.frame, by_ties())),
                 None => {}
             }
         }
@@ -169,19 +145,19 @@ impl<'a> Builder<'a> {
         let Some(clock) = stretch.clock else { return };
         let time = |row: usize| stretch.time(reading(row)).0;
         let tie = |line: Option<u64>| stretch.row(line?).map(|row| (reading(row), time(row)));
-        self.shared.seen.entry(own.cycle.id).or_insert(Seen {
+        self.seen.entry(own.cycle.id).or_insert(FirstSeen {
             frame: scale.frame,
             clock,
             base_us: stretch.base_us,
             ties: own.key_lines.ties.map(tie),
         });
         let [from, to] = around_sleep(stretch, own);
-        let is_measured = clock.is_loggers_date() || scale.ruler.covers(reading(from), reading(to));
+        let is_measured = clock.is_loggers_date() || scale.map.covers(reading(from), reading(to));
         if let Some(wakes) = stood(stretch, own).filter(|_| !is_measured) {
             // ftrace is added last, and is the most exact source.
             let key = (scale.frame, own.cycle.id);
             let times = wakes.into_iter().map(time);
-            self.shared.stood.insert(key, times.collect());
+            self.stood.insert(key, times.collect());
         }
     }
 }
@@ -205,7 +181,7 @@ fn stood(stretch: &Stretch, own: &CycleRows) -> Option<Vec<usize>> {
     let stated = [Measure::Asleep, Measure::HwSleep].map(|it| cycle.durations.us(it));
     let shown = stretch.rows[to].1 - stretch.rows[from].1;
     let has_slept =
-        !own.key_lines.wakes.is_empty() || (came_back(cycle.outcome) && !cycle.is_dry_run);
+        !own.key_lines.wakes.is_empty() || (cycle.outcome.came_back() && !cycle.is_dry_run);
     let is_hidden = stated.into_iter().flatten().any(|us| hides(shown, us));
     if !has_slept || !(is_brief(longest) || is_hidden) {
         return None;

@@ -4,16 +4,17 @@
 
 mod calls;
 
+use super::builder::Builder;
 use super::frames::{reading, Frame};
 use super::stretch::{Scale, Stretch};
-use super::Builder;
-use crate::model::{StampClock, Work};
+use crate::model::StampClock;
 use crate::read::ftrace::{Event, EventText, Ftrace};
 use crate::read::log::Order;
 use crate::read::recording::Traced;
 use crate::tracks::{Category, TimeBase, Tone};
 use crate::Kind;
 use calls::{Calls, Probe};
+use itertools::Itertools;
 
 /// CPUs' clocks differ by less. Further back than this, another trace begins.
 const DISORDER_NS: u64 = 1_000_000_000;
@@ -29,9 +30,8 @@ impl<'a> Builder<'a> {
             (Some(a), Some(b)) => b.saturating_add(DISORDER_NS) >= a,
             (a, b) => a == b,
         };
-        let mut work: Vec<&Work> = trace.work.iter().collect();
-        work.sort_by_key(|work| work.lines[0]);
-        let (mut work, mut gaps) = (work.into_iter().peekable(), trace.gaps.iter().peekable());
+        let work = trace.work.iter().sorted_by_key(|work| work.lines[0]);
+        let (mut work, mut gaps) = (work.peekable(), trace.gaps.iter().peekable());
         let mut first_own = self.frames.list.len();
         let mut runs = trace.events.chunk_by(runs_on).peekable();
         while let Some(events) = runs.next() {
@@ -42,11 +42,9 @@ impl<'a> Builder<'a> {
             for row in 0..events.len() {
                 self.place_row(&stretch, row);
             }
-            let end = runs
-                .peek()
-                .map_or(u64::MAX, |_| events[events.len() - 1].line);
-            let own = std::iter::from_fn(|| work.next_if(|work| work.lines[0] <= end));
-            self.add_work(own, &stretch);
+            let last_line = events[events.len() - 1].line;
+            let end = runs.peek().map_or(u64::MAX, |_| last_line);
+            self.add_work(work.peeking_take_while(|it| it.lines[0] <= end), &stretch);
             self.add_others(&stretch, events);
             while let Some(gap) = gaps.next_if(|gap| gap.line <= end) {
                 let row = stretch.rows_before(gap.line).min(events.len() - 1);
@@ -54,12 +52,8 @@ impl<'a> Builder<'a> {
                 let mut extra = self.extra_on_row(&stretch, row);
                 extra.line = Some(gap.line);
                 let at = stretch.spot(&mut self.frames, stretch.reading(row));
-                self.add_loss(
-                    at,
-                    &format!("ftrace lost {count} events"),
-                    gap.events,
-                    extra,
-                );
+                let name = format!("ftrace lost {count} events");
+                self.add_loss(at, &name, gap.events, extra);
                 self.shows_ftrace_loss = true;
             }
         }
@@ -116,17 +110,15 @@ impl<'a> Builder<'a> {
         extra.add("cpu", event.task.cpu.map(reading));
         let at = stretch.spot(&mut self.frames, stretch.reading(row));
         if let Some((label, window_ns)) = marker {
-            let node = self.marker_track("ftrace", "Writes to ftrace's trace_marker");
+            let about = "Writes to ftrace's trace_marker";
+            let node = self.draft.under(Category::Marker, "ftrace", about);
             extra.uncertainty_ns = extra.uncertainty_ns.map(|ns| ns.saturating_add(window_ns));
             self.draft.instant(node, at, (label, Tone::Landmark), extra);
         } else {
-            let group = self.draft.top(Category::Ftrace);
-            let node = self
-                .draft
-                .child(group, &event.name, "One of ftrace's events");
+            let (name, about) = (&*event.name, "One of ftrace's events");
+            let node = self.draft.under(Category::Ftrace, name, about);
             extra.add("text", Some(&*event.fields));
-            self.draft
-                .instant(node, at, (&event.name, Tone::Plain), extra);
+            self.draft.instant(node, at, (name, Tone::Plain), extra);
         }
     }
 }

@@ -5,28 +5,33 @@
 mod failures;
 mod runs;
 
+use super::builder::Builder;
+use super::clock_map::ClockMap;
 use super::draft::Node;
 use super::frames::{reading_of_us, Frame};
-use super::ruler::Ruler;
-use super::stretch::{Scale, Stretch};
-use super::Builder;
+use super::stretch::{Scale, Stretch, FINE_NS};
 use crate::model::StampClock;
 use crate::read::log::{Log, Message};
 use crate::tracks::extras::Extra;
 use crate::tracks::{Category, Date, TimeBase, Tone};
 use crate::Kind;
-pub(super) use failures::Failures;
+use failures::Failures;
 use runs::stamp_on;
 
-/// Coarser stamps cannot place a phase, and lines that share one are drawn apart.
-pub(super) const FINE_NS: u64 = 1_000_000;
 /// A recording's log may reach this far beyond its first and last reading of the clocks.
 const RECORDING_SLACK_NS: i64 = 10_000_000_000;
 /// What `stbread record` calls its log.
 const RECORDED_LOG: &str = "kmsg.txt";
 
 impl<'a> Builder<'a> {
-    pub(super) fn add_log(&mut self, log: &'a Log) {
+    pub(super) fn add_logs(&mut self) {
+        let failures = Failures::of(self.report);
+        for log in &self.report.logs {
+            self.add_log(log, &failures);
+        }
+    }
+
+    fn add_log(&mut self, log: &'a Log, failures: &Failures) {
         let cycles = self.cycles_in(&log.name, &log.messages.order);
         let runs = runs::of(log, &cycles);
         let node = self.log_track(log);
@@ -46,9 +51,9 @@ impl<'a> Builder<'a> {
             if stretch.own.time_base != TimeBase::KernelStamps {
                 stretch.own.uncertainty_ns = None;
             }
-            let anchored = self.anchored_ruler(log, &stretch);
+            let anchored = self.anchored_map(log, &stretch);
             self.find_frame(&mut stretch, anchored, &mut first_own);
-            self.add_lines(node, log, messages, &stretch);
+            self.add_lines(node, log, messages, &stretch, failures);
             for cycle in &stretch.cycles {
                 self.add_work(&cycle.key_lines.work, &stretch);
             }
@@ -66,7 +71,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Set if the stretch is from the anchored boot: it names that boot's tag, or was recorded in it.
-    fn anchored_ruler(&self, log: &Log, stretch: &Stretch) -> Option<Ruler> {
+    fn anchored_map(&self, log: &Log, stretch: &Stretch) -> Option<ClockMap> {
         let timeline = &self.report.timeline;
         stretch.clock.filter(|&clock| clock == StampClock::Kernel)?;
         let tag = timeline.header.map(|header| header.boot_tag);
@@ -78,10 +83,17 @@ impl<'a> Builder<'a> {
         let reach = known_times.first()?.reading - RECORDING_SLACK_NS
             ..=known_times.last()?.reading + RECORDING_SLACK_NS;
         let is_within = || stretch.rows.iter().any(|row| reach.contains(&row.1));
-        (has_tag || is_within()).then(|| Ruler::new(known_times))
+        (has_tag || is_within()).then(|| ClockMap::new(known_times))
     }
 
-    fn add_lines(&mut self, node: Node, log: &'a Log, messages: &[Message], stretch: &Stretch<'a>) {
+    fn add_lines(
+        &mut self,
+        node: Node,
+        log: &'a Log,
+        messages: &[Message],
+        stretch: &Stretch<'a>,
+        failures: &Failures,
+    ) {
         let clock = stretch.clock.and_then(runs::family);
         for (row, message) in messages.iter().enumerate() {
             let at = self.place_row(stretch, row);
@@ -91,7 +103,7 @@ impl<'a> Builder<'a> {
                     || (account.timing.exited && line == account.last_line)
             });
             let text = log.messages.text(message);
-            let tone = match (message.level, self.failures.tone(text)) {
+            let tone = match (message.level, failures.tone(text)) {
                 (Some(..=3), _) => Tone::Error,
                 (_, Some(tone)) => tone,
                 (Some(4), _) => Tone::Warning,
