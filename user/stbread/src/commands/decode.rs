@@ -16,8 +16,8 @@ use crate::{
     },
     load::{knowledge, Loader, Need, Reading, Reports},
     machine::{postmortem, Source},
-    output::{self, diagnosis::Text, Listing},
-    render::{terminal, Palette},
+    output::{self, diagnosis, Listing},
+    render::{palette, terminal},
 };
 
 #[derive(clap::Args)]
@@ -130,9 +130,8 @@ pub fn run(args: &Args, program: fn() -> clap::Command) -> Result<ExitCode> {
     let short = args.short || (!args.all && terminal::stdout_is_terminal());
     terminal::print(|out| match args.format {
         Format::Text => {
-            let (palette, all) = (Palette::for_stdout(), false);
-            output::text::write(out, &listing, palette, short)?;
-            Text { palette, all }.verdict(out, &report, true)
+            output::text::write(out, &listing, palette(), short)?;
+            diagnosis::text::verdict(out, &report, true)
         }
         Format::Json => output::json::write(out, &listing),
         Format::Csv => output::csv::write(out, &listing),

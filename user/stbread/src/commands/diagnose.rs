@@ -11,10 +11,10 @@ use crate::{
     args::privacy::Privacy,
     load::{knowledge, Grouping, Loader, Need, Reading, Reports},
     output::{
-        diagnosis::{by::By, data, markdown, Text},
+        diagnosis::{by::By, data, markdown, text},
         junit,
     },
-    render::{terminal, Palette},
+    render::terminal,
 };
 
 #[derive(clap::Args)]
@@ -92,12 +92,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let is_redacted = matches!(args.format, Format::Markdown) && args.privacy.is_on();
     let names = args.knowledge.codes.load_for_sharing(is_redacted)?;
     let knowledge = &args.knowledge.load(names, &args.reading)?;
-    let text = Text {
-        palette: Palette::for_stdout(),
-        all: args.all,
-    };
     if args.list_rules {
-        terminal::print(|out| text.rules(out, &knowledge.rules))?;
+        terminal::print(|out| text::rules(out, &knowledge.rules))?;
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -119,8 +115,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let by = by.transpose()?;
     let by = by.as_ref();
     terminal::print(|out| match (args.format, by) {
-        (Format::Text, None) => text.write(out, &reports),
-        (Format::Text, Some(by)) => by.write(out, &reports, text.palette, text.all),
+        (Format::Text, None) => text::write(out, &reports, args.all),
+        (Format::Text, Some(by)) => by.write(out, &reports, args.all),
         (Format::Json, _) => data::json(out, &reports, by),
         (Format::Csv, None) => data::csv_of_cycles(out, &reports),
         (Format::Csv, Some(by)) => data::csv_of_rates(out, by),

@@ -18,11 +18,8 @@ use super::record::root;
 use crate::{
     args::{privacy::Privacy, rules::UserRules},
     load::{Grouping, Loader, Need, Reading},
-    output::{
-        diagnosis::Text,
-        doctor::{json, markdown, text, Checked, Examination},
-    },
-    render::{terminal, Palette},
+    output::doctor::{json, markdown, text, Checked},
+    render::terminal,
 };
 
 #[derive(clap::Args)]
@@ -110,7 +107,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         print_one(args, report, checked)?;
     } else {
         terminal::print(|out| match args.format {
-            Format::Text => text::many(out, &reports, args.text()),
+            Format::Text => text::many(out, &reports, args.all),
             Format::Json => json::many(out, &reports),
             Format::Markdown => markdown::many(out, &reports, args.all),
         })?;
@@ -121,20 +118,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn print_one(args: &Args, report: &Report, checked: &Checked) -> Result<bool> {
-    let examination = Examination { report, checked };
     terminal::print(|out| match args.format {
-        Format::Text => text::one(out, &examination, args.text()),
-        Format::Json => json::one(out, &examination),
-        Format::Markdown => markdown::one(out, &examination),
+        Format::Text => text::one(out, report, checked, args.all),
+        Format::Json => json::one(out, report, checked),
+        Format::Markdown => markdown::one(out, report, checked),
     })
 }
 
 impl Args {
-    fn text(&self) -> Text {
-        let (palette, all) = (Palette::for_stdout(), self.all);
-        Text { palette, all }
-    }
-
     fn status<'a>(
         &self,
         checked: impl IntoIterator<Item = &'a Checked>,

@@ -23,7 +23,7 @@ use crate::{
     args::{common::Format, filter::Filter},
     machine,
     output::{stream::Stream, Listing},
-    render::{limit, tail, terminal, units, Palette},
+    render::{limit, palette, tail, terminal, units},
 };
 
 /// How many of the entries that are already there are shown first.
@@ -53,7 +53,7 @@ impl Follow<'_> {
         let mut follower = Follower::new(self.options);
         let mut news = poll(&mut follower, &path)?;
         let mut most = limit(self.all, BACKLOG);
-        let mut stream = Stream::new(self.format, Palette::for_stdout());
+        let mut stream = Stream::new(self.format, palette());
         loop {
             let is_shown = |&at: &usize| self.all || !is_own_read(news.timeline.codes[at]);
             let spans = Vec::from_iter(news.fresh.clone().filter(is_shown).map(|at| at..at + 1));

@@ -16,9 +16,9 @@ use crate::{
     load::{knowledge::reference, Grouping, Loader, Need, Reading, Reports},
     output::{
         junit,
-        latency::{self as output, Compared, Text},
+        latency::{self as output, Compared},
     },
-    render::{terminal, Palette},
+    render::terminal,
 };
 
 #[derive(clap::Args)]
@@ -86,16 +86,12 @@ fn share(text: &str) -> Result<f64, String> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let text = Text {
-        palette: Palette::for_stdout(),
-        devices: args.devices,
-    };
     let mut knowledge = Knowledge::with_names(args.codes.load()?);
     knowledge.soc = args.codes.soc;
     let loader = Loader::new(&args.reading, &knowledge, Need::Results);
     if let [a, b] = &args.compare[..] {
         let sides = [&reference(loader, a)?, &reference(loader, b)?];
-        return compare(args, sides, &knowledge, text);
+        return compare(args, sides, &knowledge);
     }
     let mut reports = loader.reports(
         &args.inputs,
@@ -103,8 +99,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         stb::Report::without_evidence,
     )?;
     filter::keep_cycles(reports.iter_mut(), &args.cycle)?;
+    let in_full = args.all || !args.cycle.is_empty();
     terminal::print(|out| match args.format {
-        Format::Text => text.reports(out, &reports, args.all || !args.cycle.is_empty()),
+        Format::Text => output::reports(out, &reports, in_full, args.devices),
         Format::Json => output::json::cycles(out, &reports),
         Format::Csv => output::csv::cycles(out, &reports),
         Format::Junit => junit::sleeps(out, &reports, None),
@@ -112,12 +109,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     reports.status(args.check)
 }
 
-fn compare(
-    args: &Args,
-    sides: [&Reports; 2],
-    knowledge: &Knowledge,
-    text: Text,
-) -> Result<ExitCode> {
+fn compare(args: &Args, sides: [&Reports; 2], knowledge: &Knowledge) -> Result<ExitCode> {
     let inputs = [0, 1].map(|side| args.compare[side].display().to_string());
     let [a, b] = sides.map(|it| Vec::from_iter(it.iter().map(|(_, report)| report)));
     let gate = Gate::new([&a, &b], args.threshold);
@@ -131,7 +123,7 @@ fn compare(
         unread: sides.iter().flat_map(|it| it.unread()).cloned().collect(),
     };
     terminal::print(|out| match args.format {
-        Format::Text => text.comparison(out, &compared),
+        Format::Text => output::comparison(out, &compared, args.devices),
         Format::Json => output::json::comparison(out, &compared),
         Format::Csv => output::csv::comparison(out, &compared),
         Format::Junit => junit::comparison(out, &compared),

@@ -19,7 +19,7 @@ use crate::{
     args::common::{self, Format},
     load::{Grouping, Loader, Need},
     model,
-    render::{terminal, Palette},
+    render::{palette, terminal},
     sql::{
         self,
         output::{Csv, Json, Text},
@@ -134,7 +134,7 @@ fn print(
     terminal::print(|out| {
         let out: &mut dyn Write = out;
         let filled = match format {
-            Format::Text => fill(&mut Text::new(out, Palette::for_stdout())),
+            Format::Text => fill(&mut Text::new(out, palette())),
             Format::Json => fill(&mut Json::new(out)),
             Format::Csv => fill(&mut Csv::new(out)),
         };

@@ -8,17 +8,17 @@ use stb::{
 };
 
 use super::Listing;
-use crate::render::{plain, units, Palette};
+use crate::render::{palette, plain, units};
 
 /// Later ones are smaller; the JSON has them all.
 const SLOW_STEPS: usize = 3;
 
 /// Its lines, each with its line break. There are none for a cycle that is like the good ones.
-pub(super) fn words(cycle: &Cycle, listing: &Listing, palette: Palette) -> String {
+pub(super) fn words(cycle: &Cycle, listing: &Listing) -> String {
     let Some(divergence) = &cycle.divergence else {
         return String::new();
     };
-    let (id, good, style) = (cycle.id, divergence.baseline_cycles, palette.warning);
+    let (id, good, style) = (cycle.id, divergence.baseline_cycles, palette().warning);
     let title = format!("Cycle {id}, against {good} good cycles");
     let mut lines = vec![format!("{style}{title}{style:#} (a lead, not a verdict):")];
     lines.extend(divergence.stall.map(|it| stall_words(it, good, listing)));

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use serde_json::{json, Value};
 use stb::recording::{Recording, Series};
 
-use crate::render::{plain, units, Palette};
+use crate::render::{limit, palette, plain, units};
 
 /// The most marks that a short output lists.
 const FEW_MARKS: usize = 10;
@@ -20,12 +20,7 @@ fn spread(series: &Series) -> Option<([f64; 3], usize)> {
     Some(([least, sum / count as f64, most], count))
 }
 
-pub fn write(
-    out: &mut impl Write,
-    recording: &Recording,
-    palette: Palette,
-    short: bool,
-) -> io::Result<()> {
+pub fn write(out: &mut impl Write, recording: &Recording, short: bool) -> io::Result<()> {
     let Some(start_ns) = recording.start_ns else {
         return Ok(());
     };
@@ -36,10 +31,10 @@ pub fn write(
         recording.exit.as_ref().map(ToString::to_string),
     ];
     let facts = Vec::from_iter(facts.into_iter().flatten()).join(", ");
-    let heading = palette.heading;
+    let heading = palette().heading;
     writeln!(out, "\n{heading}Recording:{heading:#} {}", plain(&facts))?;
 
-    let shown = if short { FEW_MARKS } else { usize::MAX };
+    let shown = limit(!short, FEW_MARKS);
     for mark in recording.marks.iter().take(shown) {
         let time = since_start(mark.boottime_ns);
         writeln!(out, "  mark after {time}: {}", plain(&mark.label))?;

@@ -14,9 +14,9 @@ use stb::{
 
 use super::{diagnosis::words, divergence, Listing};
 use crate::render::{
-    hidden, limit, newest_and_bad, plain,
+    hidden, limit, newest_and_bad, palette, plain, styled,
     table::{Cell, Column, Table},
-    units, Palette,
+    units,
 };
 
 /// The durations that get a column, if any cycle has them.
@@ -32,26 +32,21 @@ const COLUMNS: [(Measure, &str); 6] = [
 /// A short output lists this many of the newest cycles, and as many older ones that went wrong.
 const SHORT_LIST: usize = 10;
 
-pub(super) fn write(
-    out: &mut impl Write,
-    listing: &Listing,
-    palette: Palette,
-    short: bool,
-) -> io::Result<()> {
+pub(super) fn write(out: &mut impl Write, listing: &Listing, short: bool) -> io::Result<()> {
     let is_bad = |cycle: &Cycle| cycle.outcome.is_failure() || cycle.divergence.is_some();
     let listed = newest_and_bad(listing.cycles, limit(!short, SHORT_LIST), is_bad);
     if !listed.is_empty() {
-        write_table(out, &listed, listing.timeline.clock.rate, palette)?;
+        write_table(out, &listed, listing.timeline.clock.rate)?;
     }
     let others = listing.cycles.len() - listed.len();
-    hidden(out, palette, others, ["cycle", "cycles"])?;
+    hidden(out, others, ["cycle", "cycles"])?;
     writeln!(out)?;
     write_firmware(out, listing)?;
     for cycle in listed {
-        write_note(out, cycle, listing, palette)?;
-        out.write_all(divergence::words(cycle, listing, palette).as_bytes())?;
+        write_note(out, cycle, listing)?;
+        out.write_all(divergence::words(cycle, listing).as_bytes())?;
     }
-    write_verdict(out, listing, palette)
+    write_verdict(out, listing)
 }
 
 /// A count of ticks across a sleep is no time, but at a known rate it is a lower bound.
@@ -62,12 +57,7 @@ fn cell(duration: Duration, rate: Option<Rate>) -> String {
     }
 }
 
-fn write_table(
-    out: &mut impl Write,
-    cycles: &[&Cycle],
-    rate: Option<Rate>,
-    palette: Palette,
-) -> io::Result<()> {
+fn write_table(out: &mut impl Write, cycles: &[&Cycle], rate: Option<Rate>) -> io::Result<()> {
     let width = match rate {
         Some(_) => "100.0±10.0 ms".chars().count(),
         None => "4294967295 ticks".len(),
@@ -96,7 +86,7 @@ fn write_table(
             let duration = cycle.durations.get(*name).map(|taken| cell(taken, rate));
             row.push(Cell::new(duration.as_deref().unwrap_or("-")));
         }
-        let (style, outcome) = outcome(cycle, palette);
+        let (style, outcome) = outcome(cycle);
         let remark = match (cycle.kind, cycle.marks.checks) {
             _ if cycle.first_index.is_none() => " (not in the trace)".into(),
             (CycleKind::Hibernate, _) => " (hibernation)".into(),
@@ -109,13 +99,13 @@ fn write_table(
         row
     });
     writeln!(out)?;
-    Table::new(0, columns).write(out, palette, rows)
+    Table::new(0, columns).write(out, rows)
 }
 
-pub(super) fn outcome(cycle: &Cycle, palette: Palette) -> (Style, &'static str) {
+pub(super) fn outcome(cycle: &Cycle) -> (Style, &'static str) {
     let style = match cycle.outcome.severity() {
-        Severity::Info => palette.good,
-        severity => palette.of(severity),
+        Severity::Info => palette().good,
+        severity => palette().of(severity),
     };
     (style, words::outcome(cycle.outcome))
 }
@@ -161,13 +151,8 @@ fn firmware_words(info: &SmuFwInfo) -> String {
 }
 
 /// Says in words what a row of the table cannot.
-fn write_note(
-    out: &mut impl Write,
-    cycle: &Cycle,
-    listing: &Listing,
-    palette: Palette,
-) -> io::Result<()> {
-    let (id, marks, style) = (cycle.id, cycle.marks, outcome(cycle, palette).0);
+fn write_note(out: &mut impl Write, cycle: &Cycle, listing: &Listing) -> io::Result<()> {
+    let (id, marks, style) = (cycle.id, cycle.marks, outcome(cycle).0);
     let tail = match (cycle.outcome, cycle.kind) {
         _ if cycle.first_index.is_none() => return Ok(()),
         (Outcome::NeverResumed, _) if cycle.stall.is_some() => "the sleep stood still after that",
@@ -201,7 +186,7 @@ fn write_note(
     writeln!(out, "  Its last code is {}; {tail}.", plain(&code))
 }
 
-fn write_verdict(out: &mut impl Write, listing: &Listing, palette: Palette) -> io::Result<()> {
+fn write_verdict(out: &mut impl Write, listing: &Listing) -> io::Result<()> {
     if listing.cycles.is_empty() {
         return writeln!(out, "No sleep cycles in the trace.");
     }
@@ -215,8 +200,8 @@ fn write_verdict(out: &mut impl Write, listing: &Listing, palette: Palette) -> i
     // What went wrong comes last, where the eye rests.
     tally.sort_by_key(|(first, _)| !first.outcome.is_good());
     let words = tally.iter().map(|(first, count)| {
-        let (style, word) = outcome(first, palette);
-        format!("{style}{count} {word}{style:#}")
+        let (style, word) = outcome(first);
+        styled(style, format!("{count} {word}"))
     });
     let cycles = units::count(listing.cycles.len(), "sleep cycle", "sleep cycles");
     writeln!(out, "{cycles}: {}.", words.collect::<Vec<_>>().join(", "))

@@ -34,14 +34,14 @@ pub fn write(
         // Thousands of cycles take a while too.
         let summary = thread::Builder::new().spawn_scoped(scope, || {
             let mut text = Vec::new();
-            summary::write(&mut text, listing, palette, short).map(|()| text)
+            summary::write(&mut text, listing, short).map(|()| text)
         })?;
         if !listing.timeline.codes.is_empty() {
             writeln!(out)?;
             write_entries(out, listing, palette, short)?;
         }
         if let Some(recording) = &listing.timeline.recording {
-            recording::write(out, recording, palette, short)?;
+            recording::write(out, recording, short)?;
         }
         out.write_all(
             &summary
@@ -169,7 +169,7 @@ fn write_entries(
     let wanted = listing
         .indices()
         .filter(|&index| labels.get(timeline.codes[index]).is_some());
-    hidden(out, palette, wanted.count() - shown, ["entry", "entries"])
+    hidden(out, wanted.count() - shown, ["entry", "entries"])
 }
 
 /// The lines between rows that show where a cycle starts or stops short, and what was lost.

@@ -9,5 +9,5 @@ pub mod terminal;
 mod text;
 pub mod units;
 
-pub use palette::Palette;
+pub use palette::{palette, Palette};
 pub use text::*;

@@ -2,11 +2,18 @@
 
 //! The styles of the output.
 
-use std::io;
+use std::{io, sync::OnceLock};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use stb::Severity;
+
+static CHOSEN: OnceLock<Palette> = OnceLock::new();
+
+/// The styles of standard output. There are none until the `--color` flag is applied.
+pub fn palette() -> Palette {
+    CHOSEN.get().copied().unwrap_or_default()
+}
 
 /// The styles of the output. The default has none.
 #[derive(Clone, Copy, Default)]
@@ -39,10 +46,9 @@ impl Palette {
     }
 
     /// Styles are left out at the source: stripping them later would cost more than decoding.
-    pub fn for_stdout() -> Self {
-        match AutoStream::choice(&io::stdout()) {
-            ColorChoice::Never => Self::default(),
-            _ => Self::COLOURED,
+    pub(super) fn choose() {
+        if AutoStream::choice(&io::stdout()) != ColorChoice::Never {
+            _ = CHOSEN.set(Self::COLOURED);
         }
     }
 }

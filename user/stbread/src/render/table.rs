@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::{plain, Palette};
+use super::{palette, plain, styled};
 
 /// Text with its control characters spelled out and its styles applied.
 #[derive(Clone, Default)]
@@ -31,7 +31,7 @@ impl Cell {
         if style.is_plain() {
             self.text += &text;
         } else if !text.is_empty() {
-            self.text += &format!("{style}{text}{style:#}");
+            self.text += &styled(style, &text);
         }
         self.width += text.width();
         self
@@ -100,7 +100,6 @@ impl Table {
     pub fn write<R: AsRef<[Cell]>>(
         mut self,
         out: &mut impl Write,
-        palette: Palette,
         rows: impl IntoIterator<Item = R>,
     ) -> io::Result<()> {
         // No row can be written before the last is measured. They may be many, so they wait packed.
@@ -114,7 +113,7 @@ impl Table {
             lengths.push(row.as_ref().len());
         }
         if self.columns.iter().any(|column| !column.title.is_empty()) {
-            self.write_titles(out, palette)?;
+            self.write_titles(out)?;
         }
         let mut rest = text.as_str();
         let mut cells = cells.into_iter().map(|(len, width)| {
@@ -136,8 +135,8 @@ impl Table {
         }
     }
 
-    pub fn write_titles(&self, out: &mut impl Write, palette: Palette) -> io::Result<()> {
-        self.write_row(out, &self.titles(palette.heading))
+    pub fn write_titles(&self, out: &mut impl Write) -> io::Result<()> {
+        self.write_row(out, &self.titles(palette().heading))
     }
 
     /// A row may lack its last cells. It never ends in padding.
@@ -173,13 +172,13 @@ impl Table {
 }
 
 /// Writes an empty line and then `rows`, left-aligned. The first row holds the titles.
-pub fn write_grid(out: &mut impl Write, palette: Palette, rows: &[Vec<String>]) -> io::Result<()> {
+pub fn write_grid(out: &mut impl Write, rows: &[Vec<String>]) -> io::Result<()> {
     let columns = rows[0].iter().map(|title| Column::left(title));
     let cells = rows[1..]
         .iter()
         .map(|row| Vec::from_iter(row.iter().map(Cell::new)));
     writeln!(out)?;
-    Table::new(0, columns).write(out, palette, cells)
+    Table::new(0, columns).write(out, cells)
 }
 
 /// `rows` under their `titles`, without the columns that are empty. Other gaps get a dash.
@@ -203,7 +202,7 @@ mod tests {
         let rows = [["触摸板", "1"], ["e\u{301}", "22"], ["a\n", ""]];
         let mut out = Vec::new();
         let cells = rows.map(|row| row.map(Cell::new));
-        table.write(&mut out, Palette::default(), cells).unwrap();
+        table.write(&mut out, cells).unwrap();
         let expected = " name     n\n 触摸板   1\n e\u{301}       22\n a\\n\n";
         assert_eq!(String::from_utf8(out).unwrap(), expected);
     }

@@ -37,6 +37,7 @@ impl Color {
             Self::Never => ColorChoice::Never,
         }
         .write_global();
+        Palette::choose();
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::{
     borrow::Cow,
+    fmt::Display,
     io::{self, Write},
 };
 
@@ -11,7 +12,7 @@ use anstyle::Style;
 use textwrap::{wrap_algorithms::wrap_first_fit, WordSeparator};
 use unicode_width::UnicodeWidthStr;
 
-use super::Palette;
+use super::palette;
 
 /// The columns of a paragraph's first line, with its indent.
 const FIRST_LINE_WIDTH: usize = 100;
@@ -49,6 +50,26 @@ pub fn shorten_from_left(text: &str, width: usize) -> String {
     format!("…{}", end.unwrap_or_default())
 }
 
+/// `text` in a style. Its control characters are left as they are.
+pub fn styled(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn heading(out: &mut impl Write, text: &str) -> io::Result<()> {
+    writeln!(out, "{}", styled(palette().heading, text))
+}
+
+/// A faint line.
+pub fn aside(out: &mut impl Write, text: &str) -> io::Result<()> {
+    writeln!(out, "{}", styled(palette().faint, text))
+}
+
+/// A last line that says how to see more.
+pub fn hint(out: &mut impl Write, text: &str) -> io::Result<()> {
+    writeln!(out)?;
+    aside(out, text)
+}
+
 /// Writes `text`, broken between words. An empty one writes nothing.
 pub fn paragraph(out: &mut impl Write, indent: usize, text: &str) -> io::Result<()> {
     with_lead(out, indent, (Style::new(), ""), text)
@@ -75,7 +96,7 @@ pub fn with_lead(
     if text.is_empty() {
         return Ok(());
     }
-    let lead = (!lead.is_empty()).then(|| format!("{style}{}{style:#}", plain(lead)).into());
+    let lead = (!lead.is_empty()).then(|| styled(style, plain(lead)).into());
     let words = lead.into_iter().chain(text.split_whitespace().map(plain));
     let text = Vec::from_iter(words).join(" ");
     let words = Vec::from_iter(WordSeparator::AsciiSpace.find_words(&text));
@@ -110,18 +131,12 @@ pub fn newest_and_bad<T>(items: &[T], count: usize, is_bad: impl Fn(&T) -> bool)
 }
 
 /// Says that `count` of `one`, or of `many`, were left out, if any were.
-pub fn hidden(
-    out: &mut impl Write,
-    palette: Palette,
-    count: usize,
-    [one, many]: [&str; 2],
-) -> io::Result<()> {
+pub fn hidden(out: &mut impl Write, count: usize, [one, many]: [&str; 2]) -> io::Result<()> {
     if count == 0 {
         return Ok(());
     }
-    let (faint, what) = (palette.faint, if count == 1 { one } else { many });
-    let text = format!("({count} other {what}: --all prints them)");
-    writeln!(out, "{faint}{text}{faint:#}")
+    let what = if count == 1 { one } else { many };
+    aside(out, &format!("({count} other {what}: --all prints them)"))
 }
 
 #[cfg(test)]

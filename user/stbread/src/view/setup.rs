@@ -3,40 +3,28 @@
 //! What `stbread doctor` says of the machine, for the page.
 
 use serde_json::{json, Value};
-use stb::{
-    doctor::{self, Status, Verdict},
-    Report, Rules, Severity,
-};
+use stb::{doctor::Verdict, Report, Rules};
 
 use crate::output::{
     diagnosis::words,
-    doctor::{Checked, Examination},
+    doctor::{severity, Checked},
 };
 
 /// The `setup` of the `Scene` in `page/model/types.js`.
 pub fn of_report(report: &Report, rules: &Rules) -> Value {
-    let description = doctor::describe(report);
-    let checked = &Checked {
-        verdicts: doctor::examine(&description, rules),
-        description,
-    };
-    let examination = Examination { report, checked };
+    let checked = Checked::new(report, rules);
     json!({
-        "tally": examination.tally(),
+        "tally": checked.tally(),
         "faults": Vec::from_iter(checked.faults().map(|it| fault(it.1))),
-        "unknowns": examination.unknowns(),
+        "unknowns": checked.unknowns(),
     })
 }
 
 fn fault(verdict: &Verdict) -> Value {
-    let severity = match verdict.status {
-        Status::Fail => Severity::Error,
-        _ => Severity::Warning,
-    };
     let evidence = verdict.evidence.iter();
     json!({
         "id": verdict.id,
-        "severity": severity,
+        "severity": severity(verdict),
         "message": verdict.message,
         "why": verdict.why,
         "fix": verdict.fix,

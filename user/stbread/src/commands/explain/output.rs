@@ -13,8 +13,8 @@ use crate::{
     output::json::{write_pretty, SCHEMA},
     render::{
         csv::write_fields,
+        palette,
         table::{Cell, Column, Table},
-        Palette,
     },
 };
 
@@ -30,7 +30,7 @@ fn generations(rule: &Rule) -> Vec<&'static str> {
 }
 
 pub(super) fn write_text(out: &mut impl Write, explanations: &[Explanation]) -> io::Result<()> {
-    let palette = Palette::for_stdout();
+    let palette = palette();
     for (at, explanation) in explanations.iter().enumerate() {
         let (verdict, note) = (&explanation.verdict, &explanation.note);
         let style = match verdict.severity {
@@ -66,7 +66,7 @@ pub(super) fn write_text(out: &mut impl Write, explanations: &[Explanation]) -> 
             let rows = facts
                 .into_iter()
                 .filter_map(|(label, value)| Some([label, value?].map(Cell::new)));
-            Table::new(4, [Column::left(""), Column::left("")]).write(out, palette, rows)?;
+            Table::new(4, [Column::left(""), Column::left("")]).write(out, rows)?;
         }
     }
     Ok(())

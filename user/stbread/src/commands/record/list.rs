@@ -7,12 +7,12 @@ use std::io::{self, Write};
 use stb_record::Offer;
 
 use crate::render::{
+    palette,
     table::{Cell, Column, Table},
-    Palette,
 };
 
 pub fn write(out: &mut impl Write, offers: &[Offer]) -> io::Result<()> {
-    let palette = Palette::for_stdout();
+    let palette = palette();
     let row = |offer: &Offer| {
         let (answer, detail) = match &offer.state {
             Ok(origin) => (Cell::styled(palette.good, "yes"), origin),

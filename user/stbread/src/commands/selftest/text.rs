@@ -10,7 +10,7 @@ use super::report::{Reboot, Report, Survival, WhenFull};
 use crate::render::{
     plain,
     table::{Cell, Column, Table},
-    units, Palette,
+    units,
 };
 
 type Row = (&'static str, Option<String>);
@@ -20,7 +20,7 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         [format!("{label}:"), value.unwrap_or("unknown".into())].map(Cell::new)
     });
     let columns = [Column::left("").min_width(24), Column::left("").gap(1)];
-    Table::new(0, columns).write(out, Palette::default(), rows)?;
+    Table::new(0, columns).write(out, rows)?;
     for note in &report.notes {
         writeln!(out, "Not measured: {}", plain(note))?;
     }

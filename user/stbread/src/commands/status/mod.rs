@@ -19,7 +19,7 @@ use crate::{
         history::words,
         json::{write_pretty, SCHEMA},
     },
-    render::{plain, terminal, Palette},
+    render::{palette, plain, terminal},
 };
 use crash::CrashEvidence;
 
@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 fn write_text(out: &mut impl Write, document: &Document) -> io::Result<()> {
     let (status, evidence) = (&document.status, &document.aftermath);
-    let palette = Palette::for_stdout();
+    let palette = palette();
     let (style, verdict) = match status.route {
         Some(route) => (palette.good, route.describe()),
         None => (palette.bad, "The trace cannot be read here."),

@@ -18,9 +18,9 @@ use super::words;
 use crate::{
     load::Reports,
     render::{
-        limit, paragraph, plain,
+        limit, palette, paragraph, plain,
         table::{Cell, Column, Table},
-        units, with_lead, Palette,
+        units, with_lead,
     },
 };
 
@@ -150,19 +150,10 @@ impl By {
         table
     }
 
-    pub fn write(
-        &self,
-        out: &mut impl Write,
-        reports: &Reports,
-        palette: Palette,
-        all: bool,
-    ) -> io::Result<()> {
+    pub fn write(&self, out: &mut impl Write, reports: &Reports, all: bool) -> io::Result<()> {
+        let (bad, heading, faint) = (palette().bad, palette().heading, palette().faint);
         let is_worse = self.breakdown.differences.iter().any(|it| it.is_worse);
-        let style = if is_worse {
-            palette.bad
-        } else {
-            palette.heading
-        };
+        let style = if is_worse { bad } else { heading };
         let (sentences, most) = (self.sentences(), limit(all, MAX_SENTENCES));
         for sentence in sentences.iter().take(most) {
             let (lead, rest) = sentence.split_at(sentence.find(" than ").unwrap_or(0));
@@ -178,15 +169,11 @@ impl By {
         columns.extend(table[0][1..].iter().map(|title| Column::right(title)));
         let rows = table[1..].iter().map(|row| {
             let is_signature = row[1].is_empty();
-            let style = if is_signature {
-                palette.faint
-            } else {
-                Style::new()
-            };
+            let style = if is_signature { faint } else { Style::new() };
             Vec::from_iter(row.iter().map(|it| Cell::styled(style, it)))
         });
         writeln!(out)?;
-        Table::new(0, columns).write(out, palette, rows)?;
+        Table::new(0, columns).write(out, rows)?;
         writeln!(out)?;
         paragraph(out, 0, &words::overview(reports))
     }

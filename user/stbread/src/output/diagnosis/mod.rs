@@ -5,7 +5,5 @@
 pub mod by;
 pub mod data;
 pub mod markdown;
-mod text;
+pub mod text;
 pub mod words;
-
-pub use text::Text;

@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use stb::{
     acpi::{Acpi, Direction},
     doctor::{self, Description, Status, Verdict},
-    Report, Rules,
+    Report, Rules, Severity,
 };
 
 use crate::{load::Reports, render::units};
@@ -20,15 +20,20 @@ pub struct Checked {
 }
 
 impl Checked {
-    /// What is wrong with the ACPI tables joins the report's warnings.
-    pub fn of(report: &mut Report, rules: &Rules) -> Self {
+    pub fn new(report: &Report, rules: &Rules) -> Self {
         let description = doctor::describe(report);
-        let of_tables = report.acpi().map(|it| it.warnings.clone());
-        report.warnings.extend(of_tables.unwrap_or_default());
         Self {
             verdicts: doctor::examine(&description, rules),
             description,
         }
+    }
+
+    /// As [`Self::new`]. What is wrong with the ACPI tables joins the report's warnings.
+    pub fn of(report: &mut Report, rules: &Rules) -> Self {
+        let checked = Self::new(report, rules);
+        let of_tables = report.acpi().map(|it| it.warnings.clone());
+        report.warnings.extend(of_tables.unwrap_or_default());
+        checked
     }
 
     /// The checks that fail or warn, each with that word.
@@ -48,23 +53,16 @@ impl Checked {
             description: Description::default(),
         }
     }
-}
 
-pub struct Examination<'a> {
-    pub report: &'a Report,
-    pub checked: &'a Checked,
-}
-
-impl Examination<'_> {
     /// The checks that apply to the machine, and came out so.
     pub fn with(&self, status: Status) -> impl Iterator<Item = &Verdict> {
-        let verdicts = self.checked.verdicts.iter();
+        let verdicts = self.verdicts.iter();
         verdicts.filter(move |it| it.applies && it.status == status)
     }
 
     /// Such as "55 checks: 1 failed, 2 unknown, 40 passed, 12 not for this machine."
     pub fn tally(&self) -> String {
-        let verdicts = &self.checked.verdicts;
+        let verdicts = &self.verdicts;
         let inapplicable = verdicts.iter().filter(|it| !it.applies);
         let counts = [
             (self.with(Status::Fail).count(), "failed"),
@@ -92,24 +90,32 @@ impl Examination<'_> {
         };
         by_step.into_iter().rev().map(sentence).collect()
     }
+}
 
-    /// What the ACPI tables say, each thing with its label.
-    pub(super) fn firmware(&self) -> Vec<(String, String)> {
-        let Some(acpi) = self.report.acpi() else {
-            return Vec::new();
-        };
-        let mut lines = lps0(acpi);
-        lines.extend(doctor::wake_routes(self.report));
-        for (code, methods) in &acpi.postcodes {
-            let writers = acpi.postcode(code.0).into_iter();
-            let mut calls = Vec::from_iter(writers.map(|(call, _)| call.trigger.to_string()));
-            calls.dedup();
-            let methods = Vec::from_iter(methods.iter().cloned()).join(", ");
-            let text = format!("{methods}: {}", calls.join(", or "));
-            lines.push((code.to_string(), text));
-        }
-        lines
+/// How grave a check is that fails or warns.
+pub fn severity(fault: &Verdict) -> Severity {
+    match fault.status {
+        Status::Fail => Severity::Error,
+        _ => Severity::Warning,
     }
+}
+
+/// What the ACPI tables say, each thing with its label.
+pub(super) fn firmware(report: &Report) -> Vec<(String, String)> {
+    let Some(acpi) = report.acpi() else {
+        return Vec::new();
+    };
+    let mut lines = lps0(acpi);
+    lines.extend(doctor::wake_routes(report));
+    for (code, methods) in &acpi.postcodes {
+        let writers = acpi.postcode(code.0).into_iter();
+        let mut calls = Vec::from_iter(writers.map(|(call, _)| call.trigger.to_string()));
+        calls.dedup();
+        let methods = Vec::from_iter(methods.iter().cloned()).join(", ");
+        let text = format!("{methods}: {}", calls.join(", or "));
+        lines.push((code.to_string(), text));
+    }
+    lines
 }
 
 fn lps0(acpi: &Acpi) -> Vec<(String, String)> {

@@ -13,9 +13,10 @@ use stb::{
     acpi::Acpi,
     doctor::{self, Description, Verdict},
     identity::Identity,
+    Report,
 };
 
-use super::{Checked, Examination};
+use super::Checked;
 use crate::{
     load::Reports,
     output::json::{write_pretty, InReport, SCHEMA},
@@ -32,13 +33,12 @@ struct Document<'a> {
     warnings: &'a [String],
 }
 
-pub fn one(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
-    let report = examination.report;
+pub fn one(out: &mut impl Write, report: &Report, checked: &Checked) -> io::Result<()> {
     let document = Document {
         schema: SCHEMA,
-        checks: &examination.checked.verdicts,
+        checks: &checked.verdicts,
         identity: report.identity.as_ref(),
-        description: &examination.checked.description,
+        description: &checked.description,
         wake_routes: doctor::wake_routes(report).into_iter().collect(),
         acpi: report.acpi(),
         warnings: &report.warnings,

@@ -4,9 +4,9 @@
 
 use std::io::{self, Write};
 
-use stb::doctor::Status;
+use stb::{doctor::Status, Report};
 
-use super::examination::{shared_faults, tally_of_many, Checked, Examination};
+use super::examination::{firmware, shared_faults, tally_of_many, Checked};
 use crate::{
     load::Reports,
     output::diagnosis::{
@@ -27,10 +27,10 @@ const TABLES: [(&str, &[&str]); 5] = [
     ("battery", &["health_percent", "cycles"]),
 ];
 
-pub fn one(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
-    writeln!(out, "### {}", examination.tally())?;
-    machine(out, examination.report)?;
-    for (word, verdict) in examination.checked.faults() {
+pub fn one(out: &mut impl Write, report: &Report, checked: &Checked) -> io::Result<()> {
+    writeln!(out, "### {}", checked.tally())?;
+    machine(out, report)?;
+    for (word, verdict) in checked.faults() {
         let (message, id) = (prose(&verdict.message), prose(&verdict.id));
         writeln!(out, "\n**{word}:** {message} ({id}).")?;
         block(out, &verdict.evidence, false)?;
@@ -38,10 +38,10 @@ pub fn one(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
         writeln!(out, "\n{why} Source: {links}")?;
         advice(out, verdict.fix.as_deref())?;
     }
-    for sentence in examination.unknowns() {
+    for sentence in checked.unknowns() {
         writeln!(out, "\n**Unknown:** {}", prose(&sentence))?;
     }
-    let passed = Vec::from_iter(examination.with(Status::Pass).map(|it| &*it.id));
+    let passed = Vec::from_iter(checked.with(Status::Pass).map(|it| &*it.id));
     if !passed.is_empty() {
         writeln!(out, "\n**Passed:** {}.", prose(&passed.join(", ")))?;
     }
@@ -49,7 +49,7 @@ pub fn one(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
     for (name, fields) in TABLES {
         let titles = [name].into_iter().chain(fields.iter().copied());
         let mut rows = vec![Vec::from_iter(titles.map(String::from))];
-        for item in examination.checked.description.list(name) {
+        for item in checked.description.list(name) {
             let cell = |&field: &&str| item.get(field).cloned().unwrap_or_default();
             rows.push(["name"].iter().chain(fields).map(cell).collect());
         }
@@ -57,12 +57,12 @@ pub fn one(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
             table(out, &rows)?;
         }
     }
-    let firmware = examination.firmware();
+    let firmware = firmware(report);
     if !firmware.is_empty() {
         writeln!(out, "\n#### The ACPI tables")?;
         list(out, firmware)?;
     }
-    end(out, examination.report.warnings.iter())
+    end(out, report.warnings.iter())
 }
 
 pub fn many(out: &mut impl Write, reports: &Reports<Checked>, all: bool) -> io::Result<()> {

@@ -7,4 +7,4 @@ pub mod json;
 pub mod markdown;
 pub mod text;
 
-pub use examination::{Checked, Examination};
+pub use examination::{severity, Checked};

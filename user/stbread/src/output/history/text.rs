@@ -12,11 +12,14 @@ use stb::history::{Change, Event, Onset, Record, Sleep, Tally, NORMAL_DRAIN};
 
 use super::{words, Report};
 use crate::{
-    output::diagnosis::{words::severity, Text},
+    output::diagnosis::{
+        text::{advice, problem},
+        words::severity,
+    },
     render::{
-        hidden, limit, newest_and_bad, paragraph, plain,
+        heading, hidden, hint, limit, newest_and_bad, palette, paragraph, plain, styled,
         table::{grid, write_grid},
-        tail, units, Palette,
+        tail, units,
     },
 };
 
@@ -37,25 +40,23 @@ pub fn write(
     if report.records.is_empty() {
         return writeln!(out, "{NO_RECORDS}");
     }
-    let palette = Palette::for_stdout();
-    let (heading, text) = (palette.heading, Text { palette, all });
-    text.heading(out, &overview(report))?;
+    heading(out, &overview(report))?;
     paragraph(out, 0, what_is_normal(report))?;
     for finding in &report.findings {
         let (label, message) = (severity(finding.severity), format!("{}.", finding.message));
-        text.problem(out, finding.severity, label, &message)?;
+        problem(out, finding.severity, label, &message)?;
         paragraph(out, 2, &finding.explanation)?;
-        text.advice(out, finding.advice.as_deref())?;
+        advice(out, finding.advice.as_deref())?;
     }
 
     let listed = listed(report, all);
-    write_grid(out, palette, &table(&listed))?;
+    write_grid(out, &table(&listed))?;
     let others = report.records.len() - listed.len();
-    hidden(out, palette, others, ["record", "records"])?;
+    hidden(out, others, ["record", "records"])?;
 
     for record in explained(report, all) {
         let explanation = words::explanation(record);
-        text.problem(out, record.severity(), &words::lead(record), &explanation)?;
+        problem(out, record.severity(), &words::lead(record), &explanation)?;
         if let Some(bundle) = report.store.bundle(record.id) {
             writeln!(out, "  Bundle: {}", plain(&bundle.to_string_lossy()))?;
         }
@@ -63,26 +64,27 @@ pub fn write(
 
     if let Some(onset) = &report.trend.onset {
         let between = between(onset);
-        match &onset.changes[..] {
-            [] => writeln!(out, "\nNo version changed {between}.")?,
-            _ => writeln!(out, "\n{heading}What changed {between}:{heading:#}")?,
-        }
+        let title = match &onset.changes[..] {
+            [] => format!("No version changed {between}."),
+            _ => styled(palette().heading, format!("What changed {between}:")),
+        };
+        writeln!(out, "\n{title}")?;
         for change in &onset.changes {
             writeln!(out, "  {}", plain(&change.to_string()))?;
         }
     }
     if report.trend.periods.len() > 1 && report.trend.tally.failed > 0 {
-        write_grid(out, palette, &periods(report, limit(all, PERIODS)))?;
+        write_grid(out, &periods(report, limit(all, PERIODS)))?;
     }
     let can_be_sent = |it: &&Record| !it.is_good() && report.store.bundle(it.id).is_some();
     if let Some(Record { id, .. }) = report.records.iter().rfind(can_be_sent) {
         let folder = copy.map(|it| format!(" {}", plain(&it.to_string_lossy())));
         let folder = folder.unwrap_or_default();
-        let hint = format!(
+        let more = format!(
             "stbread diagnose reads a bundle. \
              stbread history{folder} --bundle {id} makes a redacted copy to send."
         );
-        text.hint(out, &hint)?;
+        hint(out, &more)?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 //! Two inputs and what changed between them.
 
 use stb::{
-    fleet::{Gate, Rate, Subject},
+    fleet::{Gate, Rate, StepChange, Subject},
     latency::{Spread, Unit},
     names::{Generation, Names},
 };
@@ -77,5 +77,15 @@ impl Compared<'_> {
                 (name, figures.unwrap_or_default())
             }
         }
+    }
+}
+
+pub fn step_change(change: StepChange) -> &'static str {
+    match change {
+        StepChange::Slower => "slower",
+        StepChange::Faster => "faster",
+        StepChange::New => "new",
+        StepChange::Gone => "gone",
+        StepChange::Reordered => "reordered",
     }
 }

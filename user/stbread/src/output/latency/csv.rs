@@ -10,7 +10,7 @@ use stb::{
     Duration,
 };
 
-use super::{gate, Compared};
+use super::compared::{step_change, Compared};
 use crate::{
     load::Reports,
     output::json::{in_reports, InReport},
@@ -55,7 +55,7 @@ pub fn comparison(out: &mut impl Write, compared: &Compared) -> io::Result<()> {
         write_change(out, json!([it.phase, it.device, it.driver]), &timed.change)?;
     }
     for step in compared.gate.steps.iter().flatten() {
-        let name = format!("{} step {:#010x}", gate::change(step.change), step.code);
+        let name = format!("{} step {:#010x}", step_change(step.change), step.code);
         write_change(out, json!([name, null, null]), &step.time)?;
     }
     Ok(())

@@ -11,14 +11,11 @@ use stb::{
     Basis, Phase, Side,
 };
 
-use super::{
-    layout::{self, Role, Row, NOTABLE_US},
-    Text,
-};
+use super::layout::{self, Role, Row, NOTABLE_US};
 use crate::{
     output::{diagnosis::words, summary::outcome},
     render::{
-        plain,
+        aside, palette, plain, styled,
         table::{Cell, Column, Table},
         units,
     },
@@ -26,90 +23,90 @@ use crate::{
 
 const BAR_WIDTH: usize = 24;
 
-impl Text {
-    pub(super) fn cycle(self, out: &mut impl Write, cycle: &Cycle) -> io::Result<()> {
-        let (heading, faint) = (self.palette.heading, self.palette.faint);
-        let (id, kind) = (cycle.id, words::kind(cycle.kind));
-        let (style, outcome) = outcome(cycle, self.palette);
-        let title = format!("{heading}Cycle {id}{heading:#}");
-        writeln!(out, "{title}: {kind}, {style}{outcome}{style:#}")?;
-        if let Some((first, last)) = cycle.first_index.zip(cycle.last_index) {
-            let source = format!("from the trace, entries {first}-{last}");
-            writeln!(out, "{faint}{source}{faint:#}")?;
-        }
-        for source in &cycle.sources {
-            writeln!(out, "{faint}{}{faint:#}", source_words(source))?;
-        }
+pub(super) fn write(out: &mut impl Write, cycle: &Cycle, most_devices: usize) -> io::Result<()> {
+    let (id, kind) = (cycle.id, words::kind(cycle.kind));
+    let (style, outcome) = outcome(cycle);
+    let title = styled(palette().heading, format!("Cycle {id}"));
+    writeln!(out, "{title}: {kind}, {style}{outcome}{style:#}")?;
+    if let Some((first, last)) = cycle.first_index.zip(cycle.last_index) {
+        aside(out, &format!("from the trace, entries {first}-{last}"))?;
+    }
+    for source in &cycle.sources {
+        aside(out, &source_words(source))?;
+    }
 
-        let us = |name: &str| {
-            let mut sides = [Side::Suspend, Side::Resume].into_iter();
-            match sides.find(|&side| unaccounted_name(side) == name) {
-                Some(side) => unaccounted_us(cycle, side),
-                None => cycle.durations.us(name),
-            }
+    let us = |name: &str| {
+        let mut sides = [Side::Suspend, Side::Resume].into_iter();
+        match sides.find(|&side| unaccounted_name(side) == name) {
+            Some(side) => unaccounted_us(cycle, side),
+            None => cycle.durations.us(name),
+        }
+    };
+    let rows = layout::rows(|name| us(name).is_some() || cycle.durations.get(name).is_some());
+    let bars = layout::bars(&rows, BAR_WIDTH, us);
+    writeln!(out)?;
+    if rows.is_empty() {
+        writeln!(out, "  Nothing in it can be timed.")?;
+    }
+    let cells = rows.iter().zip(bars).map(|(&row, bar)| {
+        let value = match (us(row.name), cycle.durations.get(row.name)) {
+            (Some(us), _) if row.role != Role::Asleep => layout::amount(us, Unit::Us),
+            (_, Some(duration)) => units::duration(duration),
+            (_, None) => "unknown".into(),
         };
-        let rows = layout::rows(|name| us(name).is_some() || cycle.durations.get(name).is_some());
-        let bars = layout::bars(&rows, BAR_WIDTH, us);
-        writeln!(out)?;
-        if rows.is_empty() {
-            writeln!(out, "  Nothing in it can be timed.")?;
-        }
-        let cells = rows.iter().zip(bars).map(|(&row, bar)| {
-            let value = match (us(row.name), cycle.durations.get(row.name)) {
-                (Some(us), _) if row.role != Role::Asleep => layout::amount(us, Unit::Us),
-                (_, Some(duration)) => units::duration(duration),
-                (_, None) => "unknown".into(),
-            };
-            [
-                row.label(self.palette),
-                Cell::styled(row.style(self.palette), value),
-                self.bar_and_note(&bar, faint, &note(cycle, row)),
-            ]
-        });
-        let columns = [
-            layout::label_column(""),
-            layout::figure_column("", 11),
-            Column::left(""),
-        ];
-        Table::new(2, columns).write(out, self.palette, cells)?;
-        self.callbacks(out, cycle)
-    }
+        [
+            row.label(),
+            Cell::styled(row.style(), value),
+            bar_and_note(&bar, palette().faint, &note(cycle, row)),
+        ]
+    });
+    let columns = [
+        layout::label_column(""),
+        layout::figure_column("", 11),
+        Column::left(""),
+    ];
+    Table::new(2, columns).write(out, cells)?;
+    callbacks(out, cycle, most_devices)
+}
 
-    /// The slowest callbacks, and any that failed.
-    fn callbacks(self, out: &mut impl Write, cycle: &Cycle) -> io::Result<()> {
-        let slowest = cycle.devices.iter().take(self.devices);
-        let slow = slowest.take_while(|c| c.us as f64 >= NOTABLE_US).count();
-        let failed = cycle.devices[slow..].iter().filter(|c| c.error < 0);
-        let mut listed = Vec::from_iter(&cycle.devices[..slow]);
-        listed.extend(failed.take(self.devices));
-        let Some(longest) = listed.first().map(|callback| callback.us as f64) else {
-            return Ok(());
+/// The slowest callbacks, and any that failed.
+fn callbacks(out: &mut impl Write, cycle: &Cycle, most_devices: usize) -> io::Result<()> {
+    let slowest = cycle.devices.iter().take(most_devices);
+    let slow = slowest.take_while(|c| c.us as f64 >= NOTABLE_US).count();
+    let failed = cycle.devices[slow..].iter().filter(|c| c.error < 0);
+    let mut listed = Vec::from_iter(&cycle.devices[..slow]);
+    listed.extend(failed.take(most_devices));
+    let Some(longest) = listed.first().map(|callback| callback.us as f64) else {
+        return Ok(());
+    };
+    let mut columns = layout::device_columns("slowest devices");
+    columns.extend([layout::figure_column("time", 10), Column::left("")]);
+    let rows = listed.iter().map(|callback| {
+        let us = callback.us as f64;
+        let error = match callback.error {
+            error @ ..0 => format!("error {error}"),
+            _ => String::new(),
         };
-        let mut columns = layout::device_columns("slowest devices");
-        columns.extend([layout::figure_column("time", 10), Column::left("")]);
-        let rows = listed.iter().map(|callback| {
-            let us = callback.us as f64;
-            let error = match callback.error {
-                error @ ..0 => format!("error {error}"),
-                _ => String::new(),
-            };
-            let mut row = layout::device(Device::of(callback));
-            row.push(Cell::new(layout::amount(us, Unit::Us)));
-            row.push(self.bar_and_note(&layout::bar(us, longest, 12), self.palette.bad, &error));
-            row
-        });
-        writeln!(out)?;
-        Table::new(2, columns).write(out, self.palette, rows)
-    }
+        let mut row = layout::device(Device::of(callback));
+        row.push(Cell::new(layout::amount(us, Unit::Us)));
+        row.push(bar_and_note(
+            &layout::bar(us, longest, 12),
+            palette().bad,
+            &error,
+        ));
+        row
+    });
+    writeln!(out)?;
+    Table::new(2, columns).write(out, rows)
+}
 
-    /// Either may be empty.
-    fn bar_and_note(self, bar: &str, style: Style, note: &str) -> Cell {
-        let has_both = !bar.is_empty() && !note.is_empty();
-        let gap = if has_both { "  " } else { "" };
-        Cell::styled(self.palette.landmark, bar)
-            .and(Style::new(), gap)
-            .and(style, note)
-    }
+/// Either may be empty.
+fn bar_and_note(bar: &str, style: Style, note: &str) -> Cell {
+    let has_both = !bar.is_empty() && !note.is_empty();
+    let gap = if has_both { "  " } else { "" };
+    Cell::styled(palette().landmark, bar)
+        .and(Style::new(), gap)
+        .and(style, note)
 }
 
 /// Says what a figure rests on, except for an ordinary phase.

@@ -11,9 +11,9 @@ use stb::{
 use crate::{
     output::diagnosis::words,
     render::{
-        plain, shorten_from_left,
+        palette, plain, shorten_from_left,
         table::{Cell, Column},
-        units, Palette,
+        units,
     },
 };
 
@@ -42,16 +42,16 @@ pub struct Row {
 
 impl Row {
     /// A part is indented under its total, which stands out.
-    pub fn label(self, palette: Palette) -> Cell {
+    pub fn label(self) -> Cell {
         let indent = if self.is_part() { "  " } else { "" };
-        Cell::styled(self.style(palette), format!("{indent}{}", self.label))
+        Cell::styled(self.style(), format!("{indent}{}", self.label))
     }
 
-    pub fn style(self, palette: Palette) -> Style {
+    pub fn style(self) -> Style {
         if self.is_part() {
             Style::new()
         } else {
-            palette.heading
+            palette().heading
         }
     }
 

@@ -58,7 +58,7 @@ impl<W: Write> Text<W> {
         for row in &held {
             table.fit(&cells(row, self.palette));
         }
-        table.write_titles(&mut self.out, self.palette)?;
+        table.write_titles(&mut self.out)?;
         self.table = Some(table);
         held.into_iter().try_for_each(|row| self.row(row))
     }
