@@ -20,6 +20,22 @@ use crate::load::Reports;
 /// Raised only when a field changes its meaning or goes away.
 pub const SCHEMA: u32 = 1;
 
+/// A JSON object with these fields, which may have serde's attributes. Unlike `json!`, it keeps
+/// their order and copies no value.
+macro_rules! object {
+    ($($(#[$attribute:meta])* $key:ident $(: $value:expr)?),* $(,)?) => {{
+        // Each field's type is a parameter that has the field's name.
+        #[allow(non_camel_case_types)]
+        let object = {
+            #[derive(serde::Serialize)]
+            struct Object<$($key),*> { $($(#[$attribute])* $key: $key),* }
+            Object { $($key $(: $value)?),* }
+        };
+        object
+    }};
+}
+pub(crate) use object;
+
 /// Among many reports, a cycle, a finding or a check names its own.
 #[derive(Serialize)]
 pub struct InReport<'a, T> {

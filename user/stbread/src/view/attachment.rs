@@ -19,10 +19,13 @@ use super::{
     notes::Note,
     overview::Overview,
     page::Page,
-    scene::{Headline, Scene},
+    scene::{self, Headline},
     trim::Kept,
 };
-use crate::model::Model;
+use crate::{
+    model::Model,
+    output::{diagnosis::words, json::object},
+};
 
 /// For the events. Bug trackers take 5 to 25 MB.
 const BUDGET: usize = 4 << 20;
@@ -34,15 +37,6 @@ const MAX_REPORTS: usize = 100;
 /// Beside the cycle that the page opens on, events are kept around this many other places.
 const MAX_ANCHORS: usize = 16;
 
-#[derive(Serialize)]
-struct Data<'a> {
-    scene: Scene<'a>,
-    notes: &'a [Note],
-    columns: String,
-    details: String,
-    comparisons: String,
-}
-
 pub struct Attachment {
     pub html: String,
     /// Says what had no room, if anything.
@@ -51,12 +45,11 @@ pub struct Attachment {
 
 impl Attachment {
     pub fn of_one(model: &Model, title: &str, notes: &[Note]) -> Result<Self> {
-        let data = Data::new(model, title, notes, BUDGET)?;
-        let summary = summary(&data.scene.tally, data.scene.headlines.iter(), notes);
-        Ok(Self {
-            html: Page::attached(title, &summary, &data)?.html,
-            omission: data.scene.omission,
-        })
+        let (data, omission) = data(model, title, notes, BUDGET)?;
+        let tally = words::tally(&model.report.cycles);
+        let summary = summary(&tally, scene::headlines(model).iter(), notes);
+        let html = Page::attached(title, &summary, &data)?.html;
+        Ok(Self { html, omission })
     }
 
     /// The overview, with as many of its reports as there is room for, those that went wrong first.
@@ -71,7 +64,7 @@ impl Attachment {
             let Ok((title, model)) = open(key) else {
                 continue;
             };
-            let data = Data::new(&model, &title, &[], BUDGET_OF_EACH)?;
+            let (data, _) = data(&model, &title, &[], BUDGET_OF_EACH)?;
             let report = packed(|out| Ok(serde_json::to_writer(out, &data)?))?;
             size += report.len();
             if size > BUDGET_OF_ALL && !reports.is_empty() {
@@ -97,37 +90,38 @@ impl Attachment {
     }
 }
 
-impl<'a> Data<'a> {
-    fn new(model: &'a Model, title: &'a str, notes: &'a [Note], budget: usize) -> Result<Self> {
-        let tracks = &model.tracks;
-        let kept = Kept::near(tracks, &anchors(model, notes), budget);
-        let (count, total) = (kept.count(), Kept::all(tracks).count());
-        let omission = (count < total).then(|| {
-            format!(
-                "this page holds {count} of {total} events: in large tracks, those nearest to the \
-                 failures and the notes"
-            )
-        });
-        let mut scene = Scene::new(model, title, &kept);
-        scene.omission = omission;
+/// What the page holds of one report, and words for what had no room in `budget`.
+fn data<'a>(
+    model: &'a Model,
+    title: &'a str,
+    notes: &'a [Note],
+    budget: usize,
+) -> Result<(impl Serialize, Option<String>)> {
+    let tracks = &model.tracks;
+    let kept = Kept::near(tracks, &anchors(model, notes), budget);
+    let (count, total) = (kept.count(), Kept::all(tracks).count());
+    let omission = (count < total).then(|| {
+        format!(
+            "this page holds {count} of {total} events: in large tracks, those nearest to the \
+             failures and the notes"
+        )
+    });
 
-        let with_events = tracks.tracks.iter().filter(|it| it.shape != Shape::Counter);
-        let details = with_events
-            .flat_map(|track| kept.rows(track).map(|row| track.first_event + row))
-            .filter_map(|id| Some(tracks.event(id)?.details(model.sources())));
-        let mut comparer = Comparer::new(tracks, &model.report);
-        let compare = |id| (id, comparison::of_cycle(model, &mut comparer, id));
-        let comparisons = model.report.cycles.iter().map(|it| it.id).map(compare);
-        Ok(Self {
-            scene,
-            notes,
-            columns: packed(|out| out.write_all(&columns::pack(tracks, &kept)))?,
-            details: packed(|out| Ok(serde_json::Serializer::new(out).collect_seq(details)?))?,
-            comparisons: packed(|out| {
-                Ok(serde_json::Serializer::new(out).collect_map(comparisons)?)
-            })?,
-        })
-    }
+    let with_events = tracks.tracks.iter().filter(|it| it.shape != Shape::Counter);
+    let details = with_events
+        .flat_map(|track| kept.rows(track).map(|row| track.first_event + row))
+        .filter_map(|id| Some(tracks.event(id)?.details(model.sources())));
+    let mut comparer = Comparer::new(tracks, &model.report);
+    let compare = |id| (id, comparison::of_cycle(model, &mut comparer, id));
+    let comparisons = model.report.cycles.iter().map(|it| it.id).map(compare);
+    let data = object! {
+        scene: scene::of(model, title, &kept, omission.clone()),
+        notes,
+        columns: packed(|out| out.write_all(&columns::pack(tracks, &kept)))?,
+        details: packed(|out| Ok(serde_json::Serializer::new(out).collect_seq(details)?))?,
+        comparisons: packed(|out| Ok(serde_json::Serializer::new(out).collect_map(comparisons)?))?,
+    };
+    Ok((data, omission))
 }
 
 /// The positions around which events are kept, the most important first.

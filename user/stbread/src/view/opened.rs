@@ -11,7 +11,7 @@ use super::{
     http::{Connection, Request, Response, JSON},
     notes::NoteStore,
     query::Query,
-    scene::Scene,
+    scene,
     trim::Kept,
 };
 use crate::{
@@ -51,7 +51,7 @@ impl Opened {
         };
         Ok(match (request.method.as_str(), route, id) {
             ("GET", "scene", None) => {
-                Response::json(&Scene::new(model, &self.title, &Kept::all(tracks)))
+                Response::json(&scene::of(model, &self.title, &Kept::all(tracks), None))
             }
             ("GET", "columns", None) => {
                 let bytes = columns::pack(tracks, &Kept::all(tracks));

@@ -2,7 +2,6 @@
 
 //! `stbread explain`: all that the tables say about a postcode.
 
-mod explanation;
 mod output;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -21,7 +20,7 @@ use crate::{
     load::{Loader, Need, Reading as ReadingFlags},
     render::terminal,
 };
-use explanation::Explanation;
+use output::Explanation;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -4,19 +4,26 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
 use serde_json::{json, Value};
-use stb::names::{Generation, Reading, Rule, Severity, Status};
+use stb::names::{Generation, Meaning, Reading, Rule, Severity, Status};
 
-use super::explanation::Explanation;
 use crate::{
-    output::json::{write_pretty, SCHEMA},
+    output::json::{object, write_pretty, SCHEMA},
     render::{
         csv::write_fields,
         palette,
         table::{Cell, Column, Table},
     },
 };
+
+/// All that the tables say about one postcode.
+pub(super) struct Explanation<'a> {
+    /// What the decoder shows.
+    pub verdict: Meaning<'a>,
+    pub readings: Vec<Reading<'a>>,
+    /// Why there is no name.
+    pub note: Option<String>,
+}
 
 fn hex(code: u32) -> String {
     format!("{code:#010x}")
@@ -72,42 +79,26 @@ pub(super) fn write_text(out: &mut impl Write, explanations: &[Explanation]) -> 
     Ok(())
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    schema: u32,
-    soc: Option<&'a str>,
-    codes: Vec<Code<'a>>,
-}
-
-#[derive(Serialize)]
-struct Code<'a> {
-    code: String,
-    source: Option<&'a str>,
-    name: Option<&'a str>,
-    stage: Option<&'a str>,
-    severity: Option<&'a str>,
-    note: Option<&'a str>,
-    meanings: Vec<Value>,
-}
-
 pub(super) fn write_json(
     out: &mut impl Write,
     explanations: &[Explanation<'_>],
     soc: Option<Generation>,
 ) -> io::Result<()> {
-    let codes = explanations.iter().map(|it| Code {
-        code: hex(it.verdict.code),
-        source: it.verdict.source,
-        name: it.verdict.name,
-        stage: it.verdict.stage,
-        severity: it.verdict.severity.map(Severity::key),
-        note: it.note.as_deref(),
-        meanings: it.readings.iter().map(reading_json).collect(),
+    let codes = explanations.iter().map(|it| {
+        object! {
+            code: hex(it.verdict.code),
+            source: it.verdict.source,
+            name: it.verdict.name,
+            stage: it.verdict.stage,
+            severity: it.verdict.severity.map(Severity::key),
+            note: &it.note,
+            meanings: Vec::from_iter(it.readings.iter().map(reading_json)),
+        }
     });
-    let document = Document {
+    let document = object! {
         schema: SCHEMA,
         soc: soc.map(Generation::key),
-        codes: codes.collect(),
+        codes: Vec::from_iter(codes),
     };
     write_pretty(out, &document)
 }

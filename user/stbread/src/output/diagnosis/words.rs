@@ -21,7 +21,7 @@ use crate::{
 
 /// Without `--all`, the most reports that are named in a list.
 const MAX_NAMES: usize = 5;
-const UNEXPLAINED: &str = "no rule explains it";
+pub const UNEXPLAINED: &str = "no rule explains it";
 
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
@@ -105,6 +105,12 @@ pub fn summary(cycle: &Cycle) -> &str {
     cycle.cause.summary.as_deref().unwrap_or(UNEXPLAINED)
 }
 
+/// The device or task that is to blame for a cycle, or else the one that may be.
+pub fn culprit(cycle: &Cycle) -> Option<String> {
+    let suspect = || Some(format!("perhaps {}", cycle.cause.suspect.as_ref()?));
+    cycle.cause.culprit.clone().or_else(suspect)
+}
+
 /// A headline's first words, such as "Cycles 1-3 aborted" or "Warning", and its text.
 pub fn headline<'a>(line: &Headline<'a>) -> (String, &'a str) {
     let lead = match &line.topic {
@@ -153,7 +159,6 @@ pub fn previous_boot(report: &Report) -> Vec<(&'static str, String)> {
 pub fn table(cycles: &[&Cycle]) -> Vec<Vec<String>> {
     let time = |us: Option<f64>| us.map(units::micros);
     let row = |c: &&Cycle| {
-        let suspect = c.cause.suspect.as_ref().map(|who| format!("perhaps {who}"));
         [
             Some(c.id.to_string()),
             Some(kind(c.kind).into()),
@@ -161,7 +166,7 @@ pub fn table(cycles: &[&Cycle]) -> Vec<Vec<String>> {
             time(c.durations.us(Measure::Asleep)),
             time(c.durations.us(Measure::HwSleep)),
             c.wake.clone(),
-            c.cause.culprit.clone().or(suspect),
+            culprit(c),
         ]
     };
     let rows: Vec<_> = cycles.iter().map(row).collect();

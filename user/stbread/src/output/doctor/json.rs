@@ -7,39 +7,22 @@ use std::{
     io::{self, Write},
 };
 
-use serde::Serialize;
 use serde_json::json;
-use stb::{
-    acpi::Acpi,
-    doctor::{self, Description, Verdict},
-    identity::Identity,
-    Report,
-};
+use stb::{doctor, Report};
 
 use super::Checked;
 use crate::{
     load::Reports,
-    output::json::{write_pretty, InReport, SCHEMA},
+    output::json::{object, write_pretty, InReport, SCHEMA},
 };
 
-#[derive(Serialize)]
-struct Document<'a> {
-    schema: u32,
-    checks: &'a [Verdict],
-    identity: Option<&'a Identity>,
-    description: &'a Description,
-    wake_routes: BTreeMap<String, String>,
-    acpi: Option<&'a Acpi>,
-    warnings: &'a [String],
-}
-
 pub fn one(out: &mut impl Write, report: &Report, checked: &Checked) -> io::Result<()> {
-    let document = Document {
+    let document = object! {
         schema: SCHEMA,
         checks: &checked.verdicts,
-        identity: report.identity.as_ref(),
+        identity: &report.identity,
         description: &checked.description,
-        wake_routes: doctor::wake_routes(report).into_iter().collect(),
+        wake_routes: BTreeMap::from_iter(doctor::wake_routes(report)),
         acpi: report.acpi(),
         warnings: &report.warnings,
     };

@@ -10,14 +10,11 @@ use std::{
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 use serde_json::{json, Value};
-use stb::{
-    history::{Drain, Event, Onset, Period, Record, Sleep, Tally},
-    Finding,
-};
+use stb::history::{Drain, Event, Record, Sleep};
 
 use super::Report;
 use crate::{
-    output::json::{write_pretty, SCHEMA},
+    output::json::{object, write_pretty, SCHEMA},
     render::csv::{write_row, Cell},
 };
 
@@ -93,33 +90,14 @@ fn rounded(value: Option<f64>) -> Value {
     json!(value.map(|value| (value * 1e3).round() / 1e3))
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    schema: u32,
-    records: Vec<Row>,
-    failures: Failures,
-    usual_drain_watts: Value,
-    usual_drain_percent_per_night: Value,
-    findings: &'a [Finding],
-    onset: &'a Option<Onset>,
-    periods: &'a [Period],
-}
-
-#[derive(Serialize)]
-struct Failures {
-    #[serde(flatten)]
-    tally: Tally,
-    rate: Option<f64>,
-    since_id: Option<u64>,
-}
-
 pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let trend = &report.trend;
     let rows = report.records.iter().map(|it| Row::of(it, report));
-    let document = Document {
+    let document = object! {
         schema: SCHEMA,
-        records: rows.collect(),
-        failures: Failures {
+        records: Vec::from_iter(rows),
+        failures: object! {
+            #[serde(flatten)]
             tally: trend.tally,
             rate: trend.tally.rate(),
             since_id: trend.periods.first().map(|period| period.first),

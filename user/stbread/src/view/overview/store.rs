@@ -13,7 +13,7 @@ use stb::{
 use super::{lab, Change, Figures, LinkedHeadline, Overview, Rates, Sleep};
 use crate::{
     output::{
-        diagnosis,
+        diagnosis::{self, words::UNEXPLAINED},
         history::{text, words, Report},
     },
     store::{Contents, Store},
@@ -106,7 +106,7 @@ fn headlines(records: &[Record], report: &Report) -> Vec<LinkedHeadline> {
     let last_bad = records.iter().rposition(|it| !it.is_good()).map(|at| {
         let record = &records[at];
         let explanation = Some(words::explanation(record)).filter(|it| !it.is_empty());
-        let text = explanation.as_deref().unwrap_or("no rule explains it");
+        let text = explanation.as_deref().unwrap_or(UNEXPLAINED);
         LinkedHeadline::new(record.severity(), &words::lead(record), text, vec![at])
     });
     let onset = report.trend.onset.as_ref().and_then(|onset| {
