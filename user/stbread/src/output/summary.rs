@@ -5,6 +5,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
+use itertools::Itertools;
 use stb::{
     clock::Rate,
     cycles::{Cycle, CycleKind, Outcome},
@@ -190,19 +191,14 @@ fn write_verdict(out: &mut impl Write, listing: &Listing) -> io::Result<()> {
     if listing.cycles.is_empty() {
         return writeln!(out, "No sleep cycles in the trace.");
     }
-    let mut tally: Vec<(&Cycle, usize)> = Vec::new();
-    for cycle in listing.cycles {
-        match tally.iter_mut().find(|it| it.0.outcome == cycle.outcome) {
-            Some((_, count)) => *count += 1,
-            None => tally.push((cycle, 1)),
-        }
-    }
     // What went wrong comes last, where the eye rests.
-    tally.sort_by_key(|(first, _)| !first.outcome.is_good());
-    let words = tally.iter().map(|(first, count)| {
+    let firsts = listing.cycles.iter().unique_by(|it| it.outcome);
+    let firsts = firsts.sorted_by_key(|it| !it.outcome.is_good());
+    let counts = listing.cycles.iter().counts_by(|it| it.outcome);
+    let mut words = firsts.map(|first| {
         let (style, word) = outcome(first);
-        styled(style, format!("{count} {word}"))
+        styled(style, format!("{} {word}", counts[&first.outcome]))
     });
     let cycles = units::count(listing.cycles.len(), "sleep cycle", "sleep cycles");
-    writeln!(out, "{cycles}: {}.", words.collect::<Vec<_>>().join(", "))
+    writeln!(out, "{cycles}: {}.", words.join(", "))
 }

@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use stb::{redact::Redactor, Capture, Knowledge, Report};
 
 use super::{
@@ -56,10 +57,8 @@ impl Inputs {
     /// Ask for this after the inputs are read, since they may show that a name is personal.
     pub fn title(&self) -> String {
         let title = load::title(&self.paths);
-        let names = title
-            .split(", ")
-            .map(|it| self.redact(it, Redactor::file_name));
-        names.collect::<Vec<_>>().join(", ")
+        let redact = |name| self.redact(name, Redactor::file_name);
+        title.split(", ").map(redact).join(", ")
     }
 
     pub fn read(&self) -> Result<Found> {

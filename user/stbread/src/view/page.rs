@@ -8,89 +8,17 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use base64::{engine::general_purpose::STANDARD, Engine};
+use include_dir::{include_dir, Dir};
 use serde::Serialize;
 
 use super::token::Token;
 
-macro_rules! files {
-    ($($path:literal,)*) => {
-        &[$(($path, include_str!(concat!("../../page/", $path))),)*]
-    };
-}
+/// No two files may have the same name, even in different folders.
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/page");
 
-const BODY: &str = include_str!("../../page/body.html");
-
-const STYLES: &[(&str, &str)] = files![
-    "style/theme.css",
-    "style/controls.css",
-    "style/layout.css",
-    "style/panels.css",
-    "style/narrow.css",
-    "style/overview.css",
-];
-
-/// No two may have the same file name.
-const MODULES: &[(&str, &str)] = files![
-    "address.js",
-    "app.js",
-    "attached.js",
-    "canvas/counters.js",
-    "canvas/events.js",
-    "canvas/flags.js",
-    "canvas/frame.js",
-    "canvas/gutter.js",
-    "canvas/lens.js",
-    "canvas/marks.js",
-    "canvas/paint.js",
-    "canvas/pen.js",
-    "canvas/pointer.js",
-    "canvas/ruler.js",
-    "canvas/timeline.js",
-    "commands.js",
-    "dom.js",
-    "keyboard.js",
-    "model/axis.js",
-    "model/comparison.js",
-    "model/csv.js",
-    "model/dates.js",
-    "model/filter.js",
-    "model/folding.js",
-    "model/lanes.js",
-    "model/listing.js",
-    "model/moves.js",
-    "model/notes.js",
-    "model/outline.js",
-    "model/rows.js",
-    "model/scene.js",
-    "model/search.js",
-    "model/setting.js",
-    "model/statistics.js",
-    "model/units.js",
-    "model/viewer.js",
-    "overview/chart-pointer.js",
-    "overview/chart.js",
-    "overview/groups.js",
-    "overview/one-sleep.js",
-    "overview/overview.js",
-    "overview/scales.js",
-    "overview/selection.js",
-    "overview/sleep-table.js",
-    "overview/sleep.js",
-    "panels/comparing.js",
-    "panels/cycle-table.js",
-    "panels/details.js",
-    "panels/findings.js",
-    "panels/item-tables.js",
-    "panels/machine.js",
-    "panels/notebook.js",
-    "panels/splitter.js",
-    "panels/sql.js",
-    "panels/table.js",
-    "panels/tabs.js",
-    "panels/tree.js",
-    "panels/verdict.js",
-    "served.js",
-    "server.js",
+/// Later ones override earlier ones.
+const STYLES: [&str; 6] = [
+    "theme", "controls", "layout", "panels", "narrow", "overview",
 ];
 
 pub struct Page {
@@ -143,7 +71,11 @@ impl Page {
             .map(|it| ["import \"", it, "\";"].concat())
             .collect();
         let imports = serde_json::to_string_pretty(&imports)?;
-        let styles: String = STYLES.iter().map(|(_, text)| *text).collect();
+        let mut styles = String::new();
+        for name in STYLES {
+            styles += file(&format!("{name}.css"))?.1;
+        }
+        let (_, body) = file("body.html")?;
         let (title, version) = (escape(title), env!("CARGO_PKG_VERSION"));
         let html = format!(
             r#"<!doctype html>
@@ -159,7 +91,7 @@ impl Page {
 <script type="importmap" nonce="{nonce}">{{"imports": {imports}}}</script>
 </head>
 <body aria-busy="true">
-{content}{BODY}<script type="module" nonce="{nonce}">{all}</script>
+{content}{body}<script type="module" nonce="{nonce}">{all}</script>
 </body>
 </html>
 "#
@@ -176,10 +108,17 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// The path and the text of the file called `name`.
+fn file(name: &str) -> Result<(&'static str, &'static str)> {
+    let mut files = FILES.files().chain(FILES.dirs().flat_map(Dir::files));
+    let found = files.find(|it| it.path().ends_with(name));
+    let found = found.and_then(|it| it.path().to_str().zip(it.contents_utf8()));
+    found.with_context(|| format!("the page lacks {name}"))
+}
+
 /// Adds the module called `name`, and all that it imports, each as a `data:` address.
 fn gather<'a>(name: &'a str, imports: &mut BTreeMap<&'a str, String>) -> Result<()> {
-    let module = MODULES.iter().find(|(path, _)| file_name(path) == name);
-    let (path, source) = module.with_context(|| format!("the page lacks {name}"))?;
+    let (path, source) = file(name)?;
     let (mut text, mut needs) = (String::new(), Vec::new());
     for line in source.lines() {
         // A `data:` address has no folder for a relative path to start from.

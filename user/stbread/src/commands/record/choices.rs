@@ -5,6 +5,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{bail, Context, Result};
+use itertools::Itertools;
 use stb_record::{Domains, Metric, Settings};
 
 use super::{root, ROOT_VARIABLE};
@@ -102,13 +103,8 @@ fn event(text: &str) -> Result<String, String> {
 
 /// The words of a list, each once. An empty variable is an empty list.
 fn words(list: &Option<Vec<String>>) -> Vec<&str> {
-    let mut words = Vec::new();
-    for word in list.iter().flatten().map(|word| word.trim()) {
-        if !word.is_empty() && !words.contains(&word) {
-            words.push(word);
-        }
-    }
-    words
+    let words = list.iter().flatten().map(|word| word.trim());
+    words.filter(|word| !word.is_empty()).unique().collect()
 }
 
 fn paths(list: &Option<Vec<String>>) -> Vec<PathBuf> {

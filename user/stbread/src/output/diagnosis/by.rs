@@ -2,13 +2,11 @@
 
 //! Failure rates by version or tag, in words and as a table.
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
 use anstyle::Style;
 use anyhow::{bail, Result};
+use itertools::Itertools;
 use stb::{
     fleet::{Breakdown, Difference, Field, Rate},
     identity::Identity,
@@ -39,9 +37,9 @@ impl By {
     pub fn new<T>(reports: &Reports<T>, field: &Field) -> Result<Self> {
         let identities = || reports.iter().filter_map(|(_, it)| it.identity.as_ref());
         if field.is_tag() && identities().all(|it| field.value(it).is_none()) {
-            let fields = Vec::from_iter(Identity::FIELDS.iter().map(|it| it.0)).join(", ");
-            let tags = BTreeSet::from_iter(identities().flat_map(|it| it.tags.keys().cloned()));
-            let tags = match words::list(Vec::from_iter(tags), 20).as_str() {
+            let fields = Identity::FIELDS.iter().map(|it| it.0).join(", ");
+            let tags = identities().flat_map(|it| it.tags.keys().cloned());
+            let tags = match words::list(tags.unique().sorted().collect(), 20).as_str() {
                 "" => "no report has a tag; collect and soak take --tag".into(),
                 tags => format!("the tags are {tags}"),
             };
@@ -66,21 +64,22 @@ impl By {
         let differences = &self.breakdown.differences;
         let mut sentences = Vec::new();
         // A difference in all failures comes before those in the signatures that make it up.
-        for first in first_of_each_value(differences) {
+        for first in differences.iter().unique_by(|it| &it.value) {
             let mut sentence = self.sentence(first);
             let is_further = |it: &&Difference| it.value == first.value && *it != first;
             let further = differences.iter().filter(is_further);
             let failures = Vec::from_iter(further.flat_map(|it| &it.failure).map(words::failure));
             if !failures.is_empty() {
-                let lead = first
-                    .failure
-                    .as_ref()
-                    .map_or("What differs", |_| "Likewise");
+                let lead = match first.failure {
+                    Some(_) => "Likewise",
+                    None => "What differs",
+                };
                 sentence += &format!(" {lead}: {}.", failures.join("; "));
             }
             sentences.push(sentence);
         }
-        sentences.extend(first_of_each_value(&self.breakdown.doubts).map(|it| self.doubt(it)));
+        let doubts = self.breakdown.doubts.iter().unique_by(|it| &it.value);
+        sentences.extend(doubts.map(|it| self.doubt(it)));
         if !sentences.is_empty() {
             return sentences;
         }
@@ -177,11 +176,6 @@ impl By {
         writeln!(out)?;
         paragraph(out, 0, &words::overview(reports))
     }
-}
-
-fn first_of_each_value(differences: &[Difference]) -> impl Iterator<Item = &Difference> {
-    let mut seen = HashSet::new();
-    differences.iter().filter(move |it| seen.insert(&it.value))
 }
 
 /// A share from 0 to 1. One that would round to 0% or 100% gets more digits.

@@ -7,7 +7,8 @@ use std::{
     io::{self, Write},
 };
 
-use stb::{cycles::Cycle, fleet::Group, identity::Identity, Citation, Report};
+use itertools::Itertools;
+use stb::{cycles::Cycle, identity::Identity, Citation, Report};
 
 use super::{by::By, words};
 use crate::{
@@ -139,17 +140,8 @@ fn many(out: &mut impl Write, reports: &Reports, all: bool) -> io::Result<()> {
     for (group, label) in words::groups(reports) {
         let (reports, times) = (group.reports.len().to_string(), group.count.to_string());
         let names = words::names(group.reports, all);
-        let Group {
-            signature, example, ..
-        } = group;
-        rows.push(vec![
-            reports,
-            times,
-            label.into(),
-            signature,
-            example,
-            names,
-        ]);
+        let (label, signature, example) = (label.into(), group.signature, group.example);
+        rows.push(vec![reports, times, label, signature, example, names]);
     }
     table(out, &rows)
 }
@@ -158,7 +150,7 @@ pub fn table(out: &mut impl Write, rows: &[Vec<String>]) -> io::Result<()> {
     writeln!(out)?;
     for (at, row) in rows.iter().enumerate() {
         // A bar ends a cell even inside code, and parsers differ on how one is escaped there.
-        let cells: Vec<_> = row.iter().map(|c| prose(&c.replace('|', "¦"))).collect();
+        let mut cells = row.iter().map(|cell| prose(&cell.replace('|', "¦")));
         writeln!(out, "| {} |", cells.join(" | "))?;
         if at == 0 {
             writeln!(out, "{}|", "|---".repeat(row.len()))?;
@@ -169,8 +161,8 @@ pub fn table(out: &mut impl Write, rows: &[Vec<String>]) -> io::Result<()> {
 
 pub fn block(out: &mut impl Write, evidence: &[Citation], one_part: bool) -> io::Result<()> {
     let quotes = evidence.iter().map(|e| words::quote(e, one_part));
-    let lines = quotes.map(|(place, text)| plain(&format!("{place}: {text}")).into_owned());
-    match Vec::from_iter(lines).join("\n").as_str() {
+    let mut lines = quotes.map(|(place, text)| plain(&format!("{place}: {text}")).into_owned());
+    match lines.join("\n").as_str() {
         "" => Ok(()),
         text => fenced(out, "text", text),
     }
@@ -189,7 +181,7 @@ fn backticks(text: &str, least: usize) -> String {
 
 /// `text` with every word that could mean something to Markdown or to a forge as code.
 pub fn prose(text: &str) -> String {
-    let words = |text: &str| Vec::from_iter(text.split([' ', '\n']).map(word)).join(" ");
+    let words = |text: &str| text.split([' ', '\n']).map(word).join(" ");
     let pieces: Vec<_> = text.split('`').collect();
     if !has_code_spans(&pieces) {
         return words(text);

@@ -2,11 +2,9 @@
 
 //! The sentences and tables that the text and the Markdown share.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap},
-};
+use std::cmp::Reverse;
 
+use itertools::Itertools;
 use stb::{
     cycles::{Cycle, CycleKind, Outcome},
     fleet::{self, Failure, Group},
@@ -64,12 +62,9 @@ pub fn lead(severity: Severity) -> &'static str {
 
 /// Such as "3 sleep cycles: 1 aborted, 2 slept."
 pub fn tally<'a>(cycles: impl IntoIterator<Item = &'a Cycle>) -> String {
-    let mut counts = BTreeMap::new();
-    for cycle in cycles {
-        *counts.entry(cycle.outcome).or_insert(0) += 1;
-    }
-    let words = counts.iter().map(|(&o, n)| format!("{n} {}", outcome(o)));
-    let words = words.collect::<Vec<_>>().join(", ");
+    let counts = cycles.into_iter().counts_by(|cycle| cycle.outcome);
+    let phrase = |(&it, count)| format!("{count} {}", outcome(it));
+    let words = counts.iter().sorted().map(phrase).join(", ");
     match counts.values().sum::<usize>() {
         0 => "No sleep cycle is in the input.".into(),
         1 => format!("1 sleep cycle: {words}."),
@@ -133,7 +128,7 @@ pub fn machine_in_brief(report: &Report) -> Option<String> {
 }
 
 pub fn identity_in_brief(identity: &Identity) -> Option<String> {
-    let name = Vec::from_iter(identity.vendor.iter().chain(&identity.product).cloned()).join(" ");
+    let name = identity.vendor.iter().chain(&identity.product).join(" ");
     let mut parts = Vec::from_iter((!name.is_empty()).then_some(name));
     parts.extend(identity.bios.iter().map(|it| format!("BIOS {it}")));
     parts.extend(identity.kernel.iter().map(|it| format!("Linux {it}")));
@@ -178,11 +173,8 @@ pub fn table(cycles: &[&Cycle]) -> Vec<Vec<String>> {
 
 /// The findings, each cause before its effects.
 pub fn findings(report: &Report) -> Vec<&Finding> {
-    let mut by_cause: HashMap<_, Vec<_>> = HashMap::new();
-    for finding in &report.findings {
-        let cause = finding.effect_of.clone();
-        by_cause.entry(cause).or_default().push(finding);
-    }
+    let findings = report.findings.iter();
+    let mut by_cause = findings.into_group_map_by(|it| it.effect_of.clone());
     let mut ordered = Vec::new();
     for cause in by_cause.remove(&None).unwrap_or_default() {
         ordered.push(cause);
@@ -202,7 +194,7 @@ pub fn particulars(finding: &Finding) -> String {
         repeats.then(|| format!("{} lines", finding.count)),
         Some(format!("rule {}", finding.rule)),
     ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    parts.into_iter().flatten().join("; ")
 }
 
 pub fn place(evidence: &Citation) -> String {

@@ -4,6 +4,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
+use itertools::Itertools;
 use stb::{
     acpi::{Acpi, Direction},
     doctor::{self, Description, Status, Verdict},
@@ -11,6 +12,8 @@ use stb::{
 };
 
 use crate::{load::Reports, render::units};
+
+const NO_STEP: &str = "Nothing that was read shows these.";
 
 /// A machine's description, and how each check came out on it.
 pub struct Checked {
@@ -79,16 +82,13 @@ impl Checked {
 
     /// A sentence for each set of unknown checks that the same step would show.
     pub fn unknowns(&self) -> Vec<String> {
-        let mut by_step = BTreeMap::<_, Vec<_>>::new();
-        for verdict in self.with(Status::Unknown) {
-            let step = verdict.fix.as_deref();
-            by_step.entry(step).or_default().push(&*verdict.id);
-        }
-        let sentence = |(step, ids): (Option<&str>, Vec<&str>)| {
-            let step = step.unwrap_or("Nothing that was read shows these.");
+        let unknown = self.with(Status::Unknown);
+        let by_step = unknown.map(|it| (&it.fix, &*it.id)).into_group_map();
+        let sentence = |(step, ids): (&Option<String>, Vec<&str>)| {
+            let step = step.as_deref().unwrap_or(NO_STEP);
             format!("{}. {step}", ids.join(", "))
         };
-        by_step.into_iter().rev().map(sentence).collect()
+        by_step.into_iter().sorted().rev().map(sentence).collect()
     }
 }
 
@@ -109,11 +109,9 @@ pub(super) fn firmware(report: &Report) -> Vec<(String, String)> {
     lines.extend(doctor::wake_routes(report));
     for (code, methods) in &acpi.postcodes {
         let writers = acpi.postcode(code.0).into_iter();
-        let mut calls = Vec::from_iter(writers.map(|(call, _)| call.trigger.to_string()));
-        calls.dedup();
-        let methods = Vec::from_iter(methods.iter().cloned()).join(", ");
-        let text = format!("{methods}: {}", calls.join(", or "));
-        lines.push((code.to_string(), text));
+        let calls = writers.map(|(call, _)| call.trigger.to_string());
+        let (methods, calls) = (methods.iter().join(", "), calls.dedup().join(", or "));
+        lines.push((code.to_string(), format!("{methods}: {calls}")));
     }
     lines
 }

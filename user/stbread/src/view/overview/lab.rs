@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
 use stb::{
     cycles::Cycle,
     fleet::{self, Breakdown, Field},
@@ -180,11 +181,9 @@ pub(super) fn rates<'a>(
 }
 
 fn rates_by(by: &By, sleeps: &[(usize, Option<&Identity>)]) -> Rates {
-    let mut places = HashMap::<_, Vec<_>>::new();
-    for &(place, identity) in sleeps {
-        let value = identity.and_then(|it| by.field.value(it)).map(String::from);
-        places.entry(value).or_default().push(place);
-    }
+    let value = |identity: Option<&Identity>| Some(by.field.value(identity?)?.into_owned());
+    let places = sleeps.iter().map(|&(place, it)| (value(it), place));
+    let mut places = places.into_group_map();
     let worse = by.breakdown.differences.iter().filter(|it| it.is_worse);
     let worse = Vec::from_iter(worse.map(|it| &it.value));
     let group = |row: &fleet::Row| Group {
@@ -244,12 +243,8 @@ fn changes(rows: &[Row]) -> Vec<Change> {
 
 fn difference(reports: &Reports) -> Option<LinkedHeadline> {
     let text = By::most_telling(reports)?.sentences().into_iter().next()?;
-    Some(LinkedHeadline::new(
-        Severity::Error,
-        "Stands out",
-        &text,
-        Vec::new(),
-    ))
+    let headline = LinkedHeadline::new(Severity::Error, "Stands out", &text, Vec::new());
+    Some(headline)
 }
 
 fn commonest(signatures: &[Signature], rows: &[Row]) -> Option<LinkedHeadline> {

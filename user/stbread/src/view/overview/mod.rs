@@ -7,8 +7,9 @@
 mod lab;
 mod store;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 use stb::{
     fleet::Rate,
@@ -157,11 +158,8 @@ impl Figures {
 impl Change {
     /// `None` if nothing changed before that sleep.
     fn new(sleep: usize, changes: &[history::Change]) -> Option<Self> {
-        let words = changes
-            .iter()
-            .map(|it| it.to_string().replace(" -> ", " → "));
-        let words = words.reduce(|a, b| format!("{a}; {b}"))?;
-        Some(Self { sleep, words })
+        let words = changes.iter().join("; ").replace(" -> ", " → ");
+        (!changes.is_empty()).then_some(Self { sleep, words })
     }
 }
 
@@ -179,13 +177,10 @@ impl Machines {
 impl Overview {
     /// The keys of the reports: those with a sleep that went wrong first, and the newest first.
     pub fn pages_by_interest(&self) -> Vec<String> {
-        let mut sleeps: Vec<_> = self.sleeps.iter().rev().collect();
-        sleeps.sort_by_key(|it| {
+        let sleeps = self.sleeps.iter().rev().sorted_by_key(|it| {
             let is_amiss = it.figures.has_high_drain || it.figures.has_low_residency;
             (!matches!(it.tone, Tone::Error | Tone::Warning), !is_amiss)
         });
-        let mut seen = HashSet::new();
-        let pages = sleeps.into_iter().filter_map(|it| it.page.as_ref());
-        pages.filter(|&it| seen.insert(it)).cloned().collect()
+        sleeps.filter_map(|it| it.page.clone()).unique().collect()
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use stb::{
-    history::{self, Record, Trend},
+    history::{self, Onset, Record, Trend},
     tracks::Tone,
     Finding, Id, Severity,
 };
@@ -109,17 +109,14 @@ fn headlines(records: &[Record], report: &Report) -> Vec<LinkedHeadline> {
         let text = explanation.as_deref().unwrap_or(UNEXPLAINED);
         LinkedHeadline::new(record.severity(), &words::lead(record), text, vec![at])
     });
-    let onset = report.trend.onset.as_ref().and_then(|onset| {
+    let what_changed = |onset: &Onset| {
         let change = Change::new(place(records, onset.first_bad)?, &onset.changes)?;
         let lead = format!("What changed {}", text::between(onset));
-        let sleeps = vec![change.sleep];
-        Some(LinkedHeadline::new(
-            Severity::Info,
-            &lead,
-            &change.words,
-            sleeps,
-        ))
-    });
+        let headline =
+            LinkedHeadline::new(Severity::Info, &lead, &change.words, vec![change.sleep]);
+        Some(headline)
+    };
+    let onset = report.trend.onset.as_ref().and_then(what_changed);
     let found = |finding: &Finding| {
         let sleeps = finding.cycles.iter();
         let sleeps = sleeps.filter_map(|&id| place(records, id as u64)).collect();
