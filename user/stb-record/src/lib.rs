@@ -25,6 +25,8 @@
 
 mod domains;
 mod error;
+#[doc(hidden)]
+pub mod files;
 mod libraries;
 mod mark;
 mod metric;

@@ -14,7 +14,7 @@ use object::{Object, ObjectSegment, ObjectSymbol, SymbolKind};
 
 use crate::{
     error::Why,
-    root::{list, name},
+    files::{entries, name},
     Domain, Root, Settings,
 };
 
@@ -42,7 +42,7 @@ pub(crate) fn find(domain: &Domain, settings: &Settings) -> Result<Vec<Library>,
         if Path::new(wanted).is_absolute() {
             paths.push(settings.root.join(wanted));
         } else {
-            let versions = known.iter().filter(|file| is_version(name(file), wanted));
+            let versions = known.iter().filter(|file| is_version(&name(file), wanted));
             paths.extend(versions.cloned());
         }
     }
@@ -92,12 +92,16 @@ fn known_files(settings: &Settings) -> Vec<PathBuf> {
     let mut folders = settings.library_path.clone();
     let library_path = variable("LD_LIBRARY_PATH");
     folders.extend(library_path.iter().flat_map(env::split_paths));
-    let mut rocm = list(root.join("/opt"));
+    let mut rocm = entries(root.join("/opt"));
     rocm.retain(|folder| name(folder).starts_with("rocm"));
     rocm.extend(variable("ROCM_PATH").map(PathBuf::from));
     folders.extend(rocm.iter().map(|folder| folder.join("lib")));
     folders.extend(USUAL_FOLDERS.map(|folder| root.join(folder)));
-    folders.iter().flat_map(list).chain(cached(root)).collect()
+    folders
+        .iter()
+        .flat_map(entries)
+        .chain(cached(root))
+        .collect()
 }
 
 /// The linker's cache holds whole paths as C strings, in each of its formats.

@@ -19,7 +19,7 @@ use rustix::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{root, Error, Root};
+use crate::{files, Error, Root};
 
 const FOLDER: &str = "/run/stbread-record";
 const ENDING: &str = ".json";
@@ -158,9 +158,8 @@ impl Claim {
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    root::list(folder)
-        .into_iter()
-        .filter(|path| root::name(path).ends_with(ENDING))
+    let paths = files::entries(folder).into_iter();
+    paths.filter(|path| files::name(path).ends_with(ENDING))
 }
 
 fn locked(path: &Path) -> io::Result<File> {

@@ -84,26 +84,6 @@ fn first_mount(table: &str, kind: &str) -> Option<String> {
     })
 }
 
-/// The number in a file.
-pub(crate) fn number(path: impl AsRef<Path>) -> Option<i64> {
-    fs::read_to_string(path).ok()?.trim().parse().ok()
-}
-
-/// The paths in a folder, in order; none if it cannot be read.
-pub(crate) fn list(folder: impl AsRef<Path>) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
-/// The last part of a path; empty unless it is text.
-pub(crate) fn name(path: &Path) -> &str {
-    path.file_name()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use std::{fs, path::PathBuf, time::Duration};
 use super::Source;
 use crate::{
     error::Why,
-    root::number,
+    files::number,
     spool::{Spool, FIRMWARE},
     Error, Root,
 };

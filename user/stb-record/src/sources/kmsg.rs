@@ -4,17 +4,17 @@
 
 use std::{
     fs::File,
-    io::{ErrorKind, Read, Seek, SeekFrom},
+    io::{Seek, SeekFrom},
     path::PathBuf,
     time::Duration,
 };
 
-use rustix::fs::{open, Mode, OFlags};
 use stb::recording::journal::Note;
 
 use super::Source;
 use crate::{
     error::Why,
+    files,
     spool::{Appender, Spool, LOG},
     Error, Root,
 };
@@ -37,12 +37,9 @@ pub(super) struct Log {
 
 fn open_at_end(root: &Root) -> Result<(File, PathBuf), Error> {
     let path = root.join("/dev/kmsg");
-    let at_end = || {
-        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let mut device = File::from(open(&path, flags, Mode::empty())?);
-        device.seek(SeekFrom::End(0)).map(|_| device)
-    };
-    Ok((at_end().map_err(Error::at(&path))?, path))
+    let mut device = files::open_stream(&path).map_err(Error::at(&path))?;
+    device.seek(SeekFrom::End(0)).map_err(Error::at(&path))?;
+    Ok((device, path))
 }
 
 pub(crate) fn offer(root: &Root) -> Result<String, Why> {
@@ -74,23 +71,11 @@ impl Log {
 
 impl Source for Log {
     fn poll(&mut self, spool: &Spool) -> Result<Duration, Why> {
-        // Each read gives one record, and fails if that does not fit.
-        let (mut text, mut record) = (Vec::new(), [0; 8192]);
-        while text.len() < PIECE {
-            match self.device.read(&mut record) {
-                Ok(0) => break,
-                Ok(len) => text.extend(&record[..len]),
-                Err(error) => match error.kind() {
-                    ErrorKind::WouldBlock => break,
-                    ErrorKind::BrokenPipe if self.sequence.is_none() && text.is_empty() => {
-                        let why = "its first records were overwritten, and are not counted";
-                        spool.skip(NAME, why);
-                    }
-                    // The next record was overwritten, and the read goes on with the oldest.
-                    ErrorKind::BrokenPipe | ErrorKind::Interrupted => {}
-                    _ => return Err(Error::at(&self.path)(error).into()),
-                },
-            }
+        let mut text = Vec::new();
+        let lacks_start = files::drain(&self.device, &mut text, PIECE);
+        if lacks_start.map_err(Error::at(&self.path))? && self.sequence.is_none() {
+            let why = "its first records were overwritten, and are not counted";
+            spool.skip(NAME, why);
         }
         let lost = self.lost;
         self.count_losses(&text);

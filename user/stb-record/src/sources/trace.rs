@@ -4,8 +4,6 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Seek, SeekFrom},
-    ops::Range,
     path::{Path, PathBuf},
     thread,
     time::{Duration, Instant},
@@ -19,6 +17,7 @@ use stb::{
 use super::Source;
 use crate::{
     error::Why,
+    files::read_range,
     spool::{Appender, Spool, DRAINS, DUMP},
     Error, Root, Settings,
 };
@@ -118,7 +117,7 @@ impl Trace {
         // The driver takes its snapshot at each open, and an open file would hold the module.
         let read = |file: File| {
             self.drainer
-                .drain(|it| read(&file, it).map_err(Error::at(path)))
+                .drain(|it| read_range(&file, it).map_err(Error::at(path)))
         };
         let drain = match File::open(path).map_err(Error::at(path)).and_then(read) {
             Ok(drain) => drain,
@@ -146,16 +145,6 @@ impl Trace {
             None => FIRST_PERIOD,
         };
         Ok(Ok(()))
-    }
-}
-
-fn read(mut file: &File, range: Range<usize>) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.seek(SeekFrom::Start(range.start as u64))?;
-    if file.take(range.len() as u64).read_to_end(&mut bytes)? == range.len() {
-        Ok(bytes)
-    } else {
-        Err(io::ErrorKind::UnexpectedEof.into())
     }
 }
 

@@ -4,9 +4,6 @@
 
 use std::{
     fs::File,
-    io,
-    ops::Range,
-    os::unix::fs::FileExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -18,6 +15,7 @@ use stb::{
     names::{Generation, Names},
     Options,
 };
+use stb_record::files::read_range;
 
 use crate::{
     args::{common::Format, filter::Filter},
@@ -122,22 +120,10 @@ fn poll(follower: &mut Follower, path: &Path) -> Result<News> {
         let meaning = machine::explain(&name, &error).to_string();
         anyhow::Error::new(error).context(meaning)
     })?;
-    let news = follower.poll(|range| Ok::<_, anyhow::Error>(read_at(&file, range)?));
+    let news = follower.poll(|range| Ok::<_, anyhow::Error>(read_range(&file, range)?));
     let news = news.with_context(|| format!("{name}: cannot follow this"))?;
     if news.timeline.header.and_then(|header| header.driver_mode()) == Some(Mode::Passive) {
         bail!("the driver is passive, so it has no entries to follow; see stbread status");
     }
     Ok(news)
-}
-
-/// Reads in pieces, so that a damaged header cannot ask for more memory than the file has bytes.
-fn read_at(file: &File, range: Range<usize>) -> io::Result<Vec<u8>> {
-    const PIECE: usize = 1 << 20;
-    let mut bytes = Vec::new();
-    for start in range.clone().step_by(PIECE) {
-        let filled = bytes.len();
-        bytes.resize(filled + PIECE.min(range.end - start), 0);
-        file.read_exact_at(&mut bytes[filled..], start as u64)?;
-    }
-    Ok(bytes)
 }

@@ -4,12 +4,9 @@
 
 use serde::Serialize;
 use stb::abi::{Mode, Reason};
+use stb_record::files::{line, says};
 
-use super::{
-    efi,
-    files::{line, says},
-    watch, Facts,
-};
+use super::{efi, watch, Facts};
 
 /// The state of the EFI variables, the stall recorder, pstore and DRAM.
 #[derive(Clone, Debug, Default, Serialize)]

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use super::files::says;
+use stb_record::files::says;
 
 const SWITCH: &str = "/sys/power/pm_debug_messages";
 /// Exists while stbread has the switch on. As a file, it outlives a hook that is killed.

@@ -12,11 +12,9 @@ use std::{
 
 use serde::{Serialize, Serializer};
 use stb::abi::SocId;
+use stb_record::files::{self, entries, number, says};
 
-use super::{
-    files::{self, entries, number, says},
-    module::{self, Installation},
-};
+use super::module::{self, Installation};
 
 const HOST_BRIDGE: &str = "/sys/bus/pci/devices/0000:00:00.0";
 const DEVICE: &str = "/sys/bus/platform/devices/amd_stb";

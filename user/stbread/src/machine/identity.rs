@@ -5,11 +5,11 @@
 use std::path::PathBuf;
 
 use stb::{abi::Soc, identity::Identity};
-use stb_record::Root;
+use stb_record::{files, Root};
 
 use super::{
     facts::{key_values, soc_id, AMD_PMC},
-    files, sleep, DriverInfo,
+    sleep, DriverInfo,
 };
 
 pub fn read() -> Identity {

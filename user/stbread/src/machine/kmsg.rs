@@ -4,10 +4,8 @@
 
 use std::{io, path::Path};
 
-use rustix::{
-    fs::{major, minor, open, stat, FileType, Mode, OFlags},
-    io::Errno,
-};
+use rustix::fs::{major, minor, stat, FileType};
+use stb_record::files;
 
 pub const PATH: &str = "/dev/kmsg";
 
@@ -21,17 +19,7 @@ pub fn is_at(path: &Path) -> bool {
 
 /// Every record that the kernel still holds.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let device = open(path, flags, Mode::empty())?;
-    // Each read gives one record, and fails if that does not fit.
-    let (mut log, mut record) = (Vec::new(), [0; 8192]);
-    loop {
-        match rustix::io::read(&device, &mut record) {
-            Ok(0) | Err(Errno::AGAIN) => return Ok(log),
-            Ok(len) => log.extend(&record[..len]),
-            // EPIPE: the next record was overwritten, and the read goes on with the oldest.
-            Err(Errno::PIPE | Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-    }
+    let mut log = Vec::new();
+    files::drain(&files::open_stream(path)?, &mut log, usize::MAX)?;
+    Ok(log)
 }

@@ -9,7 +9,6 @@ pub mod debug_messages;
 mod debugfs;
 pub mod efi;
 mod facts;
-mod files;
 pub mod identity;
 pub mod journal;
 pub mod kmsg;
@@ -34,6 +33,7 @@ use std::{
 use anyhow::{bail, Result};
 use rustix::io::Errno;
 use stb::{abi::Mode, Capture, Kind, Part, Snapshot};
+use stb_record::files;
 
 use crate::render::terminal;
 

@@ -6,6 +6,7 @@ use std::{fs, path::Path, process::Command};
 
 use anyhow::{ensure, Context, Result};
 use serde::Serialize;
+use stb_record::files::line;
 
 /// The oldest kernel that the driver builds on.
 pub const OLDEST_KERNEL: (u32, u32) = (7, 0);
@@ -95,9 +96,8 @@ fn is_key_enrolled(certificate: &str) -> Option<bool> {
 /// Loads the module, unless the user has blacklisted it. Returns whether it is loaded.
 pub fn load() -> Result<bool> {
     // The kernel's own choice, as `su` leaves /sbin out of the path.
-    let named = fs::read_to_string("/proc/sys/kernel/modprobe").unwrap_or_default();
-    let modprobe = Some(named.trim()).filter(|path| !path.is_empty());
-    let output = Command::new(modprobe.unwrap_or("modprobe"))
+    let modprobe = line("/proc/sys/kernel/modprobe");
+    let output = Command::new(modprobe.as_deref().unwrap_or("modprobe"))
         .args(["--use-blacklist", "amd_stb"])
         .output()
         .context("cannot run modprobe")?;

@@ -12,8 +12,9 @@ use stb::{
     stall::Watch,
     Capture,
 };
+use stb_record::files::line;
 
-use super::{debugfs::add_firmware_figures, files::line, kmsg, suspend, watch, Facts};
+use super::{debugfs::add_firmware_figures, kmsg, suspend, watch, Facts};
 
 const SECOND_NS: u64 = 1_000_000_000;
 

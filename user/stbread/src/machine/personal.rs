@@ -5,8 +5,9 @@
 use std::{env, path::Path};
 
 use stb::redact::{Detail, Redactor};
+use stb_record::files::line;
 
-use super::{accounts, files::line};
+use super::accounts;
 
 const FILES: [(Detail, &str); 7] = [
     (Detail::Host, "proc/sys/kernel/hostname"),

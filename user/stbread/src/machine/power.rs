@@ -5,8 +5,7 @@
 use std::path::Path;
 
 use stb::history::{Battery, Power};
-
-use super::files::{self, entries};
+use stb_record::files::{self, entries};
 
 const SUPPLIES: &str = "/sys/class/power_supply";
 

@@ -3,9 +3,10 @@
 //! What the hooks read on each side of a sleep, to tell what ended it.
 
 use stb::doctor::Reading;
-use stb_record::Root;
-
-use super::files::{entries, name, number, says, text};
+use stb_record::{
+    files::{entries, name, number, says, text},
+    Root,
+};
 
 /// The counts of events. They are the kernel's own, and so quick to read.
 pub fn counts(root: &Root) -> Reading {

@@ -8,11 +8,9 @@ use std::{
 };
 
 use stb::{identity::Machine, Capture, Kind};
+use stb_record::files::{self, entries, name, number};
 
-use super::{
-    facts,
-    files::{self, entries, name, number},
-};
+use super::facts;
 
 pub const SUSPEND_STATS: &str = "/sys/power/suspend_stats";
 

@@ -22,11 +22,9 @@ use rustix::time::{
 };
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use stb::history::Counts;
+use stb_record::files::{entries, number};
 
-use super::{
-    files::{entries, number},
-    sleep::SUSPEND_STATS,
-};
+use super::sleep::SUSPEND_STATS;
 use crate::render::terminal;
 
 /// `amd_pmc` refuses, on Cezanne, an alarm that is 4 s away or less when the devices are down.

@@ -8,12 +8,10 @@ mod uprobes;
 
 use std::{
     fs::{self, File},
-    io::{ErrorKind, Read},
     path::PathBuf,
     time::Duration,
 };
 
-use rustix::fs::{open, Mode, OFlags};
 use stb::recording::{
     journal::Note,
     traced::{CALL, HEADER, RETURN},
@@ -22,7 +20,7 @@ use stb::recording::{
 use super::Source;
 use crate::{
     error::Why,
-    root::list,
+    files,
     spool::{Appender, Spool, FTRACE},
     Error, Root, Settings,
 };
@@ -89,14 +87,13 @@ impl Ftrace {
         uprobes::add(settings, &folder, &instance, id, spool)?;
 
         let path = instance.path("trace_pipe");
-        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let pipe = open(&path, flags, Mode::empty()).map_err(|it| Error::at(&path)(it.into()))?;
+        let pipe = files::open_stream(&path).map_err(Error::at(&path))?;
         let part = spool.part(FTRACE)?;
         part.append(HEADER.as_bytes())?;
         instance.set("tracing_on", "1")?;
         Ok(Self {
             instance,
-            pipe: pipe.into(),
+            pipe,
             part,
             piece: Vec::new(),
             stored: 0,
@@ -107,26 +104,18 @@ impl Ftrace {
         self.instance.path("trace_marker")
     }
 
-    /// Returns whether there may be more. The kernel gives whole lines, a few pages at a time.
+    /// Returns whether there may be more.
     fn drain_piece(&mut self) -> Result<bool, Error> {
         self.piece.clear();
-        let mut pages = [0; 16 << 10];
-        while self.piece.len() < PIECE {
-            match self.pipe.read(&mut pages) {
-                Ok(0) => break,
-                Ok(len) => self.piece.extend(&pages[..len]),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::at(&self.instance.path("trace_pipe"))(error)),
-            }
-        }
+        let path = self.instance.path("trace_pipe");
+        files::drain(&self.pipe, &mut self.piece, PIECE).map_err(Error::at(&path))?;
         self.part.append(&self.piece)?;
         self.stored += self.piece.len() as u64;
         Ok(self.piece.len() >= PIECE)
     }
 
     fn lost_events(&self) -> u64 {
-        let cpus = list(self.instance.path("per_cpu")).into_iter();
+        let cpus = files::entries(self.instance.path("per_cpu")).into_iter();
         let stats: String = cpus
             .flat_map(|cpu| fs::read_to_string(cpu.join("stats")))
             .collect();

@@ -14,7 +14,7 @@ use super::{
     rest::{Power, Rest},
 };
 use crate::{
-    root::{list, name},
+    files::{entries, name, text},
     time::monotonic_ns,
     Metric, Root,
 };
@@ -56,29 +56,24 @@ fn engines(metric: Metric) -> &'static [&'static str] {
 impl Card {
     /// Opens none of the driver's files.
     pub fn all(root: &Root) -> Vec<Self> {
-        let is_card = |path: &PathBuf| {
-            name(path)
-                .strip_prefix("card")
-                .is_some_and(|it| it.parse::<u32>().is_ok())
-        };
-        let cards = list(root.join("/sys/class/drm"))
-            .into_iter()
-            .filter(is_card);
+        let cards = entries(root.join("/sys/class/drm")).into_iter();
         cards.filter_map(Self::at).collect()
     }
 
+    /// `None` for a connector, and for a GPU that amdgpu does not drive.
     fn at(card: PathBuf) -> Option<Self> {
+        name(&card).strip_prefix("card")?.parse::<u32>().ok()?;
         let device = card.join("device").canonicalize().ok()?;
-        ([TABLE, BUSY, MEMORY].iter()).find(|file| device.join(file).exists())?;
-        let uevent = std::fs::read_to_string(device.join("uevent")).unwrap_or_default();
-        let slot = uevent
-            .lines()
-            .find_map(|line| line.strip_prefix("PCI_SLOT_NAME="));
+        let mut files = [TABLE, BUSY, MEMORY].into_iter();
+        files.find(|file| device.join(file).exists())?;
+        let uevent = text(device.join("uevent")).unwrap_or_default();
+        let mut lines = uevent.lines();
+        let slot = lines.find_map(|line| line.strip_prefix("PCI_SLOT_NAME="));
         let folder = Some(name(&device)).filter(|name| name.contains(':'));
         let hwmon = device.join("hwmon");
         Some(Self {
-            name: slot.or(folder).unwrap_or(name(&card)).to_owned(),
-            hwmon: Folder::new(list(&hwmon).pop().unwrap_or(hwmon)),
+            name: slot.map(String::from).or(folder).unwrap_or(name(&card)),
+            hwmon: Folder::new(entries(&hwmon).pop().unwrap_or(hwmon)),
             meter: Meter::default(),
             rest: Rest::default(),
             device: Folder::new(device),

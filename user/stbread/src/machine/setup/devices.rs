@@ -9,9 +9,9 @@ use std::{
 
 use byteorder::{BigEndian, LittleEndian, ReadBytesExt};
 use stb::doctor::Item;
+use stb_record::files::{driver, entries, name, number, says, text};
 
 use super::draft::{item, yes_or_no, Draft};
-use crate::machine::files::{driver, entries, name, number, says, text};
 
 const PCI: &str = "/sys/bus/pci/devices";
 

@@ -9,9 +9,10 @@ use std::{
 };
 
 use stb::doctor::{Description, Item};
-use stb_record::Root;
-
-use crate::machine::files::{entries, name, text};
+use stb_record::{
+    files::{entries, name, text},
+    Root,
+};
 
 pub struct Draft<'a> {
     pub root: &'a Root,

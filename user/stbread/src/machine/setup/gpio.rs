@@ -4,8 +4,9 @@
 
 use std::{collections::BTreeMap, fs, io::ErrorKind, thread, time::Duration};
 
+use stb_record::files::{says, text};
+
 use super::draft::{named, Draft};
-use crate::machine::files::{says, text};
 
 /// Bits of a pin's register, from Linux's `pinctrl-amd.h`.
 const INTERRUPT_OR_WAKE: u32 = 1 << 11 | 0b111 << 13;

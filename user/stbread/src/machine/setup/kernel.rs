@@ -2,11 +2,10 @@
 
 //! The kernel's settings and modules.
 
+use stb_record::files::{line, name, selected};
+
 use super::draft::Draft;
-use crate::machine::{
-    files::{line, name, selected},
-    identity::smu_version_file,
-};
+use crate::machine::identity::smu_version_file;
 
 /// Each is a fact under the name `MODULE.PARAMETER`.
 const PARAMETERS: [(&str, &str); 5] = [

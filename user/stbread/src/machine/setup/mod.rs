@@ -21,12 +21,12 @@ use stb::{
     identity::Identity,
     Capture, Kind, Part,
 };
-use stb_record::Root;
-
-use super::{
+use stb_record::{
     files::{entries, name},
-    identity, journal, kmsg,
+    Root,
 };
+
+use super::{identity, journal, kmsg};
 use draft::Draft;
 
 const NEEDS_ROOT: &str = "Run this with sudo.";

@@ -4,13 +4,13 @@
 
 use std::{fs::File, os::unix::fs::FileExt, path::Path};
 
-use stb_record::Root;
+use stb_record::{
+    files::{entries, name, text},
+    Root,
+};
 
 use super::draft::{item, named, Draft};
-use crate::machine::{
-    facts::key_values,
-    files::{entries, name, text},
-};
+use crate::machine::facts::key_values;
 
 const CPUS: &str = "/sys/devices/system/cpu";
 /// The registers that allow C6 for the package and for a core, as amd-s2idle reads them.

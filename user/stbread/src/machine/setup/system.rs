@@ -5,9 +5,9 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use encoding_rs::UTF_16LE;
+use stb_record::files::{name, text};
 
 use super::draft::{named, Draft};
-use crate::machine::files::{name, text};
 
 /// The files that tell how the kernel's command line is changed.
 const BOOT_FILES: [&str; 14] = [
