@@ -23,19 +23,19 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{error::ContextKind, FromArgMatches};
+use clap::{error::ContextKind, CommandFactory, FromArgMatches};
 
-use crate::render::terminal;
-use render::terminal::TROUBLE;
+use commands::{help, Cli};
+use render::terminal::{self, TROUBLE};
 
 fn main() -> ExitCode {
     let arguments = Vec::from_iter(env::args_os());
     if arguments.len() < 2 {
-        _ = io::stderr().write_all(commands::WHERE_TO_START.as_bytes());
+        _ = io::stderr().write_all(help::WHERE_TO_START.as_bytes());
         return ExitCode::from(TROUBLE);
     }
-    let matches = commands::command_for(&arguments).try_get_matches_from(arguments);
-    let cli = matches.and_then(|it| commands::Cli::from_arg_matches(&it));
+    let matches = help::with_help(Cli::command(), &arguments).try_get_matches_from(arguments);
+    let cli = matches.and_then(|it| Cli::from_arg_matches(&it));
     let cli = cli.unwrap_or_else(|error| {
         if let Some(variable) = variable_behind(&error) {
             terminal::note(format_args!("this value is from {variable}"));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use stb::recording::{journal::Note, Clocks};
 
-use super::{ftrace::LogClock, Source};
+use super::{ftrace::LogClock, worker::Source};
 use crate::{
     error::Why,
     spool::Spool,

@@ -4,7 +4,7 @@
 
 use std::{fs, path::PathBuf, time::Duration};
 
-use super::Source;
+use super::worker::Source;
 use crate::{
     error::Why,
     files::number,

@@ -11,7 +11,7 @@ use std::{
 
 use stb::recording::journal::Note;
 
-use super::Source;
+use super::worker::Source;
 use crate::{
     error::Why,
     files,

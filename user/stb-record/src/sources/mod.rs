@@ -12,7 +12,6 @@ mod worker;
 
 use std::sync::Arc;
 
-use worker::Source;
 pub(crate) use worker::Worker;
 
 use crate::{registry::Entry, spool::Spool, Settings};

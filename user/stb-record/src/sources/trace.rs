@@ -14,7 +14,7 @@ use stb::{
     recording::drains::{self, Drain, Drainer, FIFO_ENTRIES},
 };
 
-use super::Source;
+use super::worker::Source;
 use crate::{
     error::Why,
     files::read_range,

@@ -7,5 +7,6 @@ pub mod common;
 pub mod config;
 pub mod filter;
 pub mod privacy;
+pub mod root;
 pub mod rules;
 pub mod tags;

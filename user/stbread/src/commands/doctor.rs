@@ -14,9 +14,8 @@ use std::{
 use anyhow::{bail, Result};
 use stb::{doctor::Status, Knowledge, Report};
 
-use super::record::root;
 use crate::{
-    args::{privacy::Privacy, rules::UserRules},
+    args::{privacy::Privacy, root::root, rules::UserRules},
     load::{Grouping, Loader, Need, Reading},
     output::doctor::{json, markdown, text, Checked},
     render::terminal,

@@ -4,9 +4,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Command, CommandFactory};
-
-use super::Cli;
+use clap::Command;
 
 /// The answer to no arguments at all.
 pub const WHERE_TO_START: &str = "\
@@ -42,9 +40,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ("Install", &["completions", "man"]),
 ];
 
-/// The command line. Its help lists the flags of `--decode` only if `arguments` ask about that.
-pub fn command_for(arguments: &[OsString]) -> Command {
-    let program = Cli::command();
+/// `program` with its help, which lists the flags of `--decode` only if `arguments` ask about that.
+pub fn with_help(program: Command, arguments: &[OsString]) -> Command {
     let is_decode = |it: &OsString| it == DECODE || it == "--follow" || it == "-f";
     if !arguments.iter().any(is_decode) {
         let template = overview(&program);
@@ -82,7 +79,10 @@ fn overview(program: &Command) -> String {
 mod tests {
     use std::collections::BTreeMap;
 
+    use clap::CommandFactory;
+
     use super::*;
+    use crate::commands::Cli;
 
     #[test]
     fn each_command_is_in_one_group() {

@@ -6,8 +6,10 @@ use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 
-use super::record::{root, ROOT_VARIABLE};
-use crate::render::terminal;
+use crate::{
+    args::root::{root, ROOT_VARIABLE},
+    render::terminal,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -11,8 +11,8 @@ mod enable;
 mod explain;
 mod export;
 mod follow;
-mod help;
-pub mod history;
+pub mod help;
+mod history;
 mod hook;
 mod latency;
 mod man;
@@ -30,7 +30,6 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::render::terminal::Color;
-pub use help::{command_for, WHERE_TO_START};
 
 /// Says why an AMD laptop sleeps badly, and what to do about it
 #[derive(Parser)]

@@ -26,7 +26,8 @@ use crate::{
         attachment::Attachment,
         browser,
         inputs::{Found, Inputs},
-        notes::{Note, NoteStore, Subject},
+        note_store::{NoteStore, Subject},
+        notes::Note,
         opened::Opened,
         opener::Opener,
         restart::Restart,
@@ -161,8 +162,7 @@ fn content(args: &Args, invoker: Option<&Invoker>) -> Result<(Content, String)> 
             let (id, state) = (inputs.name(), sudo::state_folder(invoker));
             let opener = Opener::start(invoker.cloned(), move |key| {
                 let (title, model) = inputs.open(&pages, key)?;
-                let note_store =
-                    inputs.with_subject(&pages, key, |it| NoteStore::new(it, state.clone()));
+                let note_store = inputs.note_store(&pages, key, state.clone());
                 Ok(Opened::new(title, model, note_store))
             })?;
             give_up_root()?;

@@ -22,7 +22,7 @@ use crate::{
         moment::{self, Moment},
         postmortem,
     },
-    store::{baseline, Writer},
+    store::{baseline, writer::Writer},
 };
 
 /// `left` are the boot's notes, with the sleep that it never ended, if any, last.

@@ -27,7 +27,7 @@ use crate::{
         moment::{self, Moment},
         power, readings,
     },
-    store::Writer,
+    store::writer::Writer,
 };
 use note::{End, HookNote};
 pub use notes::Notes;

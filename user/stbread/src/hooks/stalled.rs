@@ -12,7 +12,7 @@ use stb::{
 use super::slept;
 use crate::{
     machine::{efi::Variables, watch},
-    store::{stalls::PART, Store, Writer},
+    store::{stalls::PART, writer::Writer, Store},
 };
 
 /// The variable is deleted last. Killed before that, this does the rest the next time.

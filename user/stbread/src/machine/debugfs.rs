@@ -8,7 +8,7 @@ use anyhow::{anyhow, bail, Result};
 use rustix::io::Errno;
 use stb::{Capture, Kind};
 
-use super::{facts::Facts, DriverInfo};
+use super::facts::{DriverInfo, Facts};
 
 pub(super) const MP2: &str = "amd_pmc/stb_read_previous_boot";
 

@@ -8,8 +8,8 @@ use stb::{abi::Soc, identity::Identity};
 use stb_record::{files, Root};
 
 use super::{
-    facts::{key_values, soc_id, AMD_PMC},
-    sleep, DriverInfo,
+    facts::{key_values, soc_id, DriverInfo, AMD_PMC},
+    sleep,
 };
 
 pub fn read() -> Identity {

@@ -14,7 +14,7 @@ use stb::{
 };
 use stb_record::files::line;
 
-use super::{debugfs::add_firmware_figures, kmsg, suspend, watch, Facts};
+use super::{debugfs::add_firmware_figures, facts::Facts, kmsg, suspend, watch};
 
 const SECOND_NS: u64 = 1_000_000_000;
 

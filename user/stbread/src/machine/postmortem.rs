@@ -12,7 +12,11 @@ use stb::{
     Capture, Kind, Timeline, PSTORE,
 };
 
-use super::{debugfs::MP2, explain, facts, journal, kmsg, moment, pstore, DriverInfo};
+use super::{
+    debugfs::{explain, MP2},
+    facts::{self, DriverInfo},
+    journal, kmsg, moment, pstore,
+};
 
 pub use stb::postmortem::Note;
 

@@ -5,7 +5,10 @@
 use serde::{Serialize, Serializer};
 use stb::abi::{Mode, Reason, Soc};
 
-use super::{facts::describe_soc, module::OLDEST_KERNEL, Facts};
+use super::{
+    facts::{describe_soc, Facts},
+    module::OLDEST_KERNEL,
+};
 
 /// Before this Linux, `amd_pmc enable_stb=1` gives up its device if the BIOS has the trace off, and
 /// the machine loses its deepest sleep. Nothing shows beforehand whether it has.

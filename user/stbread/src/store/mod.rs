@@ -11,7 +11,7 @@ pub mod hang;
 pub mod stalls;
 #[cfg(test)]
 mod tests;
-mod writer;
+pub mod writer;
 
 use std::{
     fs::{self, Permissions},
@@ -24,7 +24,6 @@ use anyhow::{bail, ensure, Context, Result};
 use stb::{bundle::ENDING, history::Record, Capture};
 
 use crate::save::{atomic, make_folder};
-pub use writer::Writer;
 
 pub const DEFAULT: &str = "/var/lib/stbread";
 pub const VARIABLE: &str = "STBREAD_STORE";

@@ -18,7 +18,7 @@ use stb::{
     Kind,
 };
 
-use super::*;
+use super::{writer::Writer, *};
 
 /// Set in the writer's process: its store.
 const WRITER: &str = "WRITER_OF";

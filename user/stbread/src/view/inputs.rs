@@ -13,8 +13,8 @@ use itertools::Itertools;
 use stb::{redact::Redactor, Capture, Knowledge, Report};
 
 use super::{
-    notes::Subject,
-    overview::{page_key, Overview},
+    note_store::{NoteStore, Subject},
+    overview::{lab::page_key, Overview},
 };
 use crate::{
     load::{self, Grouped, Grouping, Loader, Member, Need, Reading},
@@ -131,9 +131,8 @@ impl Inputs {
         Ok((title, self.model(report)))
     }
 
-    /// Calls `take` with the subject of the notes on one of many reports. A report in a store is
-    /// only named, so that no notes are written there.
-    pub fn with_subject<T>(&self, pages: &Pages, key: &str, take: impl FnOnce(Subject) -> T) -> T {
+    /// The notes on one of many reports. Those on a record are kept in `state`, never in its store.
+    pub fn note_store(&self, pages: &Pages, key: &str, state: Option<PathBuf>) -> NoteStore {
         let member = match pages {
             Pages::Members(members) => members.get(key).filter(|it| it.report.machine.is_none()),
             Pages::Store(_) => None,
@@ -144,8 +143,8 @@ impl Inputs {
             _ => PathBuf::from(&member.name),
         });
         match path.as_deref().filter(|it| Path::exists(it)) {
-            Some(path) => take(Subject::Stored(path)),
-            None => take(Subject::Named(&format!("{} {key}", self.name()))),
+            Some(path) => NoteStore::new(Subject::Stored(path), state),
+            None => NoteStore::new(Subject::Named(&format!("{} {key}", self.name())), state),
         }
     }
 

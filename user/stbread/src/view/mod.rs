@@ -8,6 +8,7 @@ mod columns;
 mod comparison;
 mod http;
 pub mod inputs;
+pub mod note_store;
 pub mod notes;
 pub mod opened;
 pub mod opener;

@@ -9,7 +9,7 @@ use stb::tracks::Comparer;
 use super::{
     columns, comparison,
     http::{Connection, Request, Response, JSON},
-    notes::NoteStore,
+    note_store::NoteStore,
     query::Query,
     scene,
     trim::Kept,

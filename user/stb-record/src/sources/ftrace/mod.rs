@@ -17,7 +17,7 @@ use stb::recording::{
     traced::{CALL, HEADER, RETURN},
 };
 
-use super::Source;
+use super::worker::Source;
 use crate::{
     error::Why,
     files,

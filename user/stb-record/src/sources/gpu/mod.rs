@@ -14,7 +14,7 @@ use std::{
 
 use stb::recording::journal::Note;
 
-use super::Source;
+use super::worker::Source;
 use crate::{error::Why, spool::Spool, time::boottime_ns, Metric, Root, Settings};
 use card::{Card, Sample};
 use clients::Clients;

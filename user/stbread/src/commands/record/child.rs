@@ -23,8 +23,7 @@ use signal_hook::{
 use stb::recording::Exit;
 use stb_record::{Root, Session};
 
-use super::ROOT_VARIABLE;
-use crate::render::terminal;
+use crate::{args::root::ROOT_VARIABLE, render::terminal};
 
 /// How long a command gets to obey a signal, before the recording ends without it.
 const GRACE: Duration = Duration::from_secs(5);

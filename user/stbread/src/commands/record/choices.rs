@@ -8,10 +8,10 @@ use anyhow::{bail, Context, Result};
 use itertools::Itertools;
 use stb_record::{Domains, Metric, Settings};
 
-use super::{root, ROOT_VARIABLE};
 use crate::args::{
     common,
     config::{self, UserFiles},
+    root::{root, ROOT_VARIABLE},
 };
 
 const DOMAIN_FILES: UserFiles = UserFiles {

@@ -6,7 +6,6 @@ mod child;
 pub mod choices;
 mod file;
 mod list;
-mod root;
 
 use std::{
     ffi::OsString,
@@ -31,8 +30,6 @@ use crate::{
 };
 use child::Signals;
 use choices::Choices;
-
-pub use root::{root, ROOT_VARIABLE};
 
 #[derive(clap::Args)]
 #[command(

@@ -4,7 +4,7 @@
 //!
 //! Nothing is worked out here: the figures are those of `stb::history` and `stb::fleet`.
 
-mod lab;
+pub mod lab;
 mod store;
 
 use std::collections::HashMap;
@@ -21,7 +21,6 @@ use stb::{
 
 use super::scene::Headline;
 use crate::output::history::words;
-pub use lab::page_key;
 
 #[derive(Default, Serialize)]
 pub struct Overview {

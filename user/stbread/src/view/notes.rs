@@ -2,8 +2,6 @@
 
 //! Annotations and bookmarks: their file, and how a change to them is made.
 
-mod note_store;
-
 use std::{
     fs::{self, File},
     io::{self, Read},
@@ -12,8 +10,6 @@ use std::{
 
 use anyhow::{ensure, Context, Result};
 use serde::{Deserialize, Serialize};
-
-pub use note_store::{NoteStore, Subject};
 
 use crate::save::atomic;
 
@@ -25,7 +21,7 @@ const MAX_BYTES: usize = MAX_MIB << 20;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Note {
-    id: String,
+    pub id: String,
     kind: Kind,
     pub text: String,
     /// Positions on the axis, as the page counts them. A bookmark's view may begin before it.
@@ -97,14 +93,14 @@ struct Contents<Notes> {
 /// A new note has no `was`, and a deleted one no `now`.
 #[derive(Deserialize)]
 pub struct Change {
-    was: Option<Note>,
-    now: Option<Note>,
+    pub was: Option<Note>,
+    pub now: Option<Note>,
 }
 
 impl Change {
     /// A note that was changed elsewhere meanwhile is never overwritten or deleted. The result is
     /// then a warning.
-    fn apply(self, notes: &mut Vec<Note>) -> Option<&'static str> {
+    pub fn apply(self, notes: &mut Vec<Note>) -> Option<&'static str> {
         let id = &self.now.as_ref().or(self.was.as_ref())?.id;
         let Some(at) = notes.iter().position(|note| note.id == *id) else {
             notes.extend(self.now);
@@ -128,7 +124,7 @@ impl Change {
 }
 
 /// A file that is not there holds no notes.
-fn load(path: &Path) -> Result<Vec<Note>> {
+pub fn load(path: &Path) -> Result<Vec<Note>> {
     match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         found => ensure!(found?.is_file(), "it is not a file"),
@@ -154,7 +150,7 @@ fn parse(bytes: &[u8]) -> Result<Vec<Note>> {
     Ok(contents.notes)
 }
 
-fn store(path: &Path, notes: &[Note]) -> Result<()> {
+pub fn store(path: &Path, notes: &[Note]) -> Result<()> {
     let mut text = serde_json::to_vec_pretty(&Contents {
         format: FORMAT.into(),
         version: VERSION,
@@ -172,7 +168,7 @@ fn store(path: &Path, notes: &[Note]) -> Result<()> {
 mod tests {
     use super::*;
 
-    const FIXTURE: &str = include_str!("../../../tests/view/v1.notes.json");
+    const FIXTURE: &str = include_str!("../../tests/view/v1.notes.json");
 
     fn texts(notes: &[Note]) -> Vec<&str> {
         notes.iter().map(|note| note.text.as_str()).collect()
@@ -190,7 +186,7 @@ mod tests {
 
     #[test]
     fn version_2_is_read_whole() {
-        let fixture = include_str!("../../../tests/view/v2.notes.json");
+        let fixture = include_str!("../../tests/view/v2.notes.json");
         let notes = parse(fixture.as_bytes()).unwrap();
         let stored: serde_json::Value = serde_json::from_str(fixture).unwrap();
         assert_eq!(serde_json::to_value(&notes).unwrap(), stored["notes"]);

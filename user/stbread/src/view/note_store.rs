@@ -13,7 +13,7 @@ use rustix::fs::{flock, FlockOperation};
 use serde::Serialize;
 use stb::Capture;
 
-use super::{load, store, Change, Note};
+use super::notes::{load, store, Change, Note};
 use crate::{load::NOTES_ENDING, save::make_folder};
 
 /// What notes are about.
