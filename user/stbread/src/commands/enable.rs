@@ -24,13 +24,8 @@ const MIN_STALL_SECS: u32 = 10;
   sudo stbread enable --panic-notifier
   sudo ~/.cargo/bin/stbread enable     # after cargo install, and after each upgrade")]
 pub struct On {
-    /// Have the driver log the end of the trace when the kernel panics
-    #[arg(long)]
-    panic_notifier: bool,
-
-    /// Have the driver record, in an EFI variable, where a sleep is stuck for this long; 0 is off
-    #[arg(long, value_name = "SECONDS", default_value_t = 20)]
-    stall_secs: u32,
+    #[command(flatten)]
+    options: DriverOptions,
 
     #[command(flatten)]
     store: Location,
@@ -43,16 +38,12 @@ pub struct On {
 pub struct Off {}
 
 pub fn on(args: &On) -> Result<ExitCode> {
-    ensure!(
-        args.stall_secs == 0 || args.stall_secs >= MIN_STALL_SECS,
+    let options = args.options;
+    ensure!(options.stall_secs == 0 || options.stall_secs >= MIN_STALL_SECS,
         "--stall-secs must be 0, or {MIN_STALL_SECS} at least: a good sleep can stand still for seconds"
     );
     let was_loaded = module::is_loaded();
-    let before = switch::state();
-    let options = DriverOptions {
-        panic_notifier: args.panic_notifier,
-        stall_secs: args.stall_secs,
-    };
+    let before = switch::state().options;
     let copy = switch::on(&args.store.folder, options)?;
     let state = switch::state();
     terminal::print(|out| writeln!(out, "{}", words::hooks(&state)))?;
@@ -68,7 +59,7 @@ pub fn on(args: &On) -> Result<ExitCode> {
             "amd_stb is not installed, so the records rest on the kernel's log and amd_pmc; \
              run this again once it is",
         );
-    } else if was_loaded && state.panic_notifier != before.panic_notifier {
+    } else if was_loaded && state.options.panic_notifier != before.panic_notifier {
         terminal::note("amd_stb is loaded already: the panic notifier changes at the next boot");
     }
     if state.store != store::DEFAULT {

@@ -58,15 +58,20 @@ pub struct State {
     /// Where the hooks keep their records.
     pub store: String,
     pub loads_module: bool,
-    pub panic_notifier: bool,
-    /// What the stall recorder gets at boot. With 0 it is off.
-    pub stall_secs: u32,
+    /// What the driver gets at boot.
+    #[serde(flatten)]
+    pub options: DriverOptions,
 }
 
 /// What the driver is to be loaded with.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, clap::Args, serde::Serialize)]
 pub struct DriverOptions {
+    /// Have the driver log the end of the trace when the kernel panics
+    #[arg(long)]
     pub panic_notifier: bool,
+
+    /// Have the driver record, in an EFI variable, where a sleep is stuck for this long; 0 is off
+    #[arg(long, value_name = "SECONDS", default_value_t = 20)]
     pub stall_secs: u32,
 }
 
@@ -93,13 +98,11 @@ impl DriverOptions {
 }
 
 pub fn state() -> State {
-    let options = DriverOptions::read();
     State {
         enabled: links().all(|(link, _)| link.exists()),
         store: Location::of_hooks(),
         loads_module: is_ours(LOAD.as_ref()),
-        panic_notifier: options.panic_notifier,
-        stall_secs: options.stall_secs,
+        options: DriverOptions::read(),
     }
 }
 

@@ -88,7 +88,7 @@ pub fn brief(record: &Record) -> String {
 }
 
 pub fn hooks(state: &State) -> String {
-    let module = match (state.loads_module, state.panic_notifier) {
+    let module = match (state.loads_module, state.options.panic_notifier) {
         (true, true) => " amd_stb loads at boot, with its panic notifier.",
         (true, false) => " amd_stb loads at boot.",
         (false, _) => "",
