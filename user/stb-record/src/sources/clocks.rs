@@ -21,13 +21,13 @@ const KEEP_NS: u64 = 10_000_000_000;
 /// Clocks that part by more than this in one period have seen a sleep.
 const JUMP_NS: u64 = 5_000_000;
 
-pub(super) struct Watch {
+pub(super) struct Sampler {
     log_clock: Option<LogClock>,
     /// The last reading, and the last that was kept.
     last: Option<(Clocks, Clocks)>,
 }
 
-impl Watch {
+impl Sampler {
     pub fn new(log_clock: Option<LogClock>) -> Self {
         let last = None;
         Self { log_clock, last }
@@ -86,7 +86,7 @@ fn may_have_slept(last: Clocks, now: Clocks) -> bool {
         || u128::from(passed) > 2 * PERIOD.as_nanos()
 }
 
-impl Source for Watch {
+impl Source for Sampler {
     fn poll(&mut self, spool: &Spool) -> Result<Duration, Why> {
         self.store(spool, false).map(|()| PERIOD)
     }
@@ -102,7 +102,7 @@ mod tests {
 
     #[test]
     fn both_sides_of_a_sleep_are_kept_and_little_else() {
-        let mut watch = Watch::new(None);
+        let mut sampler = Sampler::new(None);
         let mut kept = Vec::new();
         for step in 0..60 {
             let awake_ms = 250 * step;
@@ -112,7 +112,7 @@ mod tests {
                 boottime_ns: (awake_ms + asleep_ms) * 1_000_000,
                 log_ns: None,
             };
-            let due = watch.take(now, step == 59).into_iter();
+            let due = sampler.take(now, step == 59).into_iter();
             kept.extend(due.map(|clocks| clocks.boottime_ns / 1_000_000));
         }
         assert_eq!(kept, [0, 750, 61_000, 71_000, 74_750]);

@@ -25,7 +25,7 @@ pub(crate) fn start(settings: &Settings, entry: &mut Entry, spool: &Arc<Spool>) 
     let wants_log_clock = settings.ftrace && settings.log;
     let tracefs = entry.tracefs.as_deref().filter(|_| wants_log_clock);
     let log_clock = tracefs.and_then(|folder| ftrace::LogClock::create(folder, &entry.id).ok());
-    let clocks = clocks::Watch::new(log_clock);
+    let clocks = clocks::Sampler::new(log_clock);
     workers.extend(Worker::start("clocks", Ok(clocks), spool));
 
     if settings.stb {

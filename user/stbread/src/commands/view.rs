@@ -132,7 +132,7 @@ impl Args {
     }
 }
 
-/// Whether it will be the same tomorrow, and has a folder that notes belong in.
+/// Whether `input` is an ordinary file or folder, beside which notes can be kept.
 fn is_stored(input: &Path) -> bool {
     let folder = input.canonicalize().ok();
     let folder = folder.as_deref().and_then(Path::parent);
@@ -141,7 +141,7 @@ fn is_stored(input: &Path) -> bool {
         && !folder.is_none_or(machine::is_kernel_file)
 }
 
-/// What to serve, and what tells it from any other input. From here on, root is given up.
+/// What to serve, and an id of the input. It gives up root before it returns.
 fn content(args: &Args, invoker: Option<&Invoker>) -> Result<(Content, String)> {
     let give_up_root = || {
         invoker

@@ -2,8 +2,8 @@
 
 //! What systemd runs around each sleep and boot, to keep a record of it in the store.
 //!
-//! What begins leaves a note: a boot, a sleep, a soak. [`settle`] turns the notes of what has
-//! ended, well or badly, into records. Killed at any point, it does the rest the next time.
+//! A boot, a sleep and a soak each write a note when they begin. Once one has ended, well or badly,
+//! [`settle`] turns its note into a record. If that is killed, its next run does the rest.
 
 mod dead;
 mod note;
@@ -109,7 +109,7 @@ fn end_forgotten_sleep(notes: &Notes) -> Result<()> {
     Ok(())
 }
 
-/// What has ended and has no record.
+/// A sleep or a boot that has ended, and has no record yet.
 enum Due {
     Sleep(Box<HookNote>, Box<End>),
     /// All that is left of an earlier boot, with its last sleep last.

@@ -55,7 +55,7 @@ pub struct Begun {
     pub end: Option<End>,
 }
 
-/// What the next sleep would overwrite, and so is read at once. The trace can wait.
+/// What is read as soon as a sleep ends, since the next would overwrite it. The trace is read later.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct End {
     pub at: Moment,

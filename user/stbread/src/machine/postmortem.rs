@@ -77,7 +77,7 @@ fn gather_with(notes: &[Note]) -> (Capture, Option<String>) {
     let is_last = |note: &Note| last.is_some_and(|last| last.boot_id == note.boot_id);
     let of_last: Vec<_> = earlier().filter(|note| is_last(note)).collect();
 
-    // This boot's notes are told from the others by its tag.
+    // A reader recognises this boot's notes by their tag, so they are added only if it has one.
     let now = now.iter().filter(|now| now.tag.is_some());
     let of_now = now.flat_map(|now| notes.iter().filter(|note| is_now(note)).chain([now]));
     let lines = Note::to_lines(of_last.iter().copied().chain(of_now));

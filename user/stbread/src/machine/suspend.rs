@@ -31,7 +31,7 @@ use crate::render::terminal;
 pub const MIN_SECONDS: u32 = 10;
 
 /// logind waits 5 s for other programs, or 30 s where unattended-upgrades is installed.
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(100);
 
 /// Suspends, and returns once the machine is back: after `seconds`, unless something else wakes it.
@@ -86,7 +86,7 @@ fn through_systemd(alarm: &Alarm, before: Counts) -> Result<()> {
             alarm.postpone_a_second();
         }
         ensure!(
-            postponed < PATIENCE,
+            postponed < TIMEOUT,
             "systemd began no sleep; see journalctl -u systemd-suspend.service"
         );
         thread::sleep(POLL);
@@ -94,7 +94,7 @@ fn through_systemd(alarm: &Alarm, before: Counts) -> Result<()> {
     // logind refuses the next sleep until these are done.
     let jobs = ["list-jobs", "--no-legend", "*suspend*", "sleep.target"];
     let start = Instant::now();
-    while !systemctl(&jobs)?.trim().is_empty() && start.elapsed() < PATIENCE {
+    while !systemctl(&jobs)?.trim().is_empty() && start.elapsed() < TIMEOUT {
         thread::sleep(POLL);
     }
     Ok(())
@@ -156,7 +156,7 @@ impl Drop for Alarm {
 /// machine is still on its way down.
 fn backstop(seconds: u32) -> Option<OwnedFd> {
     let timer = timerfd_create(TimerfdClockId::BoottimeAlarm, TimerfdFlags::CLOEXEC).ok()?;
-    let period = Timespec::try_from(PATIENCE + Duration::from_secs(seconds.into())).ok()?;
+    let period = Timespec::try_from(TIMEOUT + Duration::from_secs(seconds.into())).ok()?;
     let times = Itimerspec {
         it_interval: period,
         it_value: period,

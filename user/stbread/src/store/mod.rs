@@ -147,7 +147,7 @@ impl Store {
         Ok(Self::open(folder)?.map(|store| (store, way)))
     }
 
-    /// Where the hooks keep what has begun and has no record yet.
+    /// The folder of the hooks' notes on boots, sleeps and soaks that have no record yet.
     pub fn notes(&self) -> PathBuf {
         self.folder.join(NOTES)
     }
@@ -212,7 +212,7 @@ impl Store {
     }
 }
 
-/// Writes a file atomically, for its owner's eyes only.
+/// Writes a file atomically, which only its owner may read.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     atomic::write(path, 0o600, |out| out.write_all(bytes))
 }

@@ -52,7 +52,8 @@ impl<'a> Writer<'a> {
             .checked_add(1)
             .context("the store's ids are used up")?;
 
-        // The record comes last, and makes both count. A killed writer may have left a bundle.
+        // The record is written last, since a bundle without one is ignored.
+        // A killed writer may have left a bundle.
         let bundle = self.store.bundle_path(record.id);
         remove(&bundle)?;
         if !evidence.parts.is_empty() {

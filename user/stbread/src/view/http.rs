@@ -2,7 +2,7 @@
 
 //! As much HTTP as the page needs: one request for each connection, bounded in size and time.
 //!
-//! Any local process can connect, so nothing is allocated on a request's word.
+//! Any local process can connect, so no length that a request claims is allocated in advance.
 
 use std::{
     io::{self, Read, Write},
@@ -13,7 +13,7 @@ use std::{
 const MAX_HEAD: usize = 64 << 10;
 const MAX_HEADERS: usize = 64;
 const MAX_BODY: usize = 256 << 10;
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub const JSON: &str = "application/json";
 
@@ -97,7 +97,7 @@ impl Connection {
     pub fn new(stream: TcpStream) -> Self {
         Self {
             stream,
-            deadline: Instant::now() + PATIENCE,
+            deadline: Instant::now() + TIMEOUT,
             buffer: Vec::new(),
         }
     }
@@ -172,7 +172,7 @@ impl Connection {
         }
         head += "Connection: close\r\n\r\n";
         self.stream.set_nodelay(true)?;
-        self.stream.set_write_timeout(Some(PATIENCE))?;
+        self.stream.set_write_timeout(Some(TIMEOUT))?;
         self.stream.write_all(head.as_bytes())?;
         self.stream.write_all(&response.body)?;
         self.stream.shutdown(Shutdown::Write)?;

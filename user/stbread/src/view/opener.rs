@@ -21,9 +21,10 @@ use super::{opened::Opened, sudo::Invoker};
 /// So many stay open, for the tabs that show them.
 const KEPT_OPEN: usize = 4;
 
-type Asking = (String, Sender<Result<Arc<Opened>>>);
+/// The key of a report, and where to send it once it is open.
+type Job = (String, Sender<Result<Arc<Opened>>>);
 
-pub struct Opener(Sender<Asking>);
+pub struct Opener(Sender<Job>);
 
 impl Opener {
     /// Returns once the thread has given up root.
@@ -31,12 +32,12 @@ impl Opener {
         invoker: Option<Invoker>,
         open: impl Fn(&str) -> Result<Opened> + Send + 'static,
     ) -> Result<Self> {
-        let (sender, askings) = mpsc::channel::<Asking>();
+        let (sender, jobs) = mpsc::channel::<Job>();
         let (ready, is_ready) = mpsc::channel();
         thread::Builder::new().spawn(move || {
             let _ = ready.send(invoker.map_or(Ok(()), |it| it.assume_but_for_reading()));
             let mut kept = VecDeque::<(String, Arc<Opened>)>::new();
-            for (key, answer) in askings {
+            for (key, answer) in jobs {
                 let known = kept.iter().position(|it| it.0 == key);
                 let known = known.and_then(|at| kept.remove(at)).map(|it| it.1);
                 let opened = known.map_or_else(|| open(&key).map(Arc::new), Ok);

@@ -42,7 +42,8 @@ pub struct Server {
 struct Site {
     port: u16,
     token: Token,
-    /// Leads to the token once. It is what goes on a browser's command line, which anyone can read.
+    /// Redirects to the token, but only once. A browser is started with this and not the token,
+    /// since any user can read its command line.
     ticket: Token,
     is_ticket_used: AtomicBool,
     restart: Option<Restart>,

@@ -11,7 +11,7 @@ use stb::gpu::{
 
 use super::{
     held::Folder,
-    rest::{Power, Rest},
+    throttle::{Power, Throttle},
 };
 use crate::{
     files::{entries, name, text},
@@ -29,7 +29,7 @@ pub(super) struct Card {
     device: Folder,
     hwmon: Folder,
     meter: Meter,
-    rest: Rest,
+    throttle: Throttle,
 }
 
 #[derive(Default)]
@@ -75,7 +75,7 @@ impl Card {
             name: slot.map(String::from).or(folder).unwrap_or(name(&card)),
             hwmon: Folder::new(entries(&hwmon).pop().unwrap_or(hwmon)),
             meter: Meter::default(),
-            rest: Rest::default(),
+            throttle: Throttle::default(),
             device: Folder::new(device),
         })
     }
@@ -87,7 +87,7 @@ impl Card {
         let loads = self.meter.measure(monotonic_ns(), own);
         let power = Power::read(&self.device);
         if power == Power::Asleep {
-            self.rest = Rest::default();
+            self.throttle = Throttle::default();
             return Sample {
                 values: vec![None; wanted.len()],
                 is_asleep: true,
@@ -96,7 +96,7 @@ impl Card {
         }
         let now = || Duration::from_nanos(monotonic_ns());
         let has_work = loads.values().any(|&load| load > 0.0);
-        let may_ask = self.rest.may_ask(power, has_work, now());
+        let may_read = self.throttle.may_read(power, has_work, now());
 
         let mut raw = None;
         let table = LazyCell::new(|| {
@@ -105,9 +105,9 @@ impl Card {
         });
         let value = |&metric: &Metric| {
             // The driver counts memory itself, without the GPU.
-            let by_driver = (may_ask || metric == Metric::MemUsage).then(|| self.in_sysfs(metric));
+            let by_driver = (may_read || metric == Metric::MemUsage).then(|| self.in_sysfs(metric));
             let in_table = || {
-                let field = field(metric).filter(|_| may_ask)?;
+                let field = field(metric).filter(|_| may_read)?;
                 Some((field(table.as_ref()?)?, TABLE))
             };
             let in_fdinfo = || {
@@ -124,17 +124,17 @@ impl Card {
         let shown = wanted.iter().zip(&values).filter(is_load);
         let shown = shown.filter_map(|(_, value)| *value);
         // Only its load tells whether the next read would keep an idle GPU awake.
-        let needs_busy = may_ask && power != Power::Held && !wanted.contains(&Metric::Busy);
+        let needs_busy = may_read && power != Power::Held && !wanted.contains(&Metric::Busy);
         let busy = needs_busy.then(|| value(&Metric::Busy)).flatten();
         let highest = shown.chain(busy).map(|it| it.0).fold(0.0, f64::max);
-        if may_ask {
-            self.rest.asked(highest, now());
+        if may_read {
+            self.throttle.note_read(highest, now());
         }
         Sample {
             values,
             table: raw.filter(|bytes| !bytes.is_empty()),
             is_asleep: false,
-            is_spared: !may_ask,
+            is_spared: !may_read,
         }
     }
 

@@ -5,7 +5,7 @@
 mod card;
 mod clients;
 mod held;
-mod rest;
+mod throttle;
 
 use std::{
     thread,

@@ -49,25 +49,27 @@ impl Power {
 
 /// When the sensors were last read, by the monotonic clock, and whether they showed work.
 #[derive(Default)]
-pub(super) struct Rest(Option<(Duration, bool)>);
+pub(super) struct Throttle(Option<(Duration, bool)>);
 
-impl Rest {
+impl Throttle {
     /// An idle GPU is read once, and then left for longer than its delay. If it is still awake
     /// after that, something else keeps it so.
-    pub fn may_ask(&self, power: Power, has_work: bool, now: Duration) -> bool {
+    pub fn may_read(&self, power: Power, has_work: bool, now: Duration) -> bool {
         match (power, self.0) {
             (Power::Asleep, _) => false,
-            (Power::Idling(delay), Some((asked, was_working))) => {
+            (Power::Idling(delay), Some((last_read, was_working))) => {
                 // Every recording reads at the same moments, or two would keep it awake in turn.
                 let period = (delay + 2 * MARGIN).as_nanos();
-                let due = (asked + delay + MARGIN).as_nanos().next_multiple_of(period);
+                let due = (last_read + delay + MARGIN)
+                    .as_nanos()
+                    .next_multiple_of(period);
                 has_work || was_working || now.as_nanos() >= due
             }
             _ => true,
         }
     }
 
-    pub fn asked(&mut self, highest_percent: f64, now: Duration) {
+    pub fn note_read(&mut self, highest_percent: f64, now: Duration) {
         self.0 = Some((now, highest_percent >= WORKING_PERCENT));
     }
 }
@@ -79,26 +81,27 @@ mod tests {
     #[test]
     fn an_idle_gpu_is_left_alone_for_longer_than_its_delay() {
         let (idling, at) = (Power::Idling(Duration::from_secs(5)), Duration::from_secs);
-        let mut rest = Rest::default();
-        rest.asked(40.0, at(0));
-        assert!(rest.may_ask(idling, false, at(1)));
-        rest.asked(1.0, at(1));
-        assert!(!rest.may_ask(idling, false, at(6)));
-        assert!(rest.may_ask(idling, true, at(2)));
-        assert!(rest.may_ask(Power::Held, false, at(2)));
-        assert!(rest.may_ask(idling, false, at(7)));
+        let mut throttle = Throttle::default();
+        throttle.note_read(40.0, at(0));
+        assert!(throttle.may_read(idling, false, at(1)));
+        throttle.note_read(1.0, at(1));
+        assert!(!throttle.may_read(idling, false, at(6)));
+        assert!(throttle.may_read(idling, true, at(2)));
+        assert!(throttle.may_read(Power::Held, false, at(2)));
+        assert!(throttle.may_read(idling, false, at(7)));
     }
 
     #[test]
     fn two_recordings_leave_it_alone_together() {
         let delay = Duration::from_secs(5);
         for offset in 0..70 {
-            let (mut rests, mut reads) = ([Rest::default(), Rest::default()], Vec::new());
+            let (mut throttles, mut reads) =
+                ([Throttle::default(), Throttle::default()], Vec::new());
             for tenth in 0..300 {
                 let now = Duration::from_millis(100 * tenth);
-                for rest in &mut rests[..if tenth < offset { 1 } else { 2 }] {
-                    if rest.may_ask(Power::Idling(delay), false, now) {
-                        rest.asked(0.0, now);
+                for throttle in &mut throttles[..if tenth < offset { 1 } else { 2 }] {
+                    if throttle.may_read(Power::Idling(delay), false, now) {
+                        throttle.note_read(0.0, now);
                         reads.push(now);
                     }
                 }
