@@ -65,11 +65,8 @@ pub fn keep_cycles<'a>(
     let mut most = 0;
     for report in reports {
         // A report lacks the cycles that another holds too, so its ids can exceed their count.
-        most = report
-            .cycles
-            .iter()
-            .map(|cycle| cycle.id)
-            .fold(most, usize::max);
+        let ids = report.cycles.iter().map(|cycle| cycle.id);
+        most = ids.fold(most, usize::max);
         // Ids need not rise, since the trace's cycles keep theirs among a log's.
         let last = report.cycles.last().map(|cycle| cycle.id);
         let holds = |ids: &CycleIds, id| match ids {

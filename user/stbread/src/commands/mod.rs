@@ -27,9 +27,9 @@ mod view;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 
-use crate::render::terminal::Color;
+use crate::render::terminal;
 
 /// Says why an AMD laptop sleeps badly, and what to do about it
 #[derive(Parser)]
@@ -51,7 +51,7 @@ pub struct Cli {
 
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
-    color: Color,
+    color: ColorChoice,
 
     #[command(flatten)]
     decode: decode::Args,
@@ -102,7 +102,7 @@ enum Command {
 
 impl Cli {
     pub fn run(&self) -> Result<ExitCode> {
-        self.color.apply();
+        terminal::set_color(self.color);
         match &self.command {
             None => decode::run(&self.decode, Self::command),
             Some(Command::Collect(args)) => collect::run(args),

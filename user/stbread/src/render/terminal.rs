@@ -21,24 +21,15 @@ use super::{palette::Palette, plain};
 /// The exit status for bad usage or unreadable input, as clap has it too.
 pub const TROUBLE: u8 = 2;
 
-/// The `--color` flag.
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Color {
-    Auto,
-    Always,
-    Never,
-}
-
-impl Color {
-    pub fn apply(self) {
-        match self {
-            Self::Auto => ColorChoice::Auto,
-            Self::Always => ColorChoice::Always,
-            Self::Never => ColorChoice::Never,
-        }
-        .write_global();
-        Palette::choose();
-    }
+/// Applies the `--color` flag to both streams.
+pub fn set_color(when: clap::ColorChoice) {
+    let choice = match when {
+        clap::ColorChoice::Auto => ColorChoice::Auto,
+        clap::ColorChoice::Always => ColorChoice::Always,
+        clap::ColorChoice::Never => ColorChoice::Never,
+    };
+    choice.write_global();
+    Palette::choose();
 }
 
 pub type Stdout = BufWriter<StdoutLock<'static>>;

@@ -145,7 +145,7 @@ impl Overview {
         overview.headlines.extend(commonest(&signatures, &rows));
         overview.signatures = signatures;
         for row in rows {
-            let machine = overview.machines.add(row.identity());
+            let machine = overview.machine(row.identity());
             overview.sleeps.push(row.sleep(machine));
         }
         overview

@@ -7,8 +7,7 @@
 pub mod lab;
 mod store;
 
-use std::collections::HashMap;
-
+use indexmap::IndexSet;
 use itertools::Itertools;
 use serde::Serialize;
 use stb::{
@@ -31,7 +30,8 @@ pub struct Overview {
     pub headlines: Vec<LinkedHeadline>,
     normal: Option<&'static str>,
     sleeps: Vec<Sleep>,
-    machines: Machines,
+    /// What is known of each machine: labels and their values.
+    machines: IndexSet<Vec<(&'static str, String)>>,
     changes: Vec<Change>,
     rates: Vec<Rates>,
     signatures: Vec<Signature>,
@@ -78,18 +78,6 @@ struct Figures {
     no_drain: Option<&'static str>,
     has_high_drain: bool,
     has_low_residency: bool,
-}
-
-/// What is known of a machine, each thing with its label.
-type Facts = Vec<(&'static str, String)>;
-
-/// The machines of the sleeps, without repeats.
-#[derive(Default, Serialize)]
-#[serde(transparent)]
-struct Machines {
-    list: Vec<Facts>,
-    #[serde(skip)]
-    places: HashMap<Facts, usize>,
 }
 
 #[derive(Serialize)]
@@ -162,18 +150,13 @@ impl Change {
     }
 }
 
-impl Machines {
-    /// Returns its place in the list.
-    fn add(&mut self, identity: Option<&Identity>) -> usize {
-        let facts = identity.map(Identity::summary).unwrap_or_default();
-        *self.places.entry(facts).or_insert_with_key(|facts| {
-            self.list.push(facts.clone());
-            self.list.len() - 1
-        })
-    }
-}
-
 impl Overview {
+    /// The place of a machine among the others. It is added if it is new.
+    fn machine(&mut self, identity: Option<&Identity>) -> usize {
+        let facts = identity.map(Identity::summary).unwrap_or_default();
+        self.machines.insert_full(facts).0
+    }
+
     /// The keys of the reports: those with a sleep that went wrong first, and the newest first.
     pub fn pages_by_interest(&self) -> Vec<String> {
         let sleeps = self.sleeps.iter().rev().sorted_by_key(|it| {

@@ -41,7 +41,7 @@ impl Overview {
         };
         let (drained, restless) = (found_by("high-drain"), found_by("low-residency"));
         for record in records {
-            let id = record.id;
+            let (id, machine) = (record.id, overview.machine(Some(&record.identity)));
             overview.sleeps.push(Sleep {
                 id: id.to_string(),
                 name: words::name(record),
@@ -51,7 +51,7 @@ impl Overview {
                 outcome: words::outcome(record),
                 tone: tone(record),
                 summary: Some(words::explanation(record)).filter(|_| record.summary.is_some()),
-                machine: overview.machines.add(Some(&record.identity)),
+                machine,
                 figures: Figures {
                     has_high_drain: drained.contains(&(id as usize)),
                     has_low_residency: restless.contains(&(id as usize)),
