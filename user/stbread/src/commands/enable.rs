@@ -39,7 +39,8 @@ pub struct Off {}
 
 pub fn on(args: &On) -> Result<ExitCode> {
     let options = args.options;
-    ensure!(options.stall_secs == 0 || options.stall_secs >= MIN_STALL_SECS,
+    ensure!(
+        options.stall_secs == 0 || options.stall_secs >= MIN_STALL_SECS,
         "--stall-secs must be 0, or {MIN_STALL_SECS} at least: a good sleep can stand still for seconds"
     );
     let was_loaded = module::is_loaded();

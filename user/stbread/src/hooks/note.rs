@@ -55,7 +55,7 @@ pub struct Begun {
     pub end: Option<End>,
 }
 
-/// What is read as soon as a sleep ends, since the next would overwrite it. The trace is read later.
+/// What is read as soon as a sleep ends, since the next would overwrite it. The trace can wait.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct End {
     pub at: Moment,

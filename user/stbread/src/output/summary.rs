@@ -191,7 +191,7 @@ fn write_verdict(out: &mut impl Write, listing: &Listing) -> io::Result<()> {
     if listing.cycles.is_empty() {
         return writeln!(out, "No sleep cycles in the trace.");
     }
-    // The bad outcomes come last, where they are seen first on a terminal.
+    // The bad outcomes come last, so that the output ends on them.
     let firsts = listing.cycles.iter().unique_by(|it| it.outcome);
     let firsts = firsts.sorted_by_key(|it| !it.outcome.is_good());
     let counts = listing.cycles.iter().counts_by(|it| it.outcome);

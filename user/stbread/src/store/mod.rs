@@ -212,7 +212,7 @@ impl Store {
     }
 }
 
-/// Writes a file atomically, which only its owner may read.
+/// Atomically writes a file that only its owner may read.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     atomic::write(path, 0o600, |out| out.write_all(bytes))
 }

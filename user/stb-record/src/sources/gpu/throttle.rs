@@ -60,9 +60,8 @@ impl Throttle {
             (Power::Idling(delay), Some((last_read, was_working))) => {
                 // Every recording reads at the same moments, or two would keep it awake in turn.
                 let period = (delay + 2 * MARGIN).as_nanos();
-                let due = (last_read + delay + MARGIN)
-                    .as_nanos()
-                    .next_multiple_of(period);
+                let earliest = last_read + delay + MARGIN;
+                let due = earliest.as_nanos().next_multiple_of(period);
                 has_work || was_working || now.as_nanos() >= due
             }
             _ => true,

@@ -52,7 +52,7 @@ impl By {
         })
     }
 
-    /// Without `--by`: the field with the strongest evidence that a version is worse, if there is one.
+    /// Without `--by`: the field with the strongest evidence that a version is worse, if any has.
     pub fn most_telling<T>(reports: &Reports<T>) -> Option<Self> {
         let reports = Vec::from_iter(reports.iter().map(|it| it.1));
         let (field, breakdown) = Breakdown::most_telling(&reports)?;
