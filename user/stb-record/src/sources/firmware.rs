@@ -4,10 +4,10 @@
 
 use std::{fs, path::PathBuf, time::Duration};
 
-use super::Source;
+use super::worker::Source;
 use crate::{
     error::Why,
-    root::number,
+    files::number,
     spool::{Spool, FIRMWARE},
     Error, Root,
 };

@@ -26,7 +26,8 @@ use crate::{
         attachment::Attachment,
         browser,
         inputs::{Found, Inputs},
-        notes::{Note, NoteStore, Subject},
+        note_store::{NoteStore, Subject},
+        notes::Note,
         opened::Opened,
         opener::Opener,
         restart::Restart,
@@ -131,7 +132,7 @@ impl Args {
     }
 }
 
-/// Whether it will be the same tomorrow, and has a folder that notes belong in.
+/// Whether `input` is an ordinary file or folder, beside which notes can be kept.
 fn is_stored(input: &Path) -> bool {
     let folder = input.canonicalize().ok();
     let folder = folder.as_deref().and_then(Path::parent);
@@ -140,7 +141,7 @@ fn is_stored(input: &Path) -> bool {
         && !folder.is_none_or(machine::is_kernel_file)
 }
 
-/// What to serve, and what tells it from any other input. From here on, root is given up.
+/// What to serve, and an id of the input. It gives up root before it returns.
 fn content(args: &Args, invoker: Option<&Invoker>) -> Result<(Content, String)> {
     let give_up_root = || {
         invoker
@@ -161,8 +162,7 @@ fn content(args: &Args, invoker: Option<&Invoker>) -> Result<(Content, String)> 
             let (id, state) = (inputs.name(), sudo::state_folder(invoker));
             let opener = Opener::start(invoker.cloned(), move |key| {
                 let (title, model) = inputs.open(&pages, key)?;
-                let note_store =
-                    inputs.with_subject(&pages, key, |it| NoteStore::new(it, state.clone()));
+                let note_store = inputs.note_store(&pages, key, state.clone());
                 Ok(Opened::new(title, model, note_store))
             })?;
             give_up_root()?;

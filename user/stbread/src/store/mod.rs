@@ -11,7 +11,7 @@ pub mod hang;
 pub mod stalls;
 #[cfg(test)]
 mod tests;
-mod writer;
+pub mod writer;
 
 use std::{
     fs::{self, Permissions},
@@ -24,7 +24,6 @@ use anyhow::{bail, ensure, Context, Result};
 use stb::{bundle::ENDING, history::Record, Capture};
 
 use crate::save::{atomic, make_folder};
-pub use writer::Writer;
 
 pub const DEFAULT: &str = "/var/lib/stbread";
 pub const VARIABLE: &str = "STBREAD_STORE";
@@ -148,7 +147,7 @@ impl Store {
         Ok(Self::open(folder)?.map(|store| (store, way)))
     }
 
-    /// Where the hooks keep what has begun and has no record yet.
+    /// The folder of the hooks' notes on boots, sleeps and soaks that have no record yet.
     pub fn notes(&self) -> PathBuf {
         self.folder.join(NOTES)
     }
@@ -213,7 +212,7 @@ impl Store {
     }
 }
 
-/// Writes a file atomically, for its owner's eyes only.
+/// Atomically writes a file that only its owner may read.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     atomic::write(path, 0o600, |out| out.write_all(bytes))
 }

@@ -11,10 +11,10 @@ use stb::gpu::{
 
 use super::{
     held::Folder,
-    rest::{Power, Rest},
+    throttle::{Power, Throttle},
 };
 use crate::{
-    root::{list, name},
+    files::{entries, name, text},
     time::monotonic_ns,
     Metric, Root,
 };
@@ -29,7 +29,7 @@ pub(super) struct Card {
     device: Folder,
     hwmon: Folder,
     meter: Meter,
-    rest: Rest,
+    throttle: Throttle,
 }
 
 #[derive(Default)]
@@ -56,31 +56,26 @@ fn engines(metric: Metric) -> &'static [&'static str] {
 impl Card {
     /// Opens none of the driver's files.
     pub fn all(root: &Root) -> Vec<Self> {
-        let is_card = |path: &PathBuf| {
-            name(path)
-                .strip_prefix("card")
-                .is_some_and(|it| it.parse::<u32>().is_ok())
-        };
-        let cards = list(root.join("/sys/class/drm"))
-            .into_iter()
-            .filter(is_card);
+        let cards = entries(root.join("/sys/class/drm")).into_iter();
         cards.filter_map(Self::at).collect()
     }
 
+    /// `None` for a connector, and for a GPU that amdgpu does not drive.
     fn at(card: PathBuf) -> Option<Self> {
+        name(&card).strip_prefix("card")?.parse::<u32>().ok()?;
         let device = card.join("device").canonicalize().ok()?;
-        ([TABLE, BUSY, MEMORY].iter()).find(|file| device.join(file).exists())?;
-        let uevent = std::fs::read_to_string(device.join("uevent")).unwrap_or_default();
-        let slot = uevent
-            .lines()
-            .find_map(|line| line.strip_prefix("PCI_SLOT_NAME="));
+        let mut files = [TABLE, BUSY, MEMORY].into_iter();
+        files.find(|file| device.join(file).exists())?;
+        let uevent = text(device.join("uevent")).unwrap_or_default();
+        let mut lines = uevent.lines();
+        let slot = lines.find_map(|line| line.strip_prefix("PCI_SLOT_NAME="));
         let folder = Some(name(&device)).filter(|name| name.contains(':'));
         let hwmon = device.join("hwmon");
         Some(Self {
-            name: slot.or(folder).unwrap_or(name(&card)).to_owned(),
-            hwmon: Folder::new(list(&hwmon).pop().unwrap_or(hwmon)),
+            name: slot.map(String::from).or(folder).unwrap_or(name(&card)),
+            hwmon: Folder::new(entries(&hwmon).pop().unwrap_or(hwmon)),
             meter: Meter::default(),
-            rest: Rest::default(),
+            throttle: Throttle::default(),
             device: Folder::new(device),
         })
     }
@@ -92,7 +87,7 @@ impl Card {
         let loads = self.meter.measure(monotonic_ns(), own);
         let power = Power::read(&self.device);
         if power == Power::Asleep {
-            self.rest = Rest::default();
+            self.throttle = Throttle::default();
             return Sample {
                 values: vec![None; wanted.len()],
                 is_asleep: true,
@@ -101,7 +96,7 @@ impl Card {
         }
         let now = || Duration::from_nanos(monotonic_ns());
         let has_work = loads.values().any(|&load| load > 0.0);
-        let may_ask = self.rest.may_ask(power, has_work, now());
+        let may_read = self.throttle.may_read(power, has_work, now());
 
         let mut raw = None;
         let table = LazyCell::new(|| {
@@ -110,9 +105,9 @@ impl Card {
         });
         let value = |&metric: &Metric| {
             // The driver counts memory itself, without the GPU.
-            let by_driver = (may_ask || metric == Metric::MemUsage).then(|| self.in_sysfs(metric));
+            let by_driver = (may_read || metric == Metric::MemUsage).then(|| self.in_sysfs(metric));
             let in_table = || {
-                let field = field(metric).filter(|_| may_ask)?;
+                let field = field(metric).filter(|_| may_read)?;
                 Some((field(table.as_ref()?)?, TABLE))
             };
             let in_fdinfo = || {
@@ -129,17 +124,17 @@ impl Card {
         let shown = wanted.iter().zip(&values).filter(is_load);
         let shown = shown.filter_map(|(_, value)| *value);
         // Only its load tells whether the next read would keep an idle GPU awake.
-        let needs_busy = may_ask && power != Power::Held && !wanted.contains(&Metric::Busy);
+        let needs_busy = may_read && power != Power::Held && !wanted.contains(&Metric::Busy);
         let busy = needs_busy.then(|| value(&Metric::Busy)).flatten();
         let highest = shown.chain(busy).map(|it| it.0).fold(0.0, f64::max);
-        if may_ask {
-            self.rest.asked(highest, now());
+        if may_read {
+            self.throttle.note_read(highest, now());
         }
         Sample {
             values,
             table: raw.filter(|bytes| !bytes.is_empty()),
             is_asleep: false,
-            is_spared: !may_ask,
+            is_spared: !may_read,
         }
     }
 

@@ -2,13 +2,11 @@
 
 //! Failure rates by version or tag, in words and as a table.
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
 use anstyle::Style;
 use anyhow::{bail, Result};
+use itertools::Itertools;
 use stb::{
     fleet::{Breakdown, Difference, Field, Rate},
     identity::Identity,
@@ -18,9 +16,9 @@ use super::words;
 use crate::{
     load::Reports,
     render::{
-        limit, paragraph, plain,
+        limit, palette, paragraph, plain,
         table::{Cell, Column, Table},
-        units, with_lead, Palette,
+        units, with_lead,
     },
 };
 
@@ -39,9 +37,9 @@ impl By {
     pub fn new<T>(reports: &Reports<T>, field: &Field) -> Result<Self> {
         let identities = || reports.iter().filter_map(|(_, it)| it.identity.as_ref());
         if field.is_tag() && identities().all(|it| field.value(it).is_none()) {
-            let fields = Vec::from_iter(Identity::FIELDS.iter().map(|it| it.0)).join(", ");
-            let tags = BTreeSet::from_iter(identities().flat_map(|it| it.tags.keys().cloned()));
-            let tags = match words::list(Vec::from_iter(tags), 20).as_str() {
+            let fields = Identity::FIELDS.iter().map(|it| it.0).join(", ");
+            let tags = identities().flat_map(|it| it.tags.keys().cloned());
+            let tags = match words::list(tags.unique().sorted().collect(), 20).as_str() {
                 "" => "no report has a tag; collect and soak take --tag".into(),
                 tags => format!("the tags are {tags}"),
             };
@@ -54,7 +52,7 @@ impl By {
         })
     }
 
-    /// Without `--by`: the field in which some version is most surely worse, if there is one.
+    /// Without `--by`: the field with the strongest evidence that a version is worse, if any has.
     pub fn most_telling<T>(reports: &Reports<T>) -> Option<Self> {
         let reports = Vec::from_iter(reports.iter().map(|it| it.1));
         let (field, breakdown) = Breakdown::most_telling(&reports)?;
@@ -66,21 +64,22 @@ impl By {
         let differences = &self.breakdown.differences;
         let mut sentences = Vec::new();
         // A difference in all failures comes before those in the signatures that make it up.
-        for first in first_of_each_value(differences) {
+        for first in differences.iter().unique_by(|it| &it.value) {
             let mut sentence = self.sentence(first);
             let is_further = |it: &&Difference| it.value == first.value && *it != first;
             let further = differences.iter().filter(is_further);
             let failures = Vec::from_iter(further.flat_map(|it| &it.failure).map(words::failure));
             if !failures.is_empty() {
-                let lead = first
-                    .failure
-                    .as_ref()
-                    .map_or("What differs", |_| "Likewise");
+                let lead = match first.failure {
+                    Some(_) => "Likewise",
+                    None => "What differs",
+                };
                 sentence += &format!(" {lead}: {}.", failures.join("; "));
             }
             sentences.push(sentence);
         }
-        sentences.extend(first_of_each_value(&self.breakdown.doubts).map(|it| self.doubt(it)));
+        let doubts = self.breakdown.doubts.iter().unique_by(|it| &it.value);
+        sentences.extend(doubts.map(|it| self.doubt(it)));
         if !sentences.is_empty() {
             return sentences;
         }
@@ -150,19 +149,10 @@ impl By {
         table
     }
 
-    pub fn write(
-        &self,
-        out: &mut impl Write,
-        reports: &Reports,
-        palette: Palette,
-        all: bool,
-    ) -> io::Result<()> {
+    pub fn write(&self, out: &mut impl Write, reports: &Reports, all: bool) -> io::Result<()> {
+        let (bad, heading, faint) = (palette().bad, palette().heading, palette().faint);
         let is_worse = self.breakdown.differences.iter().any(|it| it.is_worse);
-        let style = if is_worse {
-            palette.bad
-        } else {
-            palette.heading
-        };
+        let style = if is_worse { bad } else { heading };
         let (sentences, most) = (self.sentences(), limit(all, MAX_SENTENCES));
         for sentence in sentences.iter().take(most) {
             let (lead, rest) = sentence.split_at(sentence.find(" than ").unwrap_or(0));
@@ -178,23 +168,14 @@ impl By {
         columns.extend(table[0][1..].iter().map(|title| Column::right(title)));
         let rows = table[1..].iter().map(|row| {
             let is_signature = row[1].is_empty();
-            let style = if is_signature {
-                palette.faint
-            } else {
-                Style::new()
-            };
+            let style = if is_signature { faint } else { Style::new() };
             Vec::from_iter(row.iter().map(|it| Cell::styled(style, it)))
         });
         writeln!(out)?;
-        Table::new(0, columns).write(out, palette, rows)?;
+        Table::new(0, columns).write(out, rows)?;
         writeln!(out)?;
         paragraph(out, 0, &words::overview(reports))
     }
-}
-
-fn first_of_each_value(differences: &[Difference]) -> impl Iterator<Item = &Difference> {
-    let mut seen = HashSet::new();
-    differences.iter().filter(move |it| seen.insert(&it.value))
 }
 
 /// A share from 0 to 1. One that would round to 0% or 100% gets more digits.

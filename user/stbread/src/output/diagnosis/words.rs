@@ -2,11 +2,9 @@
 
 //! The sentences and tables that the text and the Markdown share.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap},
-};
+use std::cmp::Reverse;
 
+use itertools::Itertools;
 use stb::{
     cycles::{Cycle, CycleKind, Outcome},
     fleet::{self, Failure, Group},
@@ -21,7 +19,7 @@ use crate::{
 
 /// Without `--all`, the most reports that are named in a list.
 const MAX_NAMES: usize = 5;
-const UNEXPLAINED: &str = "no rule explains it";
+pub const UNEXPLAINED: &str = "no rule explains it";
 
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
@@ -64,12 +62,9 @@ pub fn lead(severity: Severity) -> &'static str {
 
 /// Such as "3 sleep cycles: 1 aborted, 2 slept."
 pub fn tally<'a>(cycles: impl IntoIterator<Item = &'a Cycle>) -> String {
-    let mut counts = BTreeMap::new();
-    for cycle in cycles {
-        *counts.entry(cycle.outcome).or_insert(0) += 1;
-    }
-    let words = counts.iter().map(|(&o, n)| format!("{n} {}", outcome(o)));
-    let words = words.collect::<Vec<_>>().join(", ");
+    let counts = cycles.into_iter().counts_by(|cycle| cycle.outcome);
+    let phrase = |(&it, count)| format!("{count} {}", outcome(it));
+    let words = counts.iter().sorted().map(phrase).join(", ");
     match counts.values().sum::<usize>() {
         0 => "No sleep cycle is in the input.".into(),
         1 => format!("1 sleep cycle: {words}."),
@@ -105,6 +100,12 @@ pub fn summary(cycle: &Cycle) -> &str {
     cycle.cause.summary.as_deref().unwrap_or(UNEXPLAINED)
 }
 
+/// The device or task that is to blame for a cycle, or else the one that may be.
+pub fn culprit(cycle: &Cycle) -> Option<String> {
+    let suspect = || Some(format!("perhaps {}", cycle.cause.suspect.as_ref()?));
+    cycle.cause.culprit.clone().or_else(suspect)
+}
+
 /// A headline's first words, such as "Cycles 1-3 aborted" or "Warning", and its text.
 pub fn headline<'a>(line: &Headline<'a>) -> (String, &'a str) {
     let lead = match &line.topic {
@@ -127,7 +128,7 @@ pub fn machine_in_brief(report: &Report) -> Option<String> {
 }
 
 pub fn identity_in_brief(identity: &Identity) -> Option<String> {
-    let name = Vec::from_iter(identity.vendor.iter().chain(&identity.product).cloned()).join(" ");
+    let name = identity.vendor.iter().chain(&identity.product).join(" ");
     let mut parts = Vec::from_iter((!name.is_empty()).then_some(name));
     parts.extend(identity.bios.iter().map(|it| format!("BIOS {it}")));
     parts.extend(identity.kernel.iter().map(|it| format!("Linux {it}")));
@@ -153,7 +154,6 @@ pub fn previous_boot(report: &Report) -> Vec<(&'static str, String)> {
 pub fn table(cycles: &[&Cycle]) -> Vec<Vec<String>> {
     let time = |us: Option<f64>| us.map(units::micros);
     let row = |c: &&Cycle| {
-        let suspect = c.cause.suspect.as_ref().map(|who| format!("perhaps {who}"));
         [
             Some(c.id.to_string()),
             Some(kind(c.kind).into()),
@@ -161,7 +161,7 @@ pub fn table(cycles: &[&Cycle]) -> Vec<Vec<String>> {
             time(c.durations.us(Measure::Asleep)),
             time(c.durations.us(Measure::HwSleep)),
             c.wake.clone(),
-            c.cause.culprit.clone().or(suspect),
+            culprit(c),
         ]
     };
     let rows: Vec<_> = cycles.iter().map(row).collect();
@@ -173,11 +173,8 @@ pub fn table(cycles: &[&Cycle]) -> Vec<Vec<String>> {
 
 /// The findings, each cause before its effects.
 pub fn findings(report: &Report) -> Vec<&Finding> {
-    let mut by_cause: HashMap<_, Vec<_>> = HashMap::new();
-    for finding in &report.findings {
-        let cause = finding.effect_of.clone();
-        by_cause.entry(cause).or_default().push(finding);
-    }
+    let findings = report.findings.iter();
+    let mut by_cause = findings.into_group_map_by(|it| it.effect_of.clone());
     let mut ordered = Vec::new();
     for cause in by_cause.remove(&None).unwrap_or_default() {
         ordered.push(cause);
@@ -197,7 +194,7 @@ pub fn particulars(finding: &Finding) -> String {
         repeats.then(|| format!("{} lines", finding.count)),
         Some(format!("rule {}", finding.rule)),
     ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    parts.into_iter().flatten().join("; ")
 }
 
 pub fn place(evidence: &Citation) -> String {

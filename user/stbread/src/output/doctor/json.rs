@@ -7,39 +7,22 @@ use std::{
     io::{self, Write},
 };
 
-use serde::Serialize;
 use serde_json::json;
-use stb::{
-    acpi::Acpi,
-    doctor::{self, Description, Verdict},
-    identity::Identity,
-};
+use stb::{doctor, Report};
 
-use super::{Checked, Examination};
+use super::Checked;
 use crate::{
     load::Reports,
-    output::json::{write_pretty, InReport, SCHEMA},
+    output::json::{object, write_pretty, InReport, SCHEMA},
 };
 
-#[derive(Serialize)]
-struct Document<'a> {
-    schema: u32,
-    checks: &'a [Verdict],
-    identity: Option<&'a Identity>,
-    description: &'a Description,
-    wake_routes: BTreeMap<String, String>,
-    acpi: Option<&'a Acpi>,
-    warnings: &'a [String],
-}
-
-pub fn one(out: &mut impl Write, examination: &Examination) -> io::Result<()> {
-    let report = examination.report;
-    let document = Document {
+pub fn one(out: &mut impl Write, report: &Report, checked: &Checked) -> io::Result<()> {
+    let document = object! {
         schema: SCHEMA,
-        checks: &examination.checked.verdicts,
-        identity: report.identity.as_ref(),
-        description: &examination.checked.description,
-        wake_routes: doctor::wake_routes(report).into_iter().collect(),
+        checks: &checked.verdicts,
+        identity: &report.identity,
+        description: &checked.description,
+        wake_routes: BTreeMap::from_iter(doctor::wake_routes(report)),
         acpi: report.acpi(),
         warnings: &report.warnings,
     };

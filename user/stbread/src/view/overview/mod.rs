@@ -4,11 +4,11 @@
 //!
 //! Nothing is worked out here: the figures are those of `stb::history` and `stb::fleet`.
 
-mod lab;
+pub mod lab;
 mod store;
 
-use std::collections::{HashMap, HashSet};
-
+use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::Serialize;
 use stb::{
     fleet::Rate,
@@ -20,7 +20,6 @@ use stb::{
 
 use super::scene::Headline;
 use crate::output::history::words;
-pub use lab::page_key;
 
 #[derive(Default, Serialize)]
 pub struct Overview {
@@ -31,7 +30,8 @@ pub struct Overview {
     pub headlines: Vec<LinkedHeadline>,
     normal: Option<&'static str>,
     sleeps: Vec<Sleep>,
-    machines: Machines,
+    /// What is known of each machine: labels and their values.
+    machines: IndexSet<Vec<(&'static str, String)>>,
     changes: Vec<Change>,
     rates: Vec<Rates>,
     signatures: Vec<Signature>,
@@ -78,18 +78,6 @@ struct Figures {
     no_drain: Option<&'static str>,
     has_high_drain: bool,
     has_low_residency: bool,
-}
-
-/// What is known of a machine, each thing with its label.
-type Facts = Vec<(&'static str, String)>;
-
-/// The machines of the sleeps, without repeats.
-#[derive(Default, Serialize)]
-#[serde(transparent)]
-struct Machines {
-    list: Vec<Facts>,
-    #[serde(skip)]
-    places: HashMap<Facts, usize>,
 }
 
 #[derive(Serialize)]
@@ -157,35 +145,24 @@ impl Figures {
 impl Change {
     /// `None` if nothing changed before that sleep.
     fn new(sleep: usize, changes: &[history::Change]) -> Option<Self> {
-        let words = changes
-            .iter()
-            .map(|it| it.to_string().replace(" -> ", " → "));
-        let words = words.reduce(|a, b| format!("{a}; {b}"))?;
-        Some(Self { sleep, words })
-    }
-}
-
-impl Machines {
-    /// Returns its place in the list.
-    fn add(&mut self, identity: Option<&Identity>) -> usize {
-        let facts = identity.map(Identity::summary).unwrap_or_default();
-        *self.places.entry(facts).or_insert_with_key(|facts| {
-            self.list.push(facts.clone());
-            self.list.len() - 1
-        })
+        let words = changes.iter().join("; ").replace(" -> ", " → ");
+        (!changes.is_empty()).then_some(Self { sleep, words })
     }
 }
 
 impl Overview {
+    /// The place of a machine among the others. It is added if it is new.
+    fn machine(&mut self, identity: Option<&Identity>) -> usize {
+        let facts = identity.map(Identity::summary).unwrap_or_default();
+        self.machines.insert_full(facts).0
+    }
+
     /// The keys of the reports: those with a sleep that went wrong first, and the newest first.
     pub fn pages_by_interest(&self) -> Vec<String> {
-        let mut sleeps: Vec<_> = self.sleeps.iter().rev().collect();
-        sleeps.sort_by_key(|it| {
+        let sleeps = self.sleeps.iter().rev().sorted_by_key(|it| {
             let is_amiss = it.figures.has_high_drain || it.figures.has_low_residency;
             (!matches!(it.tone, Tone::Error | Tone::Warning), !is_amiss)
         });
-        let mut seen = HashSet::new();
-        let pages = sleeps.into_iter().filter_map(|it| it.page.as_ref());
-        pages.filter(|&it| seen.insert(it)).cloned().collect()
+        sleeps.filter_map(|it| it.page.clone()).unique().collect()
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use stb::{
-    history::{self, Record, Trend},
+    history::{self, Onset, Record, Trend},
     tracks::Tone,
     Finding, Id, Severity,
 };
@@ -13,7 +13,7 @@ use stb::{
 use super::{lab, Change, Figures, LinkedHeadline, Overview, Rates, Sleep};
 use crate::{
     output::{
-        diagnosis,
+        diagnosis::{self, words::UNEXPLAINED},
         history::{text, words, Report},
     },
     store::{Contents, Store},
@@ -41,7 +41,7 @@ impl Overview {
         };
         let (drained, restless) = (found_by("high-drain"), found_by("low-residency"));
         for record in records {
-            let id = record.id;
+            let (id, machine) = (record.id, overview.machine(Some(&record.identity)));
             overview.sleeps.push(Sleep {
                 id: id.to_string(),
                 name: words::name(record),
@@ -51,7 +51,7 @@ impl Overview {
                 outcome: words::outcome(record),
                 tone: tone(record),
                 summary: Some(words::explanation(record)).filter(|_| record.summary.is_some()),
-                machine: overview.machines.add(Some(&record.identity)),
+                machine,
                 figures: Figures {
                     has_high_drain: drained.contains(&(id as usize)),
                     has_low_residency: restless.contains(&(id as usize)),
@@ -106,20 +106,17 @@ fn headlines(records: &[Record], report: &Report) -> Vec<LinkedHeadline> {
     let last_bad = records.iter().rposition(|it| !it.is_good()).map(|at| {
         let record = &records[at];
         let explanation = Some(words::explanation(record)).filter(|it| !it.is_empty());
-        let text = explanation.as_deref().unwrap_or("no rule explains it");
+        let text = explanation.as_deref().unwrap_or(UNEXPLAINED);
         LinkedHeadline::new(record.severity(), &words::lead(record), text, vec![at])
     });
-    let onset = report.trend.onset.as_ref().and_then(|onset| {
+    let what_changed = |onset: &Onset| {
         let change = Change::new(place(records, onset.first_bad)?, &onset.changes)?;
         let lead = format!("What changed {}", text::between(onset));
-        let sleeps = vec![change.sleep];
-        Some(LinkedHeadline::new(
-            Severity::Info,
-            &lead,
-            &change.words,
-            sleeps,
-        ))
-    });
+        let headline =
+            LinkedHeadline::new(Severity::Info, &lead, &change.words, vec![change.sleep]);
+        Some(headline)
+    };
+    let onset = report.trend.onset.as_ref().and_then(what_changed);
     let found = |finding: &Finding| {
         let sleeps = finding.cycles.iter();
         let sleeps = sleeps.filter_map(|&id| place(records, id as u64)).collect();
