@@ -20,6 +20,8 @@ const GROUP: usize = 4;
 const BEFORE: usize = 6;
 /// Words are tested this many at a time, with no branch between them.
 const BATCH: usize = 32 * WORD;
+/// Each step of the search takes this much text, which stays in the processor's first cache.
+const BLOCK: usize = 64 * BATCH;
 
 /// What to look for. The default finds every line.
 #[derive(Debug, Default)]
@@ -235,42 +237,108 @@ impl Search {
                 from = at + 1;
             }
         }
-        // All words are tested before any is confirmed, so that a wrong guess at a branch
-        // throws away none of that work.
-        let batches = text.chunks_exact(BATCH);
-        let rest = text.len() - batches.remainder().len();
-        let candidates = Vec::from_iter(batches.map(|batch| {
-            prefetch(batch, text.len());
-            let words = batch.chunks_exact(WORD).rev();
-            let bits = words.map(|bytes| u32::from(self.has_probe[hash(word(bytes))]));
-            bits.fold(0, |all, bit| all * 2 + bit)
-        }));
-        for (number, pair) in candidates.chunks(2).enumerate() {
-            let mut bits = u64::from(pair[0]) | pair.get(1).map_or(0, |&it| u64::from(it) << 32);
-            while bits != 0 {
-                let at = number * 2 * BATCH + bits.trailing_zeros() as usize * WORD;
-                found.extend(self.confirm(text, at));
-                bits &= bits - 1;
-            }
+        // A wrong guess at a branch costs as much as testing twenty words, so each step is done for
+        // a whole block, and only the last one branches on the text.
+        let mut places = Places::default();
+        for start in (0..text.len()).step_by(BLOCK) {
+            let block = &text[start..text.len().min(start + BLOCK)];
+            places.set(&self.test_words(block, text.len()));
+            places.retain(|at| {
+                let (group, bits) = self.group_at(text, start + at);
+                group.context.fits(bits)
+            });
+            found.extend(places.iter().filter_map(|at| {
+                let (group, bits) = self.group_at(text, start + at);
+                group.find(text, start + at, bits)
+            }));
         }
-        let last = (rest..text.len().saturating_sub(WORD - 1)).step_by(WORD);
-        let last = last.filter(|&at| self.has_probe[hash(word(&text[at..]))] != 0);
-        found.extend(last.filter_map(|at| self.confirm(text, at)));
         found.sort_by_key(|it| it.at);
         found
     }
 
-    /// The word at `at` has the hash of a probe.
+    /// A bit for each word of `block`, set if it has the hash of a probe.
+    #[inline(never)]
+    fn test_words(&self, block: &[u8], piece_len: usize) -> [u32; BLOCK / BATCH] {
+        let test = |batch: &[u8]| {
+            let words = batch.chunks_exact(WORD).rev();
+            let bits = words.map(|bytes| u32::from(self.has_probe[hash(word(bytes))]));
+            bits.fold(0, |all, bit| all * 2 + bit)
+        };
+        let (mut bits, batches) = ([0; BLOCK / BATCH], block.chunks_exact(BATCH));
+        if let Some(last) = bits.get_mut(batches.len()) {
+            *last = test(batches.remainder());
+        }
+        for (bits, batch) in bits.iter_mut().zip(batches) {
+            prefetch(batch, piece_len);
+            *bits = test(batch);
+        }
+        bits
+    }
+
+    /// The group of the word at `at`, which has the hash of a probe, and the bytes around the word.
     #[inline(always)]
-    fn confirm(&self, text: &[u8], at: usize) -> Option<Found> {
+    fn group_at(&self, text: &[u8], at: usize) -> (&Group, u128) {
         let around = text.get(at.wrapping_sub(BEFORE)..at + 16 - BEFORE);
         let bits = around.map_or_else(|| Context::of(text, at).bits, LE::read_u128);
         let group = self.group_places[hash((bits >> (8 * BEFORE)) as u32) / GROUP];
-        let group = &self.groups[usize::from(group)];
-        group
-            .context
-            .fits(bits)
-            .then(|| group.find(text, at, bits))?
+        (&self.groups[usize::from(group)], bits)
+    }
+}
+
+/// Places of words in a block. To add one or not takes no branch: it is always written, and only
+/// counted if it is to stay.
+struct Places {
+    list: [u16; Self::ROOM],
+    len: usize,
+}
+
+impl Default for Places {
+    fn default() -> Self {
+        Self {
+            list: [0; Self::ROOM],
+            len: 0,
+        }
+    }
+}
+
+impl Places {
+    /// More than a block has words. With a power of two, the index needs no check.
+    const ROOM: usize = 2 * BLOCK / WORD;
+
+    #[inline(always)]
+    fn push_if(&mut self, stays: bool, place: usize) {
+        self.list[self.len % Self::ROOM] = place as u16;
+        self.len += usize::from(stays);
+    }
+
+    /// Takes the words whose bits are set. Two batches seldom have more than four.
+    #[inline(always)]
+    fn set(&mut self, words: &[u32]) {
+        self.len = 0;
+        for (number, pair) in words.chunks_exact(2).enumerate() {
+            let mut bits = u64::from(pair[0]) | u64::from(pair[1]) << 32;
+            loop {
+                for _ in 0..4 {
+                    self.push_if(bits != 0, number * 2 * BATCH + bits.trailing_zeros() as usize * WORD);
+                    bits &= bits.wrapping_sub(1);
+                }
+                if bits == 0 {
+                    break;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn retain(&mut self, stays: impl Fn(usize) -> bool) {
+        for index in 0..std::mem::take(&mut self.len) {
+            let place = usize::from(self.list[index % Self::ROOM]);
+            self.push_if(stays(place), place);
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = usize> + '_ {
+        self.list[..self.len].iter().map(|&it| it.into())
     }
 }
 
