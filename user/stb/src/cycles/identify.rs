@@ -5,11 +5,11 @@
 //! To take two machines' sleeps for one would hide a failure, so a sleep gets an id only from
 //! evidence that no other is likely to share.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, num::NonZeroU64, sync::Arc};
 
 use super::Cycle;
 use crate::{
-    model::{identity::Identity, Id, Stamp},
+    model::{identity::Identity, Id, Outcome, Stamp},
     read::log::Log,
     Timeline,
 };
@@ -35,6 +35,7 @@ impl IdSources<'_> {
                 *count += 1;
                 Id::of([&id.to_bytes()[..], &count.to_le_bytes()])
             });
+            cycle.exact_ends = exact_ends(cycle);
             before = cycle.timing.end;
         }
     }
@@ -125,6 +126,15 @@ impl IdSources<'_> {
             cycle.own_identity.clone_from(own);
         }
     }
+}
+
+/// A sleep that never resumed ends with its last line.
+fn exact_ends(cycle: &Cycle) -> [Option<NonZeroU64>; 2] {
+    let timing = cycle.timing;
+    let has_end = timing.exited || cycle.outcome == Outcome::NeverResumed;
+    [(timing.start, timing.entered), (timing.end, has_end)].map(|(stamp, is_known)| {
+        NonZeroU64::new(stamp.filter(|it| is_known && it.resolution_us == 1)?.us)
+    })
 }
 
 /// `general`, with the version from `then` wherever that differs from `now`; `None` if none does.

@@ -4,6 +4,7 @@
 
 use std::{
     cmp::Reverse,
+    num::NonZeroU64,
     ops::{Range, RangeInclusive},
     sync::Arc,
 };
@@ -66,6 +67,10 @@ pub struct Cycle {
     /// it, if anything distinguishes this sleep from another machine's.
     #[serde(skip)]
     pub sleep: Option<Id>,
+    /// The stamps of its start and its end, each if it is known to the microsecond.
+    /// [`crate::Report::identify`] sets them.
+    #[serde(skip)]
+    pub(crate) exact_ends: [Option<NonZeroU64>; 2],
     /// The versions that it ran under, if a log shows that they are not its report's.
     #[serde(skip)]
     pub own_identity: Option<Arc<Identity>>,

@@ -8,6 +8,7 @@
 use std::{
     collections::BTreeMap,
     io::{self, BufReader, BufWriter, Read, Write},
+    num::NonZeroU64,
     sync::Arc,
 };
 
@@ -66,6 +67,8 @@ struct StoredReport {
 struct StoredCycle {
     id: usize,
     sleep: Option<Id>,
+    #[serde(default)]
+    ends: [Option<NonZeroU64>; 2],
     identity: Option<Arc<Identity>>,
     kind: CycleKind,
     outcome: Outcome,
@@ -183,6 +186,7 @@ impl From<Cycle> for StoredCycle {
                 .collect(),
             id: cycle.id,
             sleep: cycle.sleep,
+            ends: cycle.exact_ends,
             identity: cycle.own_identity,
             kind: cycle.kind,
             outcome: cycle.outcome,
@@ -203,6 +207,7 @@ impl From<StoredCycle> for Cycle {
         let mut cycle = Self {
             id: stored.id,
             sleep: stored.sleep,
+            exact_ends: stored.ends,
             own_identity: stored.identity,
             kind: stored.kind,
             outcome: stored.outcome,

@@ -3,12 +3,12 @@
 //! Counts a sleep once, however many reports hold it.
 
 use std::{
-    cmp::Reverse,
+    cmp::{Ordering, Reverse},
     collections::{HashMap, HashSet},
 };
 
 use crate::{
-    model::{Cycle, Id, Outcome},
+    model::{identity::Identity, Cycle, Id, Outcome},
     Report,
 };
 
@@ -40,13 +40,22 @@ pub fn count_once(reports: &mut [&mut Report]) -> Repeats {
     }
 
     repeats.copies.sort_unstable();
-    separate_look_alikes(reports);
+    if !reports.iter().all(|it| has_boot_id(it)) {
+        for (place, at, sleep) in same_by_stamps(reports) {
+            reports[place].cycles[at].sleep = Some(sleep);
+        }
+        separate_look_alikes(reports);
+    }
 
-    // An outcome that takes precedence rests on more evidence.
-    let tags = |it: &&mut Report| it.identity.as_ref().map_or(0, |it| it.tags.len());
-    let tags = Vec::from_iter(reports.iter().map(tags));
+    // An outcome that takes precedence rests on more evidence, and so does an error such as a crash.
+    let known = Vec::from_iter(reports.iter().map(|report| {
+        let tags = report.identity.as_ref().map(|it| it.tags.len());
+        (report.cycles_with_errors(), has_boot_id(report), tags)
+    }));
     let rank = |cycle: &Cycle, place: usize| {
-        let knowledge = (cycle.sources.len(), tags[place]);
+        let (with_errors, has_boot_id, tags) = &known[place];
+        let of_sleep = (with_errors.contains(&cycle.id), cycle.complete);
+        let knowledge = (of_sleep, *has_boot_id, cycle.sources.len(), *tags);
         (cycle.outcome, Reverse(knowledge), place)
     };
     let mut best = HashMap::new();
@@ -68,6 +77,53 @@ pub fn count_once(reports: &mut [&mut Report]) -> Repeats {
 fn has_boot_id(report: &Report) -> bool {
     let identity = report.identity.as_ref();
     identity.is_some_and(|it| it.boot_id.is_some())
+}
+
+/// A sleep's id rests on its boot's id, or on its versions and both its ends. A bare log or a cut
+/// one may lack those. Such a cycle is the sleep that has the same stamps and is better known, if
+/// there is just one. Returns the place of its report, its place there, and that sleep.
+fn same_by_stamps(reports: &[&mut Report]) -> Vec<(usize, usize, Id)> {
+    let all = reports.iter().enumerate().flat_map(|(place, report)| {
+        let cycles = report.cycles.iter().enumerate();
+        cycles.map(move |(at, cycle)| (place, at, &**report, cycle))
+    });
+    let all = all.filter(|(.., cycle)| cycle.exact_ends != [None; 2]);
+    let knowledge = |report: &Report, cycle: &Cycle| {
+        let is_whole = !cycle.exact_ends.contains(&None);
+        (is_whole, has_boot_id(report), report.identity.is_some())
+    };
+    // For some stamps, the best known cycle that has them, and whether it is the only such sleep.
+    let mut best = HashMap::new();
+    for (_, _, report, cycle) in all.clone() {
+        let [start, end] = cycle.exact_ends;
+        for stamps in [[start, end], [start, None], [None, end]] {
+            let known = best.entry(stamps).or_insert((report, cycle, true));
+            match knowledge(report, cycle).cmp(&knowledge(known.0, known.1)) {
+                Ordering::Greater => *known = (report, cycle, true),
+                Ordering::Equal => known.2 &= known.1.sleep == cycle.sleep,
+                Ordering::Less => {}
+            }
+        }
+    }
+    let same = all.filter_map(|(place, at, report, cycle)| {
+        let (other, theirs, is_only) = best[&cycle.exact_ends];
+        let identities = report.identity_of(cycle).zip(other.identity_of(theirs));
+        let is_same = is_only
+            && knowledge(report, cycle) < knowledge(other, theirs)
+            && !identities.is_some_and(|(ours, theirs)| contradict(ours, theirs));
+        Some((place, at, theirs.sleep.filter(|_| is_same)?))
+    });
+    same.collect()
+}
+
+/// The model is left out, since a log does not show where the maker's name ends.
+fn contradict(a: &Identity, b: &Identity) -> bool {
+    let known = |it: &Identity| {
+        let tags = it.tags_in_words();
+        [&it.boot_id, &it.bios, &it.kernel, &tags].map(Clone::clone)
+    };
+    let mut pairs = known(a).into_iter().zip(known(b));
+    pairs.any(|(a, b)| a.zip(b).is_some_and(|(a, b)| a != b))
 }
 
 /// Without a boot's id, two reports that share a sleep must also agree on the sleeps around it.
