@@ -139,7 +139,7 @@ def main() -> int:
     diagnose += args.flags + knowledge
 
     inputs = find_inputs(folder, folder)
-    if len(inputs) < 2:
+    if len(inputs) < 2 or not are_many(inputs):
         return subprocess.run([*diagnose, str(args.folder)], check=False).returncode
 
     conf = SparkConf().setAppName("stbread diagnose --by")

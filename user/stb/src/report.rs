@@ -96,7 +96,7 @@ impl Report {
     }
 
     /// Whether two of its logs end under different models, BIOSes or kernels.
-    pub fn has_logs_of_other_versions(&self) -> bool {
+    pub(crate) fn has_logs_of_other_versions(&self) -> bool {
         let named = |log: &Log| log.facts.identity(None, &log.order);
         let all = Vec::from_iter(self.logs.iter().filter_map(named));
         let differs = |field: fn(&Identity) -> Option<&String>| {

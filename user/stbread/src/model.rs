@@ -2,10 +2,7 @@
 
 //! A report with its tracks, for the commands that show a capture along one axis.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex},
-};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use stb::{
@@ -16,7 +13,7 @@ use stb::{
 
 use crate::{
     args::privacy::Privacy,
-    load::{knowledge, Loader, Need, Reading},
+    load::{knowledge, Reading},
 };
 
 /// How to read the inputs, and what to judge them by. Each command has its own `INPUT`, since
@@ -39,27 +36,11 @@ impl Args {
         let redactor = privacy.redactor(&knowledge.rules).map(Mutex::new);
         Ok((knowledge.into(), redactor))
     }
-
-    /// Reads `inputs`, or this machine if there are none, and prints the warnings.
-    pub fn read(&self, inputs: &[PathBuf], privacy: &Privacy) -> Result<Model> {
-        let (knowledge, redactor) = self.load(privacy)?;
-        let loader = Loader::new(&self.reading, &knowledge, Need::EveryLine);
-        let loader = loader.redacting(redactor.as_ref()).identifying();
-        let report = loader.report(inputs)?;
-        Ok(Model {
-            tracks: tracks_of(&report, &knowledge),
-            report,
-            redactor: redactor.and_then(|it| it.into_inner().ok()),
-            knowledge,
-        })
-    }
 }
 
 pub struct Model {
     pub report: Report,
     pub tracks: Tracks,
-    /// For whatever else is written with it.
-    pub redactor: Option<Redactor>,
     pub knowledge: Arc<Knowledge>,
 }
 

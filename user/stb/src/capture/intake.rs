@@ -184,8 +184,8 @@ impl Capture {
         intake: &Intake,
         depth: usize,
     ) -> Result<(), Error> {
-        if intake.takes_many && Product::has_only_results(&sent) {
-            self.push(Part::new(name, Kind::Digest, sent, Vec::new()));
+        if let Some(kind) = Product::kind_of_results(&sent).filter(|_| intake.takes_many) {
+            self.push(Part::new(name, kind, sent, Vec::new()));
             return Ok(());
         }
         refuse_derived(&sent)?;

@@ -4,7 +4,7 @@
 
 use memchr::memmem;
 
-use crate::{capture::bundle, model::json, Product};
+use crate::{capture::bundle, model::json, Kind, Product};
 
 impl Product {
     /// How many bytes [`Self::of`] looks at.
@@ -14,11 +14,15 @@ impl Product {
     /// The first member of a store's record.
     pub(crate) const RECORD_KEY: &'static str = "stbread_record";
 
-    /// Whether `bytes` are a digest or a store's record.
-    pub(crate) fn has_only_results(bytes: &[u8]) -> bool {
+    /// The kind of `bytes`, if they hold results without their evidence.
+    pub(crate) fn kind_of_results(bytes: &[u8]) -> Option<Kind> {
         let head = || String::from_utf8_lossy(&bytes[..bytes.len().min(Self::HEAD as usize)]);
-        bytes.starts_with(Self::DIGEST_MAGIC)
-            || (bytes.starts_with(b"{") && json::has_key(&head(), Self::RECORD_KEY))
+        match bytes {
+            [b'{', ..] => json::has_key(&head(), Self::RECORD_KEY).then_some(Kind::Record),
+            _ => bytes
+                .starts_with(Self::DIGEST_MAGIC)
+                .then_some(Kind::Digest),
+        }
     }
 
     /// What the file that starts with `head` is.

@@ -48,8 +48,10 @@ pub enum Kind {
     Readings,
     /// One of the ACPI tables that [`acpi::is_allowed`](crate::acpi::is_allowed) lets in.
     AcpiTable,
-    /// Results without their evidence: a [`digest`](crate::fleet::digest), or a store's record.
+    /// Many reports without their evidence: a [`digest`](crate::fleet::digest).
     Digest,
+    /// A store's [`Record`](crate::history::Record), without its bundle.
+    Record,
     /// Something for people to read, which is kept and not decoded.
     Attachment,
 }

@@ -113,7 +113,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         reports.warn();
         reports
     } else {
-        loader.reports(&args.inputs, args.grouping(), only_verdicts)?
+        loader.reports(&args.inputs, args.grouping(), &only_verdicts)?
     };
     let by = args.by.as_ref().map(|field| By::new(&reports, field));
     let by = by.transpose()?;
@@ -136,16 +136,18 @@ impl Args {
         match self {
             Self { each: true, .. } => Grouping::Each,
             Self { together: true, .. } => Grouping::Together,
-            Self { by: Some(_), .. } => Grouping::AsAFolder,
             _ => Grouping::AsItSeems,
         }
     }
 }
 
 /// With `pm_print_times`, the devices' times are most of a report.
-fn only_verdicts(mut report: Report) -> Report {
+fn only_verdicts(mut report: Report, is_alone: bool) -> (Report, ()) {
+    if is_alone {
+        return (report, ());
+    }
     for cycle in &mut report.cycles {
         cycle.devices = Vec::new();
     }
-    report.without_evidence()
+    (report.without_evidence(), ())
 }

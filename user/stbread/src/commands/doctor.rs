@@ -2,14 +2,7 @@
 
 //! `stbread doctor`: is this machine set up to sleep well?
 
-use std::{
-    path::PathBuf,
-    process::ExitCode,
-    sync::{
-        atomic::{AtomicBool, Ordering},
-        Mutex,
-    },
-};
+use std::{path::PathBuf, process::ExitCode, sync::Mutex};
 
 use anyhow::{bail, Result};
 use stb::{doctor::Status, Knowledge, Report};
@@ -94,17 +87,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return args.status([&checked], report.unread.first());
     }
 
-    // Only a report that turns out to be alone is shown with its evidence.
-    let may_be_alone = AtomicBool::new(true);
-    let keep = |mut report: Report| {
+    let keep = |mut report: Report, is_alone| {
         let checked = Checked::of(&mut report, &knowledge.rules);
-        if may_be_alone.swap(false, Ordering::Relaxed) {
+        if is_alone {
             (report, checked)
         } else {
             (report.without_evidence(), checked.only_faults())
         }
     };
-    let reports = loader.reports_with(&args.inputs, Grouping::AsItSeems, &keep)?;
+    let reports = loader.reports(&args.inputs, Grouping::AsItSeems, &keep)?;
     let checked = || reports.members().map(|it| &it.kept);
     if let Some((report, checked)) = reports.only().zip(checked().next()) {
         print_one(args, report, checked)?;

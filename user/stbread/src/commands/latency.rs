@@ -5,7 +5,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{anyhow, Result};
-use stb::{fleet::Gate, Knowledge};
+use stb::{fleet::Gate, Knowledge, Report};
 
 use crate::{
     args::{
@@ -97,11 +97,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let sides = [&reference(loader, a)?, &reference(loader, b)?];
         return compare(args, sides, &knowledge, text);
     }
-    let mut reports = loader.reports(
-        &args.inputs,
-        Grouping::AsItSeems,
-        stb::Report::without_evidence,
-    )?;
+    let keep = |it: Report, is_alone| (if is_alone { it } else { it.without_evidence() }, ());
+    let mut reports = loader.reports(&args.inputs, Grouping::AsItSeems, &keep)?;
     filter::keep_cycles(reports.iter_mut(), &args.cycle)?;
     terminal::print(|out| match args.format {
         Format::Text => text.reports(out, &reports, args.all || !args.cycle.is_empty()),

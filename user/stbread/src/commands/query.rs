@@ -107,7 +107,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Depth::Results => Need::Results,
         _ => Need::EveryLine,
     };
-    let keep = |report: Report| {
+    let keep = |report: Report, _| {
         let tracks = (depth > Depth::Results).then(|| model::tracks_of(&report, knowledge));
         let places = tracks.as_ref().map(sql::places).unwrap_or_default();
         match tracks.filter(|_| depth == Depth::Events) {
@@ -116,7 +116,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
     };
     let loader = Loader::new(&args.model.reading, knowledge, need).identifying();
-    let reports = loader.reports_with(&inputs, Grouping::AsItSeems, &keep)?;
+    let reports = loader.reports(&inputs, Grouping::AsItSeems, &keep)?;
     reports.ensure_read(false)?;
     let members = reports.into_parts().0;
     let database =

@@ -115,7 +115,7 @@ impl Args {
     fn read(&self, inputs: &Inputs) -> Result<Found> {
         let found = inputs.read()?;
         ensure!(
-            self.notes.is_none() || matches!(found, Found::One(_)),
+            self.notes.is_none() || matches!(found, Found::One(..)),
             "--notes is for one report, and here are many; each keeps its own notes"
         );
         Ok(found)
@@ -149,9 +149,9 @@ fn content(args: &Args, invoker: Option<&Invoker>) -> Result<(Content, String)> 
     };
     let inputs = args.inputs()?;
     match args.read(&inputs)? {
-        Found::One(capture) => {
+        Found::One(capture, report) => {
             let note_store = args.note_store(&capture, invoker);
-            let (model, id) = (inputs.analyse(capture)?, note_store.id.clone());
+            let (model, id) = (inputs.model(*report), note_store.id.clone());
             give_up_root()?;
             note_store.read().warnings.iter().for_each(terminal::warn);
             let opened = Opened::new(inputs.title(), model, note_store);
@@ -204,9 +204,9 @@ fn write_page(args: &Args, path: &Path, invoker: Option<&Invoker>) -> Result<()>
     let destination = args.replacing.file(Product::Page, path, &read)?;
     let inputs = args.inputs()?;
     let Attachment { html, omission } = match args.read(&inputs)? {
-        Found::One(capture) => {
+        Found::One(capture, report) => {
             let mut listing = args.note_store(&capture, invoker).read();
-            let model = inputs.analyse(capture)?;
+            let model = inputs.model(*report);
             listing.warnings.iter().for_each(terminal::warn);
             for text in listing.notes.iter_mut().flat_map(Note::texts) {
                 *text = inputs.redact(text, Redactor::text);

@@ -44,5 +44,5 @@ impl Args {
 
 /// The reports of an input that others are compared with, each with its good cycles' entries.
 pub fn reference(loader: Loader, input: &Path) -> Result<Reports> {
-    loader.reports_with(&[input.into()], Grouping::AsItSeems, &with_good_traces)
+    loader.reports(&[input.into()], Grouping::AsItSeems, &with_good_traces)
 }

@@ -5,14 +5,12 @@
 mod database;
 mod files;
 mod gather;
-mod grouping;
 pub mod knowledge;
 mod live;
 mod mapped;
 mod reading;
 mod reports;
 mod tree;
-mod unwrapping;
 mod walk;
 
 use std::{
@@ -24,14 +22,17 @@ use std::{
 };
 
 use anyhow::{anyhow, bail, Context, Result};
-use stb::{redact::Redactor, Capture, Error, Intake, Kind, Knowledge, Options, Report};
+use stb::{
+    fleet::Arrangement, redact::Redactor, Capture, Error, Intake, Kind, Knowledge, Options, Report,
+};
 
 use crate::{machine, memory, render::terminal, store::baseline::StoreReader};
 pub use files::NOTES_ENDING;
-pub use grouping::{Grouped, Grouping};
 use mapped::Windows;
 pub use reading::Reading;
 pub use reports::{Member, Reports};
+use tree::{Content, Node};
+pub use walk::Grouping;
 
 /// What a command needs of its inputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,7 +57,7 @@ pub struct Loader<'a> {
     need: Need,
     redactor: Option<&'a Mutex<Redactor>>,
     identifies: bool,
-    keeps_records: bool,
+    is_for_viewer: bool,
     /// See [`Intake::takes_many`].
     takes_many: bool,
 }
@@ -70,7 +71,7 @@ pub fn report(capture: Capture, knowledge: &Knowledge, options: &Options) -> Res
 }
 
 /// What a baseline or a comparison keeps of a report.
-pub fn with_good_traces(mut report: Report) -> (Report, ()) {
+pub fn with_good_traces(mut report: Report, _is_alone: bool) -> (Report, ()) {
     report.keep_good_traces();
     (report.without_evidence(), ())
 }
@@ -83,7 +84,7 @@ impl<'a> Loader<'a> {
             need,
             redactor: None,
             identifies: false,
-            keeps_records: false,
+            is_for_viewer: false,
             takes_many: false,
         }
     }
@@ -101,10 +102,11 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Gives each of many reports its [`Member::record`].
-    pub fn keeping_records(self) -> Self {
+    /// Reads only the results of many reports, whatever the need, and fills in [`Member::record`]
+    /// and [`Member::capture`].
+    pub fn for_viewer(self) -> Self {
         Self {
-            keeps_records: true,
+            is_for_viewer: true,
             ..self
         }
     }
@@ -159,14 +161,32 @@ impl<'a> Loader<'a> {
     }
 
     /// Fails if a part that cannot be read is one of the `named` files.
-    pub fn analyse(self, mut capture: Capture, named: &[PathBuf]) -> Result<Report> {
+    pub fn analyse(self, capture: Capture, named: &[PathBuf]) -> Result<Report> {
+        let report = self.analyse_as(Arrangement::Together, capture, named)?;
+        Ok(report.expect("files that are taken together need no proof"))
+    }
+
+    /// As [`Self::analyse`], but `None` if the files turn out not to be one machine's.
+    fn analyse_as(
+        self,
+        arrangement: Arrangement,
+        mut capture: Capture,
+        named: &[PathBuf],
+    ) -> Result<Option<Report>> {
         let id = self.identifies.then(|| capture.id());
         self.redact(&mut capture);
+        let Some(proof) = arrangement.proof(&capture) else {
+            return Ok(None);
+        };
         let options = Options {
             every_line: self.need == Need::EveryLine,
             ..self.reading.options()
         };
-        let mut report = report(capture, self.knowledge, &options)?;
+        let mut report = match report(capture, self.knowledge, &options) {
+            Ok(report) if proof.is_in(&report) => report,
+            Err(error) if !proof.needs_shared_sleep() => return Err(error),
+            _ => return Ok(None),
+        };
         if let Some(id) = id {
             report.identify(id);
         }
@@ -178,11 +198,27 @@ impl<'a> Loader<'a> {
             bail!(why.unwrap_or(name).clone());
         }
         self.redact_names(&mut report.unread);
-        Ok(report)
+        Ok(Some(report))
+    }
+
+    /// What a node that is no folder holds.
+    fn leaf(self, node: &Node) -> Result<Capture> {
+        match &node.content {
+            Content::File { path, is_named } => self.file(path, &node.name, *is_named),
+            Content::Whole { path, prefix } => self.input(path, &node.name, prefix),
+            Content::Stored(reader, id) => {
+                let mut capture = self.file(&reader.store.bundle_path(*id), &node.name, false)?;
+                reader.add_for_id(&mut capture, *id);
+                Ok(capture)
+            }
+            Content::Held(capture) => Ok((**capture).clone()),
+            Content::Refused(error) => Err((**error).clone().into()),
+            Content::Folder(_) | Content::Record(..) => bail!("{}: this is no evidence", node.name),
+        }
     }
 
     /// A file, standard input, or a folder whose files' names start with `prefix`.
-    pub fn input(self, path: &Path, name: &str, prefix: &str) -> Result<Capture> {
+    fn input(self, path: &Path, name: &str, prefix: &str) -> Result<Capture> {
         if path.as_os_str() == "-" {
             return self.stream("standard input", io::stdin(), None, true);
         } else if !path.is_dir() {

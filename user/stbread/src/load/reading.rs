@@ -5,9 +5,11 @@
 use std::path::PathBuf;
 
 use anyhow::{bail, Result};
-use stb::{paste, Layout, Options, RingStart, WordOrder};
+use stb::{
+    paste::{self, Endian, HexList},
+    Layout, Options, RingStart, WordOrder,
+};
 
-use super::unwrapping::Unwrapping;
 use crate::{args::common, machine};
 
 /// How to read a trace, for every command that takes one.
@@ -34,8 +36,33 @@ pub struct Reading {
     #[arg(long, value_name = "WHAT")]
     pub read: Option<machine::Source>,
 
-    #[command(flatten)]
-    unwrapping: Unwrapping,
+    /// The most to hold in memory of one input, such as 2G [default: 512M]
+    #[arg(long, value_name = "SIZE", value_parser = common::size)]
+    max_size: Option<usize>,
+
+    /// The byte order within a hex dump's groups [default: found out]
+    #[arg(long, value_name = "ORDER")]
+    dump_endian: Option<ByteOrder>,
+
+    /// What hex numbers without offsets are [default: found out]
+    #[arg(long, value_name = "WHAT")]
+    hex_list: Option<List>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ByteOrder {
+    /// As od, hexdump and xxd -e print
+    Little,
+    /// As xxd prints
+    Big,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum List {
+    /// The bytes or words of a trace
+    Dump,
+    /// A port-80 log
+    Postcodes,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -89,6 +116,16 @@ impl Reading {
     }
 
     pub(super) fn unwrapping(&self) -> paste::Options {
-        self.unwrapping.options()
+        paste::Options {
+            max_size: self.max_size.unwrap_or(paste::DEFAULT_MAX_SIZE),
+            dump_endian: self.dump_endian.map(|order| match order {
+                ByteOrder::Little => Endian::Little,
+                ByteOrder::Big => Endian::Big,
+            }),
+            hex_list: self.hex_list.map(|list| match list {
+                List::Dump => HexList::Dump,
+                List::Postcodes => HexList::Postcodes,
+            }),
+        }
     }
 }

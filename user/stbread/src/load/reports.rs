@@ -11,7 +11,7 @@ use std::{
 use anyhow::{bail, Result};
 use stb::{fleet, history::Record, Capture, Report};
 
-use super::tree::{Content, Node};
+use super::tree::Node;
 use crate::render::{terminal, units};
 
 /// One report, and what a command has kept beside it.
@@ -20,31 +20,27 @@ pub struct Member<T = ()> {
     pub name: String,
     pub report: Report,
     pub kept: T,
-    /// The hooks' record of its sleep, if that was asked for. It is not redacted.
+    /// Whether its lines and entries are to be had, which those of a bare record or a digest are not.
+    pub has_evidence: bool,
+    /// For the viewer: the hooks' record of its sleep. It is not redacted.
     pub record: Option<Box<Record>>,
+    /// For the viewer: what the only report was made of. It is not redacted.
+    pub capture: Option<Box<Capture>>,
     /// Where to read it again. A digest's reports have none.
     pub(super) origin: Option<Node>,
-}
-
-impl<T> Member<T> {
-    /// Whether its lines and entries are to be had, which those of a bare record or a digest are not.
-    pub fn can_be_reopened(&self) -> bool {
-        let origin = self.origin.as_ref();
-        origin.is_some_and(|it| !matches!(it.content, Content::Record(..)))
-    }
 }
 
 /// One report or many. Among many, each sleep is in one report only.
 pub struct Reports<T = ()> {
     /// A report is large, and the list grows and is sorted.
     #[allow(clippy::vec_box)]
-    members: Vec<Box<Member<T>>>,
+    pub(super) members: Vec<Box<Member<T>>>,
     /// Whether the inputs were more than one machine's, even if only one could be read.
     is_many: bool,
     /// The files that gave no report, and why. It has no parts.
-    refused: Capture,
+    pub(super) refused: Capture,
     /// Whether a file that was named on the command line is not there.
-    lacks_input: bool,
+    pub(super) lacks_input: bool,
     /// How many cycles were left out because another report has them.
     pub repeated_cycles: usize,
 }
@@ -55,7 +51,9 @@ impl From<Report> for Reports {
             name: super::title(&[]),
             report,
             kept: (),
+            has_evidence: true,
             record: None,
+            capture: None,
             origin: None,
         }))
     }
@@ -66,36 +64,35 @@ impl<T> Reports<T> {
         Self {
             members: vec![member],
             is_many: false,
+            ..Self::many()
+        }
+    }
+
+    /// With no members yet.
+    pub(super) fn many() -> Self {
+        Self {
+            members: Vec::new(),
+            is_many: true,
             refused: Capture::default(),
             lacks_input: false,
             repeated_cycles: 0,
         }
     }
 
-    #[allow(clippy::vec_box)]
-    pub(super) fn many(
-        mut members: Vec<Box<Member<T>>>,
-        refused: Capture,
-        lacks_input: bool,
-    ) -> Self {
-        let repeats = fleet::count_once(&mut Vec::from_iter(
-            members.iter_mut().map(|it| &mut it.report),
-        ));
-        let (mut kept, mut copies) = (Vec::new(), 0);
-        for (place, member) in members.into_iter().enumerate() {
-            if repeats.copies.get(copies) == Some(&place) {
-                copies += 1;
-            } else {
-                kept.push(member);
-            }
-        }
-        Self {
-            members: kept,
-            is_many: true,
-            refused,
-            lacks_input,
-            repeated_cycles: repeats.cycles,
-        }
+    pub(super) fn followed_by(mut self, others: Self) -> Self {
+        self.members.extend(others.members);
+        self.refused.extend(others.refused);
+        self.repeated_cycles = self.repeated_cycles.saturating_add(others.repeated_cycles);
+        self
+    }
+
+    /// Leaves each sleep in one report, and drops the reports that are copies.
+    pub(super) fn count_once(&mut self) {
+        let mut reports = Vec::from_iter(self.iter_mut());
+        let repeats = fleet::count_once(&mut reports);
+        let mut is_kept = (0..).map(|place| repeats.copies.binary_search(&place).is_err());
+        self.members.retain(|_| is_kept.next() == Some(true));
+        self.repeated_cycles = self.repeated_cycles.saturating_add(repeats.cycles);
     }
 
     /// Gives each member its final `name`, and has its warnings start with that if there are many.

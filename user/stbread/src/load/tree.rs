@@ -71,9 +71,13 @@ impl Node {
         }
     }
 
-    /// The `members` of an archive, in the folders of their paths, whose first `start` bytes they
-    /// share. Their names start with `prefix`.
-    pub fn of_members(members: Vec<(String, Capture)>, prefix: &str, start: usize) -> Vec<Self> {
+    /// Takes the members out of an `archive`. Their names start with `prefix`.
+    pub fn of_members(archive: &mut Capture, prefix: &str) -> Vec<Self> {
+        Self::in_folders(std::mem::take(&mut archive.members), prefix, 0)
+    }
+
+    /// The `members` in the folders of their paths, whose first `start` bytes they share.
+    fn in_folders(members: Vec<(String, Capture)>, prefix: &str, start: usize) -> Vec<Self> {
         const MAX_PATH: usize = 4096;
         let (mut nodes, mut folders) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for (path, capture) in members {
@@ -86,14 +90,23 @@ impl Node {
             }
         }
         nodes.extend(folders.into_iter().map(|(path, members)| {
-            let inner = Self::of_members(members, prefix, path.len() + 1);
+            let inner = Self::in_folders(members, prefix, path.len() + 1);
             Self::folder(&within(prefix, &path), inner)
         }));
         nodes
     }
 
-    pub fn is_folder(&self) -> bool {
-        matches!(self.content, Content::Folder(_))
+    /// A report is named after its bundle, or after the innermost folder that holds it.
+    pub fn innermost(&self) -> &Self {
+        let Content::Folder(nodes) = &self.content else {
+            return self;
+        };
+        match &nodes[..] {
+            [only] if only.is_bundle() || matches!(only.content, Content::Folder(_)) => {
+                only.innermost()
+            }
+            _ => self,
+        }
     }
 
     /// What lies in it, below any folders that only wrap another; or else itself.

@@ -86,7 +86,6 @@ impl Sheet {
         let model = Model {
             report,
             tracks,
-            redactor: None,
             knowledge: knowledge.clone(),
         };
         Self::new(name, model.into(), places)

@@ -16,7 +16,7 @@ use super::{
     overview::{page_key, Overview},
 };
 use crate::{
-    load::{self, Grouped, Grouping, Loader, Member, Need, Reading},
+    load::{self, Grouping, Loader, Member, Need, Reading},
     model::{tracks_of, Model},
     render::terminal,
     store::Store,
@@ -32,7 +32,7 @@ pub struct Inputs {
 }
 
 pub enum Found {
-    One(Capture),
+    One(Box<Capture>, Box<Report>),
     Many(Box<Overview>, Pages),
 }
 
@@ -66,13 +66,14 @@ impl Inputs {
         if let Some(store) = self.store()? {
             return self.read_store(store);
         }
-        let loader = self.loader(Need::EveryLine);
-        let many = match loader.group(&self.paths, Grouping::AsItSeems)? {
-            Grouped::One(capture, _) => return Ok(Found::One(capture)),
-            many => many,
-        };
-        let loader = self.loader(Need::Results).keeping_records();
-        let reports = loader.reports_on(many, &self.paths, &|it| (it.without_evidence(), ()))?;
+        let loader = self.loader(Need::EveryLine).identifying().for_viewer();
+        let keep = |it: Report, is_alone| (if is_alone { it } else { it.without_evidence() }, ());
+        let reports = loader.reports(&self.paths, Grouping::AsItSeems, &keep)?;
+        if reports.only().is_some_and(|it| !it.lacks_evidence) {
+            let only = reports.into_parts().0.next().expect("there is one");
+            let capture = only.capture.unwrap_or_default();
+            return Ok(Found::One(capture, only.report.into()));
+        }
         reports.ensure_read(false)?;
         let overview = Overview::of_lab(self.title(), &reports);
         let members = reports.into_parts().0.map(|it| (page_key(&it), it));
@@ -105,14 +106,6 @@ impl Inputs {
         Ok(Found::Many(overview.into(), Pages::Store(store)))
     }
 
-    /// The model of the one capture. It prints the warnings.
-    pub fn analyse(&self, capture: Capture) -> Result<Model> {
-        let loader = self.loader(Need::EveryLine).identifying();
-        let report = loader.analyse(capture, &self.paths)?;
-        report.warnings.iter().for_each(terminal::warn);
-        Ok(self.model(report))
-    }
-
     /// The title and the model of one of many reports.
     pub fn open(&self, pages: &Pages, key: &str) -> Result<(String, Model)> {
         let loader = self.loader(Need::EveryLine).identifying();
@@ -125,7 +118,7 @@ impl Inputs {
             }
             Pages::Members(members) => {
                 let member = members.get(key).context(unknown)?;
-                let whole = loader.reopen(member, &|report| (report, ()))?;
+                let whole = loader.reopen(member, &|report, _| (report, ()))?;
                 (member.name.clone(), whole.report)
             }
         };
@@ -156,11 +149,10 @@ impl Inputs {
         format!("{:?}", Vec::from_iter(self.paths.iter().map(real)))
     }
 
-    fn model(&self, report: Report) -> Model {
+    pub fn model(&self, report: Report) -> Model {
         Model {
             tracks: tracks_of(&report, &self.knowledge),
             report,
-            redactor: None,
             knowledge: self.knowledge.clone(),
         }
     }

@@ -124,6 +124,125 @@ fn bare_logs_share_a_sleep_only_if_they_agree_on_the_others() {
 }
 
 #[test]
+fn named_logs_are_grouped_alike_in_a_digest_a_bundle_and_pipes() {
+    let lab = Lab::new();
+    let log = |bios| Unit::new(1, bios).log();
+    fs::write(lab.path("first"), log("1.04")).unwrap();
+    fs::write(lab.path("later"), log("1.04").replace("[  1", "[  2")).unwrap();
+    fs::write(lab.path("other"), log("1.05").replace("[  1", "[  3")).unwrap();
+    let sql = "SELECT id, bios FROM cycles JOIN reports USING (report)";
+    for (second, expected) in [("later", "1,1.04\n2,1.04\n"), ("other", "1,1.04\n1,1.05\n")] {
+        let files = format!("first {second}");
+        lab.text(&format!(
+            "stbread export {files} --format digest -o digest; stbread collect {files} -o bundle
+            stbread collect {files} --tag unit=7 -o tagged; mkdir -p deep/er; cp bundle deep/er"
+        ));
+        let pipes = format!("<(cat first) <(cat {second})");
+        for inputs in [&files, &pipes, "digest", "bundle", "tagged", "deep"] {
+            assert_eq!(lab.query(inputs, sql), expected, "{inputs}");
+        }
+        let ids = |flags| {
+            column(
+                &lab.json(&format!("diagnose {files} {flags}"))["cycles"],
+                "id",
+            )
+        };
+        assert_eq!(ids("--by bios"), ids(""));
+    }
+    assert_eq!(
+        lab.query("tagged", "SELECT tags ->> 'unit' FROM reports"),
+        "7\n7\n"
+    );
+    assert!(lab.json("diagnose bundle --together")["reports"].is_null());
+}
+
+/// One sleep, in which each event comes `late_us` after a whole second.
+fn ftrace(late_us: u32) -> String {
+    let phases = [
+        "suspend_enter[1]",
+        "dpm_suspend[2]",
+        "machine_suspend[1]",
+        "dpm_resume[16]",
+        "thaw_processes[0]",
+    ];
+    let events = phases
+        .map(|it| [format!("{it} begin"), format!("{it} end")])
+        .concat();
+    let line =
+        |(at, event)| format!("sh-1 [000] ..... {at}.{late_us:06}: suspend_resume: {event}\n");
+    (100..).zip(events).map(line).collect()
+}
+
+#[test]
+fn a_cut_copy_counts_once_beside_its_original_and_anywhere_in_a_lab() {
+    let log = Unit::new(1, "1.06").log().replace("[  1", "[  2");
+    for whole in [ftrace(1), log] {
+        for cut in ["head -n 4", "tail -n 3"] {
+            let lab = Lab::new();
+            fs::write(lab.path("lab/whole"), &whole).unwrap();
+            lab.text(&format!("{cut} lab/whole >lab/cut"));
+            let sql = "SELECT id, outcome, complete FROM cycles";
+            assert_eq!(lab.query("lab", sql), "1,resumed,1\n", "{cut} of {whole}");
+            lab.add_bios("lab", "1.04", 2, 2);
+            let sql = "SELECT report FROM cycles WHERE outcome != 'never_resumed'";
+            assert_eq!(lab.query("lab", sql), "whole\n", "{cut} of {whole}");
+        }
+    }
+}
+
+#[test]
+fn the_copy_that_shows_a_crash_after_a_sleep_is_kept() {
+    let (lab, unit) = (Lab::new(), Unit::new(1, "1.04"));
+    lab.add_bios("lab", "1.04", 2, 0);
+    let panic = "[  140.000000] Kernel panic - not syncing: Fatal exception\n";
+    fs::write(lab.path("lab/log"), unit.log() + panic).unwrap();
+    let sql = "SELECT report FROM cycles";
+    assert_eq!(lab.query("lab", sql), "000.stb.tar.zst\nlog\n");
+    lab.text_with(1, "stbread diagnose lab --check");
+}
+
+#[test]
+fn two_machines_ftraces_stay_apart_however_close_their_stamps() {
+    let lab = Lab::new();
+    fs::write(lab.path("lab/a"), ftrace(1)).unwrap();
+    fs::write(lab.path("lab/b"), ftrace(2)).unwrap();
+    assert_eq!(lab.query("lab", "SELECT report FROM cycles"), "a\nb\n");
+}
+
+#[test]
+fn a_bare_log_of_a_bundles_boot_counts_once_unless_it_may_be_anothers() {
+    let (lab, unit) = (Lab::new(), Unit::new(1, "1.04"));
+    lab.add_bios("lab", "1.04", 2, 0);
+    lab.text("stbread export lab --format digest -o digest");
+    fs::write(lab.path("lab/log"), unit.log()).unwrap();
+    let count = |inputs| {
+        lab.query(
+            inputs,
+            "SELECT count(*), sum(report LIKE '%log') FROM cycles",
+        )
+    };
+    assert_eq!([count("lab"), count("digest lab/log")], ["2,0\n"; 2]);
+
+    fs::write(lab.path("other-log"), Unit::new(1, "1.05").log()).unwrap();
+    assert_eq!(count("digest other-log"), "3,1\n");
+    lab.add("lab", [Unit { number: 9, ..unit }]);
+    assert_eq!(count("lab"), "4,1\n");
+}
+
+#[test]
+fn a_lone_record_is_one_report() {
+    let (lab, record) = (Lab::new(), "$SAMPLES/rig-store/records/000008.json");
+    for command in ["doctor", "diagnose", "latency"] {
+        assert!(lab.json(&format!("{command} {record}"))["reports"].is_null());
+    }
+    let told = lab.text_with(1, &format!("stbread diagnose --check {record}"));
+    assert!(told.contains("0x5b000101"), "{told}");
+    lab.text(&format!(
+        "stbread view {record} --html page; stbread export {record} --format parquet -o out"
+    ));
+}
+
+#[test]
 fn the_copy_that_knows_the_end_of_a_sleep_is_kept() {
     let lab = Lab::new();
     lab.add("whole", [Unit::new(1, "1.04").hanging()]);
@@ -135,15 +254,6 @@ fn the_copy_that_knows_the_end_of_a_sleep_is_kept() {
         lab.query("lab/a.stb.tar.zst", "SELECT outcome FROM cycles"),
         "incomplete\n"
     );
-    let export = |name| {
-        lab.text(&format!(
-            "stbread export lab/{name}.* --format parquet -o out 2>&1"
-        ))
-    };
-    assert!(["a", "b"]
-        .map(export)
-        .iter()
-        .all(|it| it.contains("with 1 cycle")));
     assert_eq!(
         lab.query("lab", "SELECT report, outcome FROM cycles"),
         "b.stb.tar.zst,never_resumed\n"

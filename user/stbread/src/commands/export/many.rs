@@ -24,7 +24,7 @@ const REPORTS_IN_PART: usize = 2048;
 const EVENTS_AT_ONCE: usize = 100_000;
 const REPORTS_AT_ONCE: usize = 256;
 
-fn say_what_is_redacted(redactor: Option<Mutex<Redactor>>) {
+pub fn say_what_is_redacted(redactor: Option<Mutex<Redactor>>) {
     let redactor = redactor.and_then(|it| it.into_inner().ok());
     terminal::note(privacy::summary(redactor.as_ref()));
 }
@@ -35,7 +35,7 @@ pub fn write_digest(args: &Args) -> Result<ExitCode> {
     let (knowledge, redactor) = args.model.load(&args.privacy)?;
     let loader = Loader::new(&args.model.reading, &knowledge, Need::Ids);
     let loader = loader.redacting(redactor.as_ref()).identifying();
-    let reports = loader.reports_with(inputs, Grouping::AsAFolder, &with_good_traces)?;
+    let reports = loader.reports(inputs, Grouping::AsItSeems, &with_good_traces)?;
     reports.ensure_read(false)?;
     let repeated_cycles = reports.repeated_cycles;
     let (members, refused) = reports.into_parts();
@@ -69,7 +69,7 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
     ensure!(!is_stdout, "Parquet is written into a folder");
     let (knowledge, redactor) = args.model.load(&args.privacy)?;
     let loader = |need| Loader::new(&args.model.reading, &knowledge, need).identifying();
-    let reports = loader(Need::Ids).reports_with(&args.inputs, Grouping::AsAFolder, &|it| {
+    let reports = loader(Need::Ids).reports(&args.inputs, Grouping::AsItSeems, &|it, _| {
         (it.without_evidence(), ())
     })?;
     reports.ensure_read(false)?;
@@ -123,7 +123,7 @@ fn reopen(
     dataset: &Dataset,
     knowledge: &Knowledge,
 ) -> Result<Member<(Tracks, Places)>> {
-    let mut member = loader.reopen(first, &|report| {
+    let mut member = loader.reopen(first, &|report, _| {
         let tracks = model::tracks_of(&report, knowledge);
         let places = sql::places(&tracks);
         (report, (tracks, places))

@@ -15,7 +15,8 @@ use stb::{
 };
 
 use crate::{
-    args::privacy,
+    load::{Loader, Need},
+    model::tracks_of,
     render::{terminal, units::count},
 };
 use args::Format;
@@ -33,14 +34,19 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 fn write_trace(args: &Args) -> Result<ExitCode> {
     let (product, output) = (Product::PerfettoTrace, &args.output);
     let destination = args.replacing.file(product, output, &args.inputs)?;
-    let model = args.model.read(&args.inputs, &args.privacy)?;
-    let (tracks, timeline) = (&model.tracks, &model.report.timeline);
+    let (knowledge, redactor) = args.model.load(&args.privacy)?;
+    let loader = Loader::new(&args.model.reading, &knowledge, Need::EveryLine);
+    let report = loader
+        .redacting(redactor.as_ref())
+        .identifying()
+        .report(&args.inputs)?;
+    let (tracks, timeline) = (&tracks_of(&report, &knowledge), &report.timeline);
     let written =
         destination.write(args.mode(), |out, _| perfetto::write(out, tracks, timeline))?;
     if written.is_some() {
         terminal::note(format!("{}: {}", output.display(), contents(tracks)));
     }
-    terminal::note(privacy::summary(model.redactor.as_ref()));
+    many::say_what_is_redacted(redactor);
     let sections = &tracks.axis.sections;
     let is_one_time = |it: &Section| it.unit == Unit::Time && it.clock == sections[0].clock;
     if !sections.iter().all(is_one_time) {

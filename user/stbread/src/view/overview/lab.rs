@@ -85,7 +85,7 @@ impl<'a> Row<'a> {
                 Some(cycle) if !is_alone => format!("{}, cycle {}", member.name, cycle.id),
                 _ => member.name.clone(),
             },
-            page: member.can_be_reopened().then_some(key),
+            page: member.has_evidence.then_some(key),
             cycle: cycle.map(|it| it.id),
             time: member.record.as_ref().map(|it| it.time),
             outcome: match cycle {
