@@ -3,12 +3,14 @@
 //! A folder of Parquet files with the tables of `query`: `TABLE/PART.parquet`.
 //!
 //! A part is some reports' share of every table, and is named after them. So parts from several
-//! machines can be copied into one folder, and none is ever changed.
+//! machines can be copied into one folder. A part changes only to lose a sleep that a later one
+//! knows better.
 
 mod table;
 
 use std::{
     collections::{HashMap, HashSet},
+    fmt::Display,
     fs::{self, File},
     io::ErrorKind,
     path::{Path, PathBuf},
@@ -16,11 +18,9 @@ use std::{
 
 use anyhow::{ensure, Context, Result};
 use rayon::prelude::*;
+use rusqlite::types::Value;
 use rustix::fs::{flock, FlockOperation};
-use stb::{
-    cycles::{Cycle, Outcome},
-    Id,
-};
+use stb::{cycles::Outcome, Id};
 
 use crate::{
     render::terminal,
@@ -28,7 +28,7 @@ use crate::{
     sql::{Sheet, TABLES},
     store::{names_in, remove},
 };
-use table::Writer;
+use table::{text, StoredRow, Writer};
 
 /// Names the part whose files are being put in place. Readers pass over hidden files.
 const PENDING: &str = ".pending";
@@ -43,8 +43,8 @@ pub struct Dataset {
     _lock: File,
     /// The reports that it holds.
     pub reports: HashSet<Id>,
-    /// The sleeps that it holds, each with whether its end is known.
-    sleeps: HashMap<Id, bool>,
+    /// The sleeps that it holds, each with the outcome that takes precedence.
+    sleeps: HashMap<Id, Outcome>,
 }
 
 /// A part that has no name in the folder yet.
@@ -78,21 +78,85 @@ impl Dataset {
             sleeps: HashMap::new(),
         };
         dataset.undo_pending()?;
-        for [report] in dataset.texts("reports", ["report"])? {
-            dataset.reports.extend(report.parse::<Id>());
+        for part in dataset.parts("reports")? {
+            for row in dataset.read("reports", &part, &["report"])? {
+                dataset.reports.extend(text(&row, "report").parse::<Id>());
+            }
         }
-        for [outcome, sleep] in dataset.texts("cycles", ["outcome", "sleep"])? {
-            if let Ok(sleep) = sleep.parse() {
-                *dataset.sleeps.entry(sleep).or_default() |= outcome != "incomplete";
+        for part in dataset.parts("cycles")? {
+            for row in dataset.read("cycles", &part, &["outcome", "sleep"])? {
+                if let Some((sleep, outcome)) = sleep_in(&row) {
+                    dataset.takes(sleep, outcome);
+                }
             }
         }
         Ok(dataset)
     }
 
-    /// Whether it has no row for this sleep, or only one that does not show how it ended.
-    pub fn lacks(&self, cycle: &Cycle) -> bool {
-        let has_end = cycle.sleep.and_then(|it| self.sleeps.get(&it));
-        has_end.is_none_or(|has_end| !has_end && cycle.outcome != Outcome::Incomplete)
+    /// Whether the sleep needs a row: it has none, or one whose outcome gives way to this.
+    pub fn takes(&mut self, sleep: Id, outcome: Outcome) -> bool {
+        let is_better = self.sleeps.get(&sleep).is_none_or(|it| outcome < *it);
+        self.sleeps.extend(is_better.then_some((sleep, outcome)));
+        is_better
+    }
+
+    /// Takes out each cycle whose sleep has a better row, with the findings on it alone.
+    pub fn drop_superseded(&self) -> Result<()> {
+        let is_superseded = |row: &StoredRow| {
+            sleep_in(row).is_some_and(|(sleep, own)| self.sleeps.get(&sleep) != Some(&own))
+        };
+        for part in self.parts("cycles")? {
+            let rows = self.read("cycles", &part, &["id", "outcome", "sleep", "report"])?;
+            let old = rows.iter().filter(|it| is_superseded(it));
+            let old = HashSet::<_>::from_iter(old.filter_map(|row| match row.get("id")? {
+                Value::Integer(id) => Some((text(row, "report").to_owned(), *id)),
+                _ => None,
+            }));
+            if old.is_empty() {
+                continue;
+            }
+            // The cycles come last, so that the next export finishes what a killed one began.
+            self.rewrite("findings", &part, |row| {
+                let mut ids: Vec<i64> =
+                    serde_json::from_str(text(row, "cycles")).unwrap_or_default();
+                let was_general = ids.is_empty();
+                ids.retain(|&id| !old.contains(&(text(row, "report").to_owned(), id)));
+                row.insert(
+                    "cycles".into(),
+                    Value::Text(serde_json::json!(ids).to_string()),
+                );
+                was_general || !ids.is_empty()
+            })?;
+            self.rewrite("cycles", &part, |row| !is_superseded(row))?;
+        }
+        Ok(())
+    }
+
+    /// Replaces a part's file in one table by the rows that `keep` leaves.
+    fn rewrite(
+        &self,
+        table: &str,
+        part: &str,
+        keep: impl FnMut(&mut StoredRow) -> bool,
+    ) -> Result<()> {
+        let table = TABLES
+            .iter()
+            .find(|it| it.name == table)
+            .expect("it is a table");
+        let columns = Vec::from_iter(table.columns.iter().map(|it| it.name));
+        let (mut rows, path) = (
+            self.read(table.name, part, &columns)?,
+            self.path(table.name, part),
+        );
+        rows.retain_mut(keep);
+        let write = || -> Result<_> {
+            let file = Unnamed::within(&self.folder, self.mode)?;
+            let mut writer = Writer::new(table, file.handle()?, self.is_redacted)?;
+            writer.write_rows(rows, |row, column| row.get(column.name).cloned())?;
+            writer.finish()?;
+            Ok(file.synced_as(&path)?.replace()?)
+        };
+        write().map(drop).with_context(|| cannot_write(&path))
     }
 
     /// Takes out a part that a killed export has put in some tables only.
@@ -102,7 +166,7 @@ impl Dataset {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             name => name.with_context(|| pending.display().to_string())?,
         };
-        if let Ok(part) = name.parse() {
+        if let Ok(part) = name.parse::<Id>() {
             for table in &TABLES {
                 remove(&self.path(table.name, part))?;
             }
@@ -110,17 +174,19 @@ impl Dataset {
         remove(&pending)
     }
 
-    fn texts<const N: usize>(&self, table: &str, columns: [&str; N]) -> Result<Vec<[String; N]>> {
-        let (folder, mut rows) = (self.folder.join(table), Vec::new());
-        for name in names_in(&folder)?.iter().filter(|it| it.ends_with(ENDING)) {
-            let path = folder.join(name);
-            let read = table::read_texts(&path, columns, self.is_redacted);
-            rows.extend(read.with_context(|| path.display().to_string())?);
-        }
-        Ok(rows)
+    /// The names of the parts that a table has.
+    fn parts(&self, table: &str) -> Result<Vec<String>> {
+        let files = names_in(&self.folder.join(table))?;
+        let parts = files.iter().filter_map(|it| it.strip_suffix(ENDING));
+        Ok(parts.map(String::from).collect())
     }
 
-    fn path(&self, table: &str, part: Id) -> PathBuf {
+    fn read(&self, table: &str, part: &str, columns: &[&str]) -> Result<Vec<StoredRow>> {
+        let path = self.path(table, part);
+        table::read(&path, columns, self.is_redacted).with_context(|| path.display().to_string())
+    }
+
+    fn path(&self, table: &str, part: impl Display) -> PathBuf {
         self.folder.join(table).join(format!("{part}{ENDING}"))
     }
 
@@ -165,6 +231,11 @@ impl Dataset {
     }
 }
 
+fn sleep_in(row: &StoredRow) -> Option<(Id, Outcome)> {
+    let outcome = serde_json::from_value(text(row, "outcome").into()).ok()?;
+    Some((text(row, "sleep").parse().ok()?, outcome))
+}
+
 impl Part {
     /// How many reports it holds.
     pub fn len(&self) -> usize {
@@ -173,8 +244,8 @@ impl Part {
 
     /// Adds a row group to each table. The sheets' keys are their reports' ids.
     pub fn write(&mut self, sheets: &[Sheet]) -> Result<()> {
-        self.reports
-            .extend(sheets.iter().filter_map(|it| it.model.report.id));
+        let ids = sheets.iter().filter_map(|it| it.key.parse::<Id>().ok());
+        self.reports.extend(ids);
         self.files
             .par_iter_mut()
             .try_for_each(|(_, writer)| writer.write(sheets))

@@ -2,7 +2,7 @@
 
 //! One table as one Parquet file.
 
-use std::{fs::File, path::Path, sync::Arc};
+use std::{collections::HashMap, fs::File, path::Path, sync::Arc};
 
 use anyhow::{ensure, Context, Result};
 use parquet::{
@@ -14,12 +14,12 @@ use parquet::{
         reader::{FileReader, SerializedFileReader},
         writer::{SerializedColumnWriter, SerializedFileWriter},
     },
-    record::RowAccessor,
+    record::Field,
     schema::types::Type,
 };
 use rusqlite::types::Value;
 
-use crate::sql::{Kind, Sheet, Table};
+use crate::sql::{Column, Kind, Sheet, Table};
 
 /// Raised when a column changes its meaning or goes away, or an id is made in another way.
 const VERSION: u32 = 1;
@@ -28,6 +28,9 @@ const REDACTED_KEY: &str = "stbread.redacted";
 
 /// So many rows are held at a time, and make one row group.
 const MAX_ROWS: usize = 1 << 18;
+
+/// A row that has been read back, without its NULLs.
+pub type StoredRow = HashMap<String, Value>;
 
 pub struct Writer {
     table: &'static Table,
@@ -66,13 +69,23 @@ impl Writer {
     }
 
     pub fn write(&mut self, sheets: &[Sheet]) -> Result<()> {
-        let mut rows = sheets.iter().flat_map(|it| self.table.rows(it)).peekable();
+        let table = self.table;
+        let rows = sheets.iter().flat_map(|it| table.rows(it));
+        self.write_rows(rows, |&row, column| (column.cell)(row))
+    }
+
+    pub fn write_rows<R>(
+        &mut self,
+        rows: impl IntoIterator<Item = R>,
+        cell: impl Fn(&R, &Column) -> Option<Value>,
+    ) -> Result<()> {
+        let mut rows = rows.into_iter().peekable();
         while rows.peek().is_some() {
             let rows = Vec::from_iter(rows.by_ref().take(MAX_ROWS));
             let mut group = self.file.next_row_group()?;
             for column in self.table.columns {
                 let out = group.next_column()?.context("the schema lacks a column")?;
-                let cells = rows.iter().map(|&row| (column.cell)(row));
+                let cells = rows.iter().map(|row| cell(row, column));
                 match column.kind {
                     Kind::Integer => write_column::<Int64Type>(out, cells, |cell| match cell {
                         Value::Integer(number) => Some(number),
@@ -116,14 +129,10 @@ fn write_column<T: DataType>(
     Ok(out.close()?)
 }
 
-/// Reads text columns from a file of an earlier export. `columns` must be in the table's order.
+/// Reads some `columns` from a file of an earlier export.
 ///
 /// Fails if the file has another schema or is redacted differently, so that the two are not mixed.
-pub fn read_texts<const N: usize>(
-    path: &Path,
-    columns: [&str; N],
-    is_redacted: bool,
-) -> Result<Vec<[String; N]>> {
+pub fn read(path: &Path, columns: &[&str], is_redacted: bool) -> Result<Vec<StoredRow>> {
     let reader = SerializedFileReader::new(File::open(path)?)?;
     let about = reader.metadata().file_metadata();
     let value = |key: &str| {
@@ -140,16 +149,28 @@ pub fn read_texts<const N: usize>(
         "this was written {} --no-redact; do the same, or use another folder",
         if is_redacted { "with" } else { "without" }
     );
+    let is_own = path
+        .parent()
+        .is_some_and(|it| it.ends_with(about.schema().name()));
+    ensure!(is_own, "this is another table's file");
     let fields = about.schema().get_fields().iter();
     let wanted = Vec::from_iter(fields.filter(|it| columns.contains(&it.name())).cloned());
-    ensure!(wanted.len() == N, "this is another table's file");
     let projection = Type::group_type_builder(about.schema().name()).with_fields(wanted);
-    let mut rows = Vec::new();
-    for row in reader.get_row_iter(Some(projection.build()?))? {
-        let row = row?;
-        rows.push(std::array::from_fn(|at| {
-            row.get_string(at).cloned().unwrap_or_default()
-        }));
+    let cell = |(column, field)| match field {
+        Field::Long(number) => Some((column, Value::Integer(number))),
+        Field::Double(number) => Some((column, Value::Real(number))),
+        Field::Str(text) => Some((column, Value::Text(text))),
+        _ => None,
+    };
+    let rows = reader.get_row_iter(Some(projection.build()?))?;
+    rows.map(|row| Ok(row?.into_columns().into_iter().filter_map(cell).collect()))
+        .collect()
+}
+
+/// Empty unless the cell holds text.
+pub fn text<'a>(row: &'a StoredRow, column: &str) -> &'a str {
+    match row.get(column) {
+        Some(Value::Text(text)) => text,
+        _ => "",
     }
-    Ok(rows)
 }

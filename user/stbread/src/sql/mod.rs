@@ -26,7 +26,7 @@ use std::{
 
 use rusqlite::types::Value;
 
-pub use data::{places, Depth, Kind, Places, Sheet, Table};
+pub use data::{places, Column, Depth, Kind, Places, Sheet, Table};
 pub use error::Error;
 use sandbox::Query;
 pub use sink::Sink;

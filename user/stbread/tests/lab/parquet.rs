@@ -88,6 +88,42 @@ fn shards_are_one_data_set_and_nothing_is_added_twice() {
 }
 
 #[test]
+fn a_sleep_has_one_row_whichever_export_brings_its_end() {
+    let lab = Lab::new();
+    let unit = Unit {
+        hangs: true,
+        ..Unit::new(1, "1.04")
+    };
+    lab.add("whole", [unit]);
+    lab.text(
+        "mkdir lab; tar -xf whole/*; sed -i '$d' unit/kernel_log/kmsg
+        stbread collect unit -o lab/a.stb.tar.zst; cp whole/* lab/b.stb.tar.zst
+        parquet() { stbread export $1 --format parquet -o $2; }
+        parquet lab once; parquet lab/a.* twice; parquet lab/b.* twice; parquet lab/a.* twice",
+    );
+    assert_eq!(rows(&lab, "once/cycles").len(), 2);
+    for table in ["cycles", "findings"] {
+        let [once, twice] = ["once", "twice"].map(|it| rows(&lab, &format!("{it}/{table}")));
+        assert_eq!(once, twice, "{table}");
+    }
+}
+
+#[test]
+fn two_machines_that_print_the_same_few_lines_both_count() {
+    let lab = Lab::new();
+    for name in ["lab/a/log", "lab/b/log", "lab/c/log"] {
+        fs::write(
+            lab.path(name),
+            "PM: suspend entry (deep)\nPM: suspend exit\n",
+        )
+        .unwrap();
+    }
+    lab.text("for _ in 1 2; do stbread export lab --format parquet -o out; done");
+    assert_eq!(lab.query("lab", "SELECT count(*) FROM cycles"), "3\n");
+    assert_eq!(rows(&lab, "out/cycles").len(), 3);
+}
+
+#[test]
 fn a_data_set_of_version_1_is_added_to() {
     let (lab, fixture) = (
         Lab::new(),

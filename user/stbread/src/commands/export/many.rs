@@ -6,7 +6,9 @@ use std::{collections::HashMap, mem, process::ExitCode, sync::Mutex};
 
 use anyhow::{ensure, Result};
 use rayon::prelude::*;
-use stb::{fleet::digest::Digest, redact::Redactor, tracks::Tracks, Knowledge, Product};
+use stb::{
+    cycles::Cycle, fleet::digest::Digest, redact::Redactor, tracks::Tracks, Id, Knowledge, Product,
+};
 
 use super::Args;
 use crate::{
@@ -74,20 +76,35 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
     })?;
     reports.ensure_read(false)?;
     let mut dataset = Dataset::open(&args.output, args.mode(), redactor.is_some())?;
-    let is_new = |it: &&Member| it.report.id.is_some_and(|id| dataset.reports.insert(id));
-    let new = Vec::from_iter(reports.members().filter(is_new));
+    let (mut new, mut uses, total) = (Vec::new(), HashMap::new(), reports.members().len());
+    for mut member in reports.into_parts().0 {
+        let Some(id) = member.report.id else { continue };
+        // Two machines can print the same few lines, and then their reports have one id.
+        let key = *uses
+            .entry(id)
+            .and_modify(|it: &mut Id| *it = Id::of([it.to_bytes()]))
+            .or_insert(id);
+        if dataset.reports.insert(key) {
+            let is_new = |cycle: &Cycle| {
+                cycle
+                    .sleep
+                    .is_none_or(|it| dataset.takes(it, cycle.outcome))
+            };
+            member.report.keep_cycles(is_new);
+            new.push((key, member));
+        }
+    }
 
     let loader = loader(Need::EveryLine).redacting(redactor.as_ref());
     let bar = terminal::progress(new.len(), "written");
     let (mut part, mut held, mut cycles) = (dataset.begin_part()?, Vec::new(), 0);
     for members in new.chunks(4 * rayon::current_num_threads()) {
-        let open = |it: &&Member| reopen(loader, it, &dataset, &knowledge);
-        for member in members.par_iter().map(open).collect::<Result<Vec<_>>>()? {
-            let key = member.report.id.map_or(String::new(), |id| id.to_string());
+        let open = |(key, first): &(Id, Member)| Ok((*key, reopen(loader, first, &knowledge)?));
+        for (key, member) in members.par_iter().map(open).collect::<Result<Vec<_>>>()? {
             let name = loader.redacted_name(&member);
             cycles += member.report.cycles.len();
             held.push(Sheet {
-                key,
+                key: key.to_string(),
                 ..Sheet::of(&name, member.report, member.kept, &knowledge)
             });
         }
@@ -102,9 +119,10 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
     }
     part.write(&held)?;
     dataset.add(part)?;
+    dataset.drop_superseded()?;
     drop(bar);
 
-    let known = match reports.members().len() - new.len() {
+    let known = match total - new.len() {
         0 => String::new(),
         known => format!("; it had the other {known} already"),
     };
@@ -116,11 +134,10 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A report with all its events, and the sleeps that no other report has brought.
+/// The `first` reading's cycles, with all of the report's events.
 fn reopen(
     loader: Loader,
     first: &Member,
-    dataset: &Dataset,
     knowledge: &Knowledge,
 ) -> Result<Member<(Tracks, Places)>> {
     let mut member = loader.reopen(first, &|report, _| {
@@ -132,8 +149,7 @@ fn reopen(
     let is_same = report.id == first.report.id;
     ensure!(is_same, "{name}: it has changed meanwhile");
     // These ids were made before redaction, which differs from one machine to the next.
-    let own = first.report.cycles.iter().filter(|it| dataset.lacks(it));
-    let sleeps = HashMap::<_, _>::from_iter(own.map(|it| (it.id, it.sleep)));
+    let sleeps = HashMap::<_, _>::from_iter(first.report.cycles.iter().map(|it| (it.id, it.sleep)));
     report.keep_cycles(|it| sleeps.contains_key(&it.id));
     for cycle in &mut report.cycles {
         cycle.sleep = sleeps[&cycle.id];
