@@ -233,6 +233,22 @@ fn a_check_cannot_pass_over_a_record_that_it_cannot_read() {
 }
 
 #[test]
+fn a_crash_after_a_good_sleep_fails_the_check_as_it_does_in_diagnose() {
+    for has_error in [false, true] {
+        let (week, mut sleep) = (week(), night(Outcome::Slept, 0.2, false));
+        sleep.has_error = has_error;
+        let mut record = Record::new(Event::Sleep(sleep.into()));
+        record.time = 1_790_700_000;
+        let path = week.path().join("records/000007.json");
+        fs::write(path, record.to_bytes()).unwrap();
+        for command in ["history . --last 1", "diagnose records/000007.json"] {
+            let status = stbread(&week, &format!("{command} --check")).status.code();
+            assert_eq!(status, Some(has_error.into()), "{command}");
+        }
+    }
+}
+
+#[test]
 fn a_high_drain_alone_fails_the_check() {
     let week = week();
     let mut record = Record::new(Event::Sleep(night(Outcome::Slept, 1.3, false).into()));

@@ -214,10 +214,15 @@ impl Record {
         self.sleep().is_some_and(|sleep| sleep.outcome.is_failure())
     }
 
+    /// Whether it is a sleep that failed, or that came back with an error such as a crash.
+    pub fn is_sleep_with_error(&self) -> bool {
+        self.is_failed_sleep() || self.sleep().is_some_and(|sleep| sleep.has_error)
+    }
+
     /// How grave it is. A sleep that simply worked is [`Severity::Info`].
     pub fn severity(&self) -> Severity {
         match &self.event {
-            Event::Sleep(sleep) if sleep.outcome.is_failure() || sleep.has_error => Severity::Error,
+            _ if self.is_sleep_with_error() => Severity::Error,
             Event::Sleep(sleep) if sleep.is_good() => Severity::Info,
             Event::Panic => Severity::Error,
             Event::Sleep(_) | Event::NoShutdown | Event::RanEmpty => Severity::Warning,

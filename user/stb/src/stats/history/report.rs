@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Record, Sleep};
 use crate::{
-    model::{Basis, Cause, Cycle, CycleKind, Duration, Id, Measure},
+    model::{Basis, Cause, Cycle, CycleKind, Duration, Finding, Id, Measure, Severity},
     Report,
 };
 
@@ -18,11 +18,12 @@ impl Record {
         Id::of([boot.as_bytes(), &time, &uptime])
     }
 
-    /// All that it knows: one cycle if it is about a sleep, and no findings.
+    /// All that it knows: one cycle if it is about a sleep, and a finding if that had an error.
     pub fn report(&self) -> Report {
         Report {
             id: Some(self.report_id()),
             cycles: Vec::from_iter(self.sleep().map(|it| self.cycle(it))),
+            findings: Vec::from_iter(self.sleep().and_then(recorded_error)),
             identity: Some(self.identity.clone()),
             lacks_evidence: true,
             ..Report::default()
@@ -65,4 +66,23 @@ impl Record {
         set(Measure::Resume, sleep.resume_us, sleep.resume_is_at_least);
         cycle
     }
+}
+
+fn recorded_error(sleep: &Sleep) -> Option<Finding> {
+    sleep.has_error.then(|| Finding {
+        rule: "recorded-error".into(),
+        severity: Severity::Error,
+        subject: "sleep".into(),
+        driver: None,
+        message: "The sleep came back with an error, such as a crash".into(),
+        guess: false,
+        explanation: "Only its record is here. The details are in its bundle, if that was kept."
+            .into(),
+        advice: None,
+        cycles: vec![1],
+        count: 1,
+        evidence: Vec::new(),
+        effect_of: None,
+        known_bug: None,
+    })
 }

@@ -37,10 +37,10 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// Whether a sleep failed, or a finding is an error. That is what `--check` asks, so a
-    /// panic while awake does not count.
+    /// Whether a sleep failed or had an error, or a finding is one. That is what `--check` asks, so
+    /// a panic while awake does not count.
     pub fn has_error(&self) -> bool {
         let is_error = |finding: &Finding| finding.severity == Severity::Error;
-        self.records.iter().any(Record::is_failed_sleep) || self.findings.iter().any(is_error)
+        self.records.iter().any(Record::is_sleep_with_error) || self.findings.iter().any(is_error)
     }
 }

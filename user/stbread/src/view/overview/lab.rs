@@ -36,12 +36,10 @@ impl<'a> Row<'a> {
     fn all_of(member: &'a Member) -> Vec<Self> {
         let report = &member.report;
         let with_errors = report.cycles_with_errors();
-        // A record whose bundle was pruned has no findings.
-        let had_error = recorded_sleep(member).is_some_and(|it| it.has_error);
         let of_cycle = |cycle: &'a Cycle| Self {
             member,
             cycle: Some(cycle),
-            tone: Tone::of_cycle(cycle.outcome, had_error || with_errors.contains(&cycle.id)),
+            tone: Tone::of_cycle(cycle.outcome, with_errors.contains(&cycle.id)),
         };
         let mut rows = Vec::from_iter(report.cycles.iter().map(of_cycle));
         let has_own_error = fleet::other_errors(report).any(|it| it.cycles.is_empty());
