@@ -267,3 +267,8 @@ fn a_file_that_is_cut_while_it_is_read_gets_a_message() {
     let dump = machine(1).dump(WordOrder::CodeFirst);
     refused(&dump, script, "an input was cut while it was being read");
 }
+
+#[test]
+fn a_folder_of_the_kernels_is_refused_before_any_file_in_it_is_read() {
+    refused(b"", "decode /proc/sys/kernel/random", "could drain");
+}

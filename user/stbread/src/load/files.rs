@@ -12,7 +12,7 @@ use std::{
 use anyhow::{bail, Context, Result};
 use stb::{
     bundle::{self, MANIFEST, SPARE_MANIFEST},
-    paste, sos, Bytes,
+    paste, sos, Bytes, Error,
 };
 
 use crate::machine;
@@ -61,6 +61,16 @@ pub fn list(folder: &Path) -> Result<Vec<Entry>> {
     });
     entries.sort_unstable_by(|a, b| (a.is_folder, &a.name).cmp(&(b.is_folder, &b.name)));
     Ok(entries)
+}
+
+/// Why a file among others is not read, as the library keeps it.
+pub fn refusal(error: anyhow::Error) -> Error {
+    match error.chain().count() {
+        1 => error
+            .downcast()
+            .unwrap_or_else(|it: anyhow::Error| Error::Io(it.to_string())),
+        _ => Error::Io(format!("{error:#}")),
+    }
 }
 
 fn is_sosreport(folder: &Path) -> bool {

@@ -5,7 +5,7 @@
 use stb::{fleet::Arrangement, Capture, Kind, Part};
 
 use super::{
-    refusal,
+    files::refusal,
     tree::{Content, Node},
     Loader,
 };

@@ -25,14 +25,13 @@ extern "C" fn on_bus_error(_: i32) {
     terminal::exit_at_once("error: an input was cut while it was being read; give a copy of it\n");
 }
 
-fn map(file: &File, offset: u64, len: u64) -> io::Result<Bytes> {
+fn map(file: &File, options: &MmapOptions) -> io::Result<Bytes> {
     static HANDLED: Once = Once::new();
     // SAFETY: The handler only calls `write` and `_exit`, which are async-signal-safe.
     HANDLED.call_once(|| _ = unsafe { signal(Signal::SIGBUS, SigHandler::Handler(on_bus_error)) });
-    let len = len.try_into().map_err(io::Error::other)?;
     // SAFETY: The bytes stay as they are unless another program rewrites the file while we run,
     // which no reader of mapped files can rule out. Appending is harmless, and a cut ends the program.
-    unsafe { MmapOptions::new().offset(offset).len(len).map(file) }.map(Bytes::from_owner)
+    unsafe { options.map(file) }.map(Bytes::from_owner)
 }
 
 /// All of a regular `file`, if mapping is quicker than reading.
@@ -40,7 +39,7 @@ pub fn whole(file: Option<&File>) -> Option<Bytes> {
     let (file, len) = file.zip(size(file).filter(|&len| len >= MIN_LEN))?;
     // In sysfs, a device's registers can be mapped, but not read.
     file.read_exact_at(&mut [0], 0).ok()?;
-    map(file, 0, len).ok()
+    map(file, MmapOptions::new().len(len.try_into().ok()?)).ok()
 }
 
 /// Reads a file that [`whole`] can map, and keeps only one window of it in memory.
@@ -67,7 +66,9 @@ impl BufRead for Windows {
             // A log may have grown since the last window.
             let left = self.file.metadata()?.len().saturating_sub(self.end);
             if left > 0 {
-                self.unread = map(&self.file, self.end, left.min(WINDOW_LEN))?;
+                // The search fetches ahead, which a page that is not yet mapped would hinder.
+                let (mut options, len) = (MmapOptions::new(), left.min(WINDOW_LEN) as usize);
+                self.unread = map(&self.file, options.offset(self.end).len(len).populate())?;
                 self.end += self.unread.len() as u64;
             }
         }

@@ -27,6 +27,7 @@ use stb::{
 };
 
 use crate::{machine, memory, render::terminal, store::baseline::StoreReader};
+use files::refusal;
 pub use files::NOTES_ENDING;
 use mapped::Windows;
 pub use reading::Reading;
@@ -349,15 +350,6 @@ fn ensure_parts(capture: &Capture) -> Result<()> {
 /// To go on without a second bundle would hide its sleeps, so that is never just a warning.
 fn is_second_bundle(error: &anyhow::Error) -> bool {
     error.downcast_ref().is_some_and(Error::is_second_bundle)
-}
-
-fn refusal(error: anyhow::Error) -> Error {
-    match error.chain().count() {
-        1 => error
-            .downcast()
-            .unwrap_or_else(|it: anyhow::Error| Error::Io(it.to_string())),
-        _ => Error::Io(format!("{error:#}")),
-    }
 }
 
 /// A thread that panics ends the program, so nobody sees what it has left half done.

@@ -12,7 +12,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use stb::{bundle::ENDING, Capture, Error};
 
-use super::{files, refusal};
+use super::files::{self, refusal};
 use crate::store::{baseline::StoreReader, Store};
 
 /// A file, a folder or a store's record. Any of them may turn out to be one report.

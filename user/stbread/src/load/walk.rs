@@ -19,7 +19,9 @@ use stb::{
 };
 
 use super::{
-    ensure_parts, lock, refusal,
+    ensure_parts,
+    files::refusal,
+    lock,
     reports::{Member, Reports},
     title,
     tree::{Content, Node},

@@ -31,6 +31,7 @@ use std::{
 };
 
 use anyhow::{bail, Result};
+use rustix::fs::{statfs, FsWord, PROC_SUPER_MAGIC};
 use rustix::io::Errno;
 use stb::{abi::Mode, Capture, Kind, Part, Snapshot};
 use stb_record::files;
@@ -62,10 +63,13 @@ pub enum Source {
     Gpu,
 }
 
-/// Whether `path` lies where reading a file has effects.
+/// Whether `path` lies where reading a file has effects, or never ends: as with the driver's files,
+/// `trace_pipe` and `/proc/kmsg`.
 pub fn is_kernel_file(path: &Path) -> bool {
-    const DEBUGFS_MAGIC: rustix::fs::FsWord = 0x6462_6720;
-    rustix::fs::statfs(path).is_ok_and(|fs| fs.f_type == DEBUGFS_MAGIC)
+    const DEBUGFS_MAGIC: FsWord = 0x6462_6720;
+    const TRACEFS_MAGIC: FsWord = 0x7472_6163;
+    let kinds = [DEBUGFS_MAGIC, TRACEFS_MAGIC, PROC_SUPER_MAGIC];
+    statfs(path).is_ok_and(|fs| kinds.contains(&fs.f_type))
 }
 
 /// As [`load_driver_if_needed`], if `source` comes through the driver.
