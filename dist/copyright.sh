@@ -31,7 +31,13 @@ declare -A seen
 		printf '\n== %s %s: %s\n' "$name" "${version#v}" "$licence"
 		folder=$(grep -F "/$name-${version#v}" <<<"$folders" | sort | head -n 1)
 		# Two levels, for the C libraries that some crates carry.
-		while read -r file; do
+		mapfile -t files < <(find "$folder" -maxdepth 2 -type f ! -name '*.rs' \
+			\( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'copyright*' -o -iname 'notice*' \) | sort)
+		if [ ${#files[@]} -eq 0 ]; then
+			authors=$(sed -n '/^authors = /{:more;/]/!{N;bmore};p}' "$folder/Cargo.toml" | grep -o '"[^"]*"' | xargs) || true
+			echo "Its package has no notice. Copyright ${authors:-its authors}, under the licence named."
+		fi
+		for file in "${files[@]}"; do
 			! grep -qE 'TERMS AND CONDITIONS FOR (USE|COPYING)|GNU (LESSER )?GENERAL PUBLIC LICENSE' "$file" || continue
 			sum=$(tr -d '[:space:]' <"$file" | cksum)
 			if [ -n "${seen[$sum]:-}" ]; then
@@ -41,6 +47,5 @@ declare -A seen
 				printf '\n-- %s\n\n' "${file#"$folder/"}"
 				tr -d '\r' <"$file"
 			fi
-		done < <(find "$folder" -maxdepth 2 -type f ! -name '*.rs' \
-			\( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'copyright*' -o -iname 'notice*' \) | sort)
+		done
 	done
