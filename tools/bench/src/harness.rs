@@ -37,7 +37,7 @@ pub struct Cost {
     pub seconds: f64,
     /// The least processor time of any run, in the program and in the kernel.
     pub cpu_seconds: f64,
-    /// The largest resident size of any run.
+    /// The largest resident size in the first run.
     pub peak_mib: f64,
 }
 
@@ -104,7 +104,8 @@ impl Bench {
     }
 
     /// Runs each command `rounds` times, in turn, so that all meet the same noise. They run in the
-    /// scratch folder, and their output is thrown away.
+    /// scratch folder, and their output is thrown away. The first round finds the peaks. GNU time
+    /// is left out of the others, as its own start is a fifth of a short run.
     pub fn measure<const N: usize>(
         &self,
         rounds: usize,
@@ -116,20 +117,25 @@ impl Bench {
             peak_mib: 0.0,
         }; N];
         let peak_file = self.scratch("peak");
-        for _ in 0..rounds {
+        for round in 0..rounds {
             for (command, cost) in commands.iter().zip(&mut costs) {
-                let mut timed = Command::new(GNU_TIME);
-                timed.args(["-f", "%M", "-o"]).arg(&peak_file);
-                timed.arg(command.get_program()).args(command.get_args());
+                let mut timed = Command::new(command.get_program());
+                if round == 0 {
+                    timed = Command::new(GNU_TIME);
+                    timed.args(["-f", "%M", "-o"]).arg(&peak_file);
+                    timed.arg(command.get_program());
+                }
+                timed.args(command.get_args());
                 timed.current_dir(&self.scratch).stdout(Stdio::null());
                 let (start, cpu_before) = (Instant::now(), childrens_cpu_seconds()?);
                 let output = timed.output()?;
                 cost.seconds = cost.seconds.min(start.elapsed().as_secs_f64());
                 let errors = String::from_utf8_lossy(&output.stderr);
                 ensure!(output.status.success(), "{command:?} failed: {errors}");
-                let kib: f64 = fs::read_to_string(&peak_file)?.trim().parse()?;
                 cost.cpu_seconds = cost.cpu_seconds.min(childrens_cpu_seconds()? - cpu_before);
-                cost.peak_mib = cost.peak_mib.max(kib / 1024.0);
+                if round == 0 {
+                    cost.peak_mib = fs::read_to_string(&peak_file)?.trim().parse::<f64>()? / 1024.0;
+                }
             }
         }
         Ok(costs)
