@@ -155,7 +155,8 @@ impl Capture {
         }
         if let Content::Text(text) = &clean.content {
             refuse_derived(text.as_bytes())?;
-            let split = joined::split(text).filter(|_| !markup::is_page(text));
+            let may_be_joined = !clean.is_only_ftrace && !markup::is_page(text);
+            let split = may_be_joined.then(|| joined::split(text)).flatten();
             if let Some((layer, plain)) = split.or_else(|| markup::remove(text)) {
                 let (plain, mut shown) = (Bytes::from(plain), Self::default());
                 let mut inner = paste::unwrap(&plain, &intake.unwrapping)?;
@@ -282,13 +283,16 @@ impl Capture {
                     _ => Ok(kind),
                 }),
             },
+            Content::Text(_) if clean.is_only_ftrace => Ok(Kind::Ftrace),
             Content::Text(text) => {
                 let is_postcodes = intake.unwrapping.hex_list == Some(HexList::Postcodes);
                 recognise_text(text, is_postcodes, intake.rules)
             }
         };
         let log_beside = match (&kind, &clean.content) {
-            (Ok(Kind::Ftrace), Content::Text(text)) => ftrace::other_lines(text),
+            (Ok(Kind::Ftrace), Content::Text(text)) if !clean.is_only_ftrace => {
+                Some(ftrace::other_lines(text))
+            }
             _ => None,
         };
         let bytes = match clean.content {

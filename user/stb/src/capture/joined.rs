@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::paste::Layer;
-use crate::{read::ftrace::row::is_only_ftrace, text::lines::loggers_date};
+use crate::text::lines::loggers_date;
 
 /// A longer text is no paste.
 const MAX_PASTE: usize = 1 << 20;
@@ -43,10 +43,7 @@ fn reflowed(text: &str) -> Option<String> {
         (may_have_starts(line) && !is_json())
             .then(|| STARTS.iter().map(places).find(|it| it.len() >= MIN_STARTS))?
     };
-    if text.len() > MAX_PASTE
-        || is_only_ftrace(text)
-        || text.lines().all(|line| starts(line).is_none())
-    {
+    if text.len() > MAX_PASTE || text.lines().all(|line| starts(line).is_none()) {
         return None;
     }
     let mut split = String::with_capacity(text.len());

@@ -7,10 +7,7 @@ use super::{
     candidate::{Candidate, Inner},
     encoding, hex, likeness, Error, Options, Warning,
 };
-use crate::{
-    read::ftrace::row::is_only_ftrace,
-    text::lines::{lines, split, Extent},
-};
+use crate::text::lines::{lines, split, Extent};
 
 /// More lines than this around a dump are a log, not a covering note.
 const MAX_PROSE_LINES: usize = 100;
@@ -49,9 +46,6 @@ pub fn decode(
     options: &Options,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Inner>, Error> {
-    if is_only_ftrace(text) {
-        return Ok(None);
-    }
     let (mut shapes, mut blocks, mut lengths) = <(hex::Shapes, Blocks, hex::Lengths)>::default();
     let mut whole = Extent::default();
     for line in lines(text) {

@@ -27,6 +27,7 @@ mod tidy;
 
 use std::borrow::Cow;
 
+use crate::read::ftrace;
 use candidate::Inner;
 
 pub use crate::model::wrapping::{Error, Layer, Warning};
@@ -54,6 +55,8 @@ pub enum Content<'a> {
 pub struct Unwrapped<'a> {
     /// What was inside.
     pub content: Content<'a>,
+    /// Whether that is an ftrace and nothing else, and so was searched for no dump.
+    pub is_only_ftrace: bool,
     /// What was removed, outermost first.
     pub layers: Vec<Layer>,
     /// The text that a dump was found in, which may be a log too, and how many of the layers
@@ -70,7 +73,7 @@ pub fn unwrap<'a>(input: &'a [u8], options: &Options) -> Result<Unwrapped<'a>, E
     }
     let (mut layers, mut warnings) = (Vec::new(), Vec::new());
     let (mut bytes, mut depth) = (Cow::Borrowed(input), 0);
-    let mut around = None;
+    let (mut around, mut is_only_ftrace) = (None, false);
     let content = loop {
         if depth == MAX_DEPTH {
             return Err(Error::TooDeep(MAX_DEPTH));
@@ -79,6 +82,10 @@ pub fn unwrap<'a>(input: &'a [u8], options: &Options) -> Result<Unwrapped<'a>, E
             inner
         } else if encoding::is_text(&bytes) {
             let text = tidy::tidy(encoding::decode(bytes, &mut layers), &mut layers);
+            is_only_ftrace = ftrace::row::is_only_ftrace(&text);
+            if is_only_ftrace {
+                break Content::Text(text);
+            }
             match dump::decode(&text, options, &mut warnings)? {
                 Some(inner) => {
                     around.get_or_insert((text, layers.len()));
@@ -98,6 +105,7 @@ pub fn unwrap<'a>(input: &'a [u8], options: &Options) -> Result<Unwrapped<'a>, E
     };
     Ok(Unwrapped {
         content,
+        is_only_ftrace,
         layers,
         around,
         warnings,

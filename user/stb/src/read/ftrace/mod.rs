@@ -81,10 +81,9 @@ pub(crate) fn is_ftrace(text: &[u8]) -> bool {
 }
 
 /// The lines of a trace's `text` that are not the trace's, such as those of a log. Each keeps its number.
-/// `None` if it is only a trace.
-pub(crate) fn other_lines(text: &str) -> Option<String> {
+pub(crate) fn other_lines(text: &str) -> String {
     let other = |line| [if row::is_traced(line) { "" } else { line }, "\n"];
-    (!row::is_only_ftrace(text)).then(|| text.lines().flat_map(other).collect())
+    text.lines().flat_map(other).collect()
 }
 
 impl Ftrace {
@@ -96,7 +95,7 @@ impl Ftrace {
     pub fn read(part: &Part, every_line: bool) -> Self {
         let mut reader = Reader::new(part.name.as_str().into(), every_line);
         reader.trace.is_on_boottime = is_on_boottime(&part.bytes);
-        static SOUGHT: LazyLock<Arc<Needles>> = LazyLock::new(|| Needles::new(NEEDLES, &[]).into());
+        static SOUGHT: LazyLock<Arc<Needles>> = LazyLock::new(|| Needles::new(NEEDLES, []).into());
         let mut lines = Lines::filtered(SOUGHT.clone(), 0);
         if every_line {
             lines.ask_until(u64::MAX);

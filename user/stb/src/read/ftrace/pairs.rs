@@ -102,7 +102,7 @@ impl Pairs {
         running.sort_by_key(|running| running.line);
         for running in running {
             let (callback, lines) = (self.callback(&running), [running.line; 2]);
-            self.keep_callback(callback, running, lines, Length::Unfinished);
+            self.keep_callback(&callback, running, lines, Length::Unfinished);
         }
     }
 
@@ -139,7 +139,7 @@ impl Pairs {
             ..self.callback(&running)
         };
         let lines = [running.line, line];
-        self.keep_callback(callback.clone(), running, lines, Length::Stamps);
+        self.keep_callback(&callback, running, lines, Length::Stamps);
         Some(callback)
     }
 
@@ -160,21 +160,20 @@ impl Pairs {
 
     fn keep_callback(
         &mut self,
-        callback: Callback,
+        callback: &Callback,
         running: Running,
         lines: [u64; 2],
         length: Length,
     ) {
-        let (parent, what) = running.details.unzip();
-        self.keep(
-            Task::Callback {
-                callback,
-                parent,
-                what,
-            },
-            lines,
-            length,
-        );
+        let Some((parent, what)) = running.details else {
+            return;
+        };
+        let task = Task::Callback {
+            callback: callback.clone(),
+            parent: Some(parent),
+            what: Some(what),
+        };
+        self.keep(task, lines, length);
     }
 
     fn keep(&mut self, task: Task, lines: [u64; 2], length: Length) {
