@@ -83,4 +83,18 @@ mod tests {
         let failed: Vec<_> = rules.chain(bugs).filter(|(_, it)| it.is_err()).collect();
         assert!(failed.is_empty(), "{failed:#?}");
     }
+
+    #[test]
+    fn each_example_gives_the_same_where_only_lines_with_needles_are_read() {
+        let (knowledge, gap) = (crate::Knowledge::default(), "\n".repeat(2100));
+        let found = |log: &str| {
+            let findings = knowledge.findings(log).unwrap().into_iter();
+            Vec::from_iter(findings.map(|it| (it.message, it.known_bug.map(|bug| bug.id))))
+        };
+        let of_rules = knowledge.rules.iter().flat_map(|it| &it.examples);
+        let of_bugs = knowledge.rules.bugs().flat_map(|it| &it.example);
+        for log in of_rules.map(|it| &it.log).chain(of_bugs) {
+            assert_eq!(found(&format!("{gap}{log}")), found(log), "{log}");
+        }
+    }
 }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     bugs::SearchMatches,
     findings::{Claim, Findings, Tally},
-    sequences,
+    sequences::Sequences,
 };
 use crate::{
     knowledge::{
@@ -88,8 +88,9 @@ pub(super) fn place<'a>(
             findings.raise("unplugged", device, &[], [id], line);
         }
     }
-    for (matched, mut claim) in sequences::claims(log) {
-        let (rule, line) = (claim.rule, matched.first.line);
+    let sequences = Sequences::of(log);
+    for (at, matched) in sequences.ends() {
+        let (rule, line) = (&*matched.first.hit.rule, matched.first.line);
         begun = in_log.begun(line, begun);
         let follows = rule.after.is_some() && rule.scope == Scope::Sleep;
         let site = in_log.site(matched, begun, follows);
@@ -97,17 +98,18 @@ pub(super) fn place<'a>(
             let mut words = matched.first.hit.text.split(' ');
             let (driver, device) = (words.next(), words.next());
             let device = device.and_then(|it| it.strip_suffix(':'));
-            if is_unplugged(log, site, line, driver, device) {
+            if !rule.is_presence && is_unplugged(log, site, line, driver, device) {
                 continue;
             }
             let matched = search_matches.entry(&rule.id).or_default();
-            matched.last = claim.citations.pop();
+            matched.last = Some(sequences.citation(at));
             matched.cycles.extend(site.cycle().map(|it| it.cycle.id));
             if !matches!(site, Site::Awake) {
                 matched.near_sleep.clone_from(&matched.last);
             }
             continue;
         }
+        let mut claim = sequences.claim(at);
         parents.adopt(&mut claim, line, site.cycle().map(|it| it.cycle.id));
         let (driver, subject) = (claim.field("driver"), claim.field("subject"));
         if rule.harmless || is_unplugged(log, site, line, driver, subject) {
@@ -141,6 +143,7 @@ pub(super) fn place<'a>(
         if is_ordinary_reset && claim.field("value").is_some_and(has_fault) {
             continue;
         }
+        claim.citations = sequences.citations(at);
         let nearest = site.cycle().or(in_log.cycles.first().copied());
         let tally = Tally {
             count: matched.count,

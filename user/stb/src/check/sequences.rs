@@ -27,14 +27,67 @@ struct Links {
     is_dropped: bool,
 }
 
-/// Each match that stands for a claim, with that claim, in order.
-pub(super) fn claims(log: &Log) -> impl Iterator<Item = (&Match, Claim<'_>)> {
-    let links = link_all(&log.matches);
-    let kept: Vec<_> = (0..links.len())
-        .filter(|&at| !links[at].is_dropped)
-        .collect();
-    kept.into_iter()
-        .map(move |at| (&log.matches[at], claim(log, &links, at)))
+/// The matches of a log, and how they are linked.
+pub(super) struct Sequences<'l> {
+    log: &'l Log,
+    links: Vec<Links>,
+}
+
+impl<'l> Sequences<'l> {
+    pub fn of(log: &'l Log) -> Self {
+        let links = link_all(&log.matches);
+        Self { log, links }
+    }
+
+    /// Each match that stands for a claim, with its place, in order.
+    pub fn ends(&self) -> impl Iterator<Item = (usize, &'l Match)> + '_ {
+        let all = self.log.matches.iter().enumerate();
+        all.filter(|&(at, _)| !self.links[at].is_dropped)
+    }
+
+    /// The places of the match `at` and of those that it follows, the last first.
+    fn chain(&self, at: usize) -> impl Iterator<Item = usize> + '_ {
+        // A user's rule that follows itself could chain every line of a log.
+        const MAX_CHAIN: usize = 8;
+        let leader = |&at: &usize| self.links[at].leader.map(|leader| leader as usize);
+        std::iter::successors(Some(at), leader).take(MAX_CHAIN)
+    }
+
+    /// It has no citations yet, as most claims come to nothing.
+    pub fn claim(&self, at: usize) -> Claim<'l> {
+        let fields_at = |at: usize| &self.log.matches[at].first.hit.fields;
+        let mut fields = Cow::from(fields_at(at));
+        for link in self.chain(at) {
+            if link != at {
+                fields.to_mut().extend_from_slice(fields_at(link));
+            }
+            if let Some(named_by) = self.links[link].named_by {
+                let names = fields_at(named_by as usize).iter();
+                let names = names.filter(|(key, _)| key == "subject" || key == "driver");
+                fields.to_mut().extend(names.cloned());
+            }
+        }
+        Claim {
+            rule: &self.log.matches[at].first.hit.rule,
+            fields,
+            citations: Vec::new(),
+        }
+    }
+
+    pub fn citation(&self, at: usize) -> Citation {
+        let first = &self.log.matches[at].first;
+        Citation {
+            part: self.log.name.clone(),
+            position: Position::Line(first.line),
+            text: first.hit.text.clone(),
+        }
+    }
+
+    pub fn citations(&self, at: usize) -> Vec<Citation> {
+        let mut citations = Vec::from_iter(self.chain(at).map(|link| self.citation(link)));
+        citations.reverse();
+        citations
+    }
 }
 
 fn link_all(matches: &[Match]) -> Vec<Links> {
@@ -74,34 +127,4 @@ fn link_all(matches: &[Match]) -> Vec<Links> {
         leaders.insert(&rule.id, (at, first.line));
     }
     links
-}
-
-fn claim<'l>(log: &'l Log, links: &[Links], at: usize) -> Claim<'l> {
-    // A user's rule that follows itself could chain every line of a log.
-    const MAX_CHAIN: usize = 8;
-    let own = &log.matches[at].first.hit;
-    let (mut fields, mut citations) = (Cow::from(&own.fields), Vec::new());
-    let leader = |&at: &usize| links[at].leader.map(|leader| leader as usize);
-    for link in std::iter::successors(Some(at), leader).take(MAX_CHAIN) {
-        let first = &log.matches[link].first;
-        if link != at {
-            fields.to_mut().extend_from_slice(&first.hit.fields);
-        }
-        if let Some(named_by) = links[link].named_by {
-            let names = log.matches[named_by as usize].first.hit.fields.iter();
-            let names = names.filter(|(key, _)| key == "subject" || key == "driver");
-            fields.to_mut().extend(names.cloned());
-        }
-        let citation = Citation {
-            part: log.name.clone(),
-            position: Position::Line(first.line),
-            text: first.hit.text.clone(),
-        };
-        citations.insert(0, citation);
-    }
-    Claim {
-        rule: &own.rule,
-        fields,
-        citations,
-    }
 }

@@ -54,10 +54,11 @@ impl Bug {
 
     /// The rules that find its symptom and its hardware. They make no findings of their own.
     pub fn searches(&self) -> impl Iterator<Item = Arc<Rule>> {
-        let symptom = (!self.symptoms.is_empty()).then(|| (self.symptom_id(), &self.symptoms));
-        let presence = self.presence_id().map(|id| (id, &self.present));
-        let both = symptom.into_iter().chain(presence);
-        both.map(|(id, expressions)| Arc::new(Rule::search(id, expressions)))
+        let symptom = || Rule::search(self.symptom_id(), &self.symptoms, false);
+        let presence = |id| Rule::search(id, &self.present, true);
+        let symptom = (!self.symptoms.is_empty()).then(symptom);
+        let both = symptom.into_iter().chain(self.presence_id().map(presence));
+        both.map(Arc::new)
     }
 
     pub fn validate(&self, is_rule: impl Fn(&str) -> bool) -> Result<(), String> {

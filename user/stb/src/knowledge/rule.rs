@@ -76,16 +76,20 @@ pub struct Rule {
     /// It only finds lines for a known bug.
     #[serde(skip)]
     pub(crate) is_search: bool,
+    /// It is a search for a sign of some hardware, so its first line is enough.
+    #[serde(skip)]
+    pub(crate) is_presence: bool,
 }
 
 impl Rule {
-    pub(super) fn search(id: String, expressions: &[Expression]) -> Self {
+    pub(super) fn search(id: String, expressions: &[Expression], is_presence: bool) -> Self {
         let needles = expressions.iter().flat_map(Expression::needles);
         Self {
             id,
             needles: needles.cloned().collect(),
             expressions: expressions.to_vec(),
             is_search: true,
+            is_presence,
             ..Self::default()
         }
     }

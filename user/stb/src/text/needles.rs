@@ -3,17 +3,21 @@
 //! Searches for many short texts at once, at nearly the speed of a search for one.
 //!
 //! Vector searches slow down with more than a few dozen needles, and an automaton reads every
-//! byte. A needle of seven bytes or more covers a whole word at some multiple of four, so only
-//! those words are looked up. Shorter needles take a vector search.
+//! byte. A needle of six bytes or more covers a word at some multiple of four, or all of one but its
+//! last byte, so only those words are looked up. Shorter needles take a vector search, which is fastest for those that
+//! begin with a rare byte.
 
 use std::{array, sync::OnceLock};
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use byteorder::{ByteOrder, LE};
+use itertools::Itertools;
 
 const WORD: usize = 4;
-const MIN_LEN: usize = 2 * WORD - 1;
+/// The shortest needle that needs no vector search.
+const MIN_LONG: usize = 2 * WORD - 2;
 const HASHES: usize = 1 << 16;
+const LAST_BYTES: u32 = 64;
 /// The probes of so many hashes are one group.
 const GROUP: usize = 4;
 /// How many of a context's 16 bytes come before its word.
@@ -45,13 +49,51 @@ pub(crate) struct Found {
 
 #[derive(Debug)]
 pub(crate) struct Search {
-    /// The marked ones come first, and the number says how many they are.
-    short: Option<(AhoCorasick, usize)>,
+    short: Vec<Short>,
     /// 1 for each hash that a probe has, and else 0.
     has_probe: Box<[u8; HASHES]>,
     /// For each group of hashes that has a probe, its place in `groups`.
     group_places: Box<[u16; HASHES / GROUP]>,
     groups: Vec<Group>,
+}
+
+/// A vector search for the starts of short needles.
+#[derive(Debug)]
+struct Short {
+    starts: AhoCorasick,
+    /// The marked ones come first.
+    needles: Vec<Needle>,
+}
+
+impl Short {
+    /// The search tests no more than the first `start_len` bytes. One is four times as fast as four.
+    fn new(needles: Vec<&Needle>, start_len: usize) -> Option<Self> {
+        let starts = needles
+            .iter()
+            .map(|it| &it.text[..start_len.min(it.text.len())]);
+        // Only this kind uses vector instructions.
+        let built = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(starts.unique());
+        Some(Self {
+            starts: built.ok()?,
+            needles: needles.into_iter().cloned().collect(),
+        })
+    }
+
+    fn find_all(&self, text: &[u8], found: &mut Vec<Found>) {
+        // Needles may overlap.
+        let mut from = 0;
+        while let Some(start) = self.starts.find(Input::new(text).range(from..)) {
+            let at = start.start();
+            let needle = self
+                .needles
+                .iter()
+                .find(|it| text[at..].starts_with(&it.text));
+            found.extend(needle.map(|it| it.found_at(at)));
+            from = at + 1;
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -63,7 +105,7 @@ struct Group {
 }
 
 /// One word of a needle.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Probe {
     /// Where it lies in the needle.
     offset: usize,
@@ -88,6 +130,11 @@ impl Context {
         }
     }
 
+    /// Its word, with 0 for a byte that is not known.
+    fn word(self) -> u32 {
+        (self.bits >> (8 * BEFORE)) as u32
+    }
+
     fn shared_with(self, other: Self) -> Self {
         let known = self.known & other.known & !(self.bits ^ other.bits);
         Self { known, ..self }
@@ -98,14 +145,20 @@ impl Context {
     }
 }
 
+/// Whether few lines of a kernel's log have this byte.
+fn is_rare(byte: u8) -> bool {
+    !byte.is_ascii() || matches!(byte, b'\x1b' | b'|' | b';')
+}
+
 fn word(bytes: &[u8]) -> u32 {
     bytes
         .first_chunk()
         .map_or(0, |word| u32::from_le_bytes(*word))
 }
 
+/// The factor is a multiple of four, so a word's last byte counts with only [`LAST_BYTES`] values.
 fn hash(word: u32) -> usize {
-    (word.wrapping_mul(0x9E37_79B1) >> (32 - HASHES.ilog2())) as usize
+    (word.wrapping_mul(0x9E37_79B4) >> (32 - HASHES.ilog2())) as usize
 }
 
 /// Has the processor fetch what lies `distance` bytes after `batch`. A mapped file goes on there,
@@ -127,6 +180,11 @@ fn prefetch(batch: &[u8], distance: usize) {
 }
 
 impl Needle {
+    fn found_at(&self, at: usize) -> Found {
+        let is_marked = self.is_marked;
+        Found { at, is_marked }
+    }
+
     /// Whether to find `other` tells all that to find this one would.
     fn is_implied_by(&self, other: &Self) -> bool {
         let mut pieces = self.text.windows(other.text.len());
@@ -137,11 +195,14 @@ impl Needle {
 
 impl Needles {
     /// A search also tells whether what it has found is one of the `marked` needles.
-    pub fn new<'a>(plain: impl IntoIterator<Item = &'a str>, marked: &[&'a str]) -> Self {
-        let marked = marked.iter().map(|&text| (text, true));
+    pub fn new<T: AsRef<str>>(
+        plain: impl IntoIterator<Item = T>,
+        marked: impl IntoIterator<Item = T>,
+    ) -> Self {
+        let marked = marked.into_iter().map(|text| (text, true));
         let all = marked.chain(plain.into_iter().map(|text| (text, false)));
-        let needle = |(text, is_marked): (&str, bool)| Needle {
-            text: text.as_bytes().into(),
+        let needle = |(text, is_marked): (T, bool)| Needle {
+            text: text.as_ref().as_bytes().into(),
             is_marked,
         };
         Self {
@@ -177,65 +238,60 @@ impl Search {
                 needles.push(needle);
             }
         }
-        // The vector search tests every eighth needle together, and mixes up their bytes. In this
-        // order, the mixtures of the built-in needles are rare in a log.
         needles.sort_by_key(|needle| (!needle.is_marked, &needle.text));
         let (long, short): (Vec<&Needle>, Vec<&Needle>) =
-            needles.iter().partition(|it| it.text.len() >= MIN_LEN);
+            needles.iter().partition(|it| it.text.len() >= MIN_LONG);
 
-        let (mut has_probe, mut groups) = (Box::new([0; HASHES]), Vec::<Group>::new());
-        let mut group_places = Box::new([u16::MAX; HASHES / GROUP]);
+        let (rare, common) = short.into_iter().partition(|it| is_rare(it.text[0]));
+        let sets: [(Vec<_>, _); 2] = [(rare, 1), (common, MIN_LONG)];
+        let sets = sets.into_iter().filter(|(set, _)| !set.is_empty());
+        let short = sets
+            .map(|(set, len)| Short::new(set, len))
+            .collect::<Option<_>>()?;
+        let mut search = Self {
+            short,
+            has_probe: Box::new([0; HASHES]),
+            group_places: Box::new([u16::MAX; HASHES / GROUP]),
+            groups: Vec::new(),
+        };
         for needle in long {
-            let word_at = |offset: usize| word(&needle.text[offset..]);
             // One word for each way in which the needle can lie against the multiples.
             for lie in 0..WORD {
                 let offsets = (lie..=needle.text.len() - WORD).step_by(WORD);
-                let offset = offsets.min_by_key(|&at| commonness(word_at(at)))?;
-                let (hash, context) = (hash(word_at(offset)), Context::of(&needle.text, offset));
-                has_probe[hash] = 1;
-                let place = &mut group_places[hash / GROUP];
-                if *place == u16::MAX {
-                    *place = groups.len() as u16;
-                    let probes = Vec::new();
-                    groups.push(Group { context, probes });
-                }
-                let group = &mut groups[usize::from(*place)];
-                group.context = group.context.shared_with(context);
-                group.probes.push(Probe {
+                let rarest = offsets.min_by_key(|&at| commonness(word(&needle.text[at..])));
+                let offset = rarest.unwrap_or(lie);
+                let probe = Probe {
                     offset,
-                    context,
+                    context: Context::of(&needle.text, offset),
                     needle: needle.clone(),
-                });
+                };
+                // Without a whole word, any byte may follow the needle.
+                for last in 0..rarest.map_or(LAST_BYTES, |_| 1) {
+                    search.add(hash(probe.context.word() | last << 24), probe.clone());
+                }
             }
         }
-        let short = if short.is_empty() {
-            None
-        } else {
-            // Only this kind uses vector instructions.
-            let built = AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostFirst)
-                .build(short.iter().map(|it| &it.text));
-            Some((built.ok()?, short.partition_point(|it| it.is_marked)))
-        };
-        Some(Self {
-            short,
-            has_probe,
-            group_places,
-            groups,
-        })
+        Some(search)
     }
 
-    /// In order. Each line that holds a needle has one, and a marked one if its needle is marked.
+    fn add(&mut self, hash: usize, probe: Probe) {
+        self.has_probe[hash] = 1;
+        let place = &mut self.group_places[hash / GROUP];
+        if *place == u16::MAX {
+            *place = self.groups.len() as u16;
+            let (context, probes) = (probe.context, Vec::new());
+            self.groups.push(Group { context, probes });
+        }
+        let group = &mut self.groups[usize::from(*place)];
+        group.context = group.context.shared_with(probe.context);
+        group.probes.push(probe);
+    }
+
+    /// In order. Each whole line that holds a needle has one, and a marked one if its needle is marked.
     pub fn find_all(&self, text: &[u8]) -> Vec<Found> {
         let mut found = Vec::new();
-        if let Some((short, marked)) = &self.short {
-            // Needles may overlap.
-            let mut from = 0;
-            while let Some(hit) = short.find(Input::new(text).range(from..)) {
-                let (at, is_marked) = (hit.start(), hit.pattern().as_usize() < *marked);
-                found.push(Found { at, is_marked });
-                from = at + 1;
-            }
+        for short in &self.short {
+            short.find_all(text, &mut found);
         }
         // A wrong guess at a branch costs as much as testing twenty words, so each step is done for
         // a whole block, and only the last one branches on the text.
@@ -319,7 +375,10 @@ impl Places {
             let mut bits = u64::from(pair[0]) | u64::from(pair[1]) << 32;
             loop {
                 for _ in 0..4 {
-                    self.push_if(bits != 0, number * 2 * BATCH + bits.trailing_zeros() as usize * WORD);
+                    self.push_if(
+                        bits != 0,
+                        number * 2 * BATCH + bits.trailing_zeros() as usize * WORD,
+                    );
                     bits &= bits.wrapping_sub(1);
                 }
                 if bits == 0 {
@@ -347,9 +406,10 @@ impl Group {
     fn find(&self, text: &[u8], at: usize, bits: u128) -> Option<Found> {
         let mut probes = self.probes.iter().filter(|it| it.context.fits(bits));
         probes.find_map(|Probe { offset, needle, .. }| {
-            let is_there = text[at.checked_sub(*offset)?..].starts_with(&needle.text);
-            let is_marked = needle.is_marked;
-            is_there.then_some(Found { at, is_marked })
+            let is_in_context = *offset <= BEFORE && needle.text.len() - offset <= 16 - BEFORE;
+            let rest = &text[at.checked_sub(*offset)?..];
+            let is_there = is_in_context || rest.starts_with(&needle.text);
+            is_there.then(|| needle.found_at(at))
         })
     }
 }
@@ -365,10 +425,10 @@ mod tests {
 
         #[test]
         fn needles_that_share_words_are_found_in_just_their_lines(
-            all in vec("[ab]{6,18}", 1..12),
+            all in vec("[ab]{4,18}", 1..12),
             lines in vec("[ab]{0,40}", 1..60),
         ) {
-            let (needles, text) = (Needles::new(all.iter().map(|it| &**it), &[]), lines.join("\n"));
+            let (needles, text) = (Needles::new(&all, []), lines.join("\n") + "\n");
             let found = needles.search().unwrap().find_all(text.as_bytes());
             let mut found = Vec::from_iter(found.iter().map(|it| text[..it.at].matches('\n').count()));
             found.dedup();
@@ -380,7 +440,7 @@ mod tests {
     #[test]
     fn a_needle_is_found_wherever_it_lies() {
         let all = ["PM: ", "amd_pmc", "Freezing ", "Suspending console"];
-        let search = Needles::new(all, &[]).tuned_to(b"Suspending, and then freezing");
+        let search = Needles::new(all, []).tuned_to(b"Suspending, and then freezing");
         let search = search.unwrap();
         for needle in all {
             for (before, after) in (0..400).flat_map(|it| [0, 1, 4, 200].map(|after| (it, after))) {
@@ -393,9 +453,22 @@ mod tests {
     }
 
     #[test]
+    fn a_needle_of_six_bytes_is_found_whatever_follows_it() {
+        let needles = Needles::new(["Oops: "], []);
+        for (indent, next) in (0..4).flat_map(|it| (0..=u8::MAX).map(move |next| (it, next))) {
+            let text = [&b"    "[..indent], b"Oops: ", &[next]].concat();
+            assert_eq!(
+                needles.search().unwrap().find_all(&text).len(),
+                1,
+                "{text:?}"
+            );
+        }
+    }
+
+    #[test]
     fn no_other_needle_hides_a_marked_one() {
         let plain = ["PM: ", "fail", "last_fai", "suspend_stats/"];
-        let needles = Needles::new(plain, &[" <==", "fail:", "last_failed_", "suspend_stats"]);
+        let needles = Needles::new(plain, [" <==", "fail:", "last_failed_", "suspend_stats"]);
         for (text, expected) in [
             ("PM: <==", true),
             ("fail: 1", true),

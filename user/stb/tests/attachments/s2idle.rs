@@ -102,6 +102,16 @@ fn each_form_gives_the_cycles_the_machine_the_checks_and_the_power() {
 }
 
 #[test]
+fn a_report_that_is_streamed_keeps_the_rows_that_hold_no_needle() {
+    let long = text("|", false).replace("| 0   |", &format!("{}| 0   |", "x\n".repeat(3000)));
+    let long = long.replace(" -", " ");
+    let mut capture = stb::Capture::default();
+    capture.add_large_log("file", std::io::Cursor::new(long));
+    let report = crate::pipeline::report(&capture);
+    assert_eq!(seconds(&report, Measure::Asleep), [Some(3600), Some(100)]);
+}
+
+#[test]
 fn the_console_has_a_table_for_each_test() {
     let test = |at: usize| {
         format!(

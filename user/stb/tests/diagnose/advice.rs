@@ -154,6 +154,23 @@ fn advice_is_filled_in_and_switches_nothing_on_that_is_on() {
 }
 
 #[test]
+fn a_boots_own_lines_on_hibernation_are_no_sign_of_one() {
+    let is_named = |line: &str| {
+        let failure = cycle("ccp 0000:c3:00.2: tee: command 0x5 timed out, disabling PSP");
+        let log = format!("Linux version 6.17.1 (a@b)\nPM: hibernation: {line}\n{failure}");
+        let mut bugs = report(&log)
+            .findings
+            .into_iter()
+            .filter_map(|it| it.known_bug);
+        bugs.any(|it| it.id == "psp-not-restored-after-hibernation")
+    };
+    assert!(is_named("hibernation exit"));
+    assert!(!is_named(
+        "Registered nosave memory: [mem 0x00000000-0x00000fff]"
+    ));
+}
+
+#[test]
 fn a_common_symptom_is_not_blamed_on_one_models_bug() {
     let report = report(&cycle("atkbd serio0: Spurious ACK on isa0060/serio0."));
     assert_eq!(report.findings[0].rule, "keyboard-failed");

@@ -61,7 +61,8 @@ impl LogCycles {
         let Some(event) = meaning.and_then(|meaning| Event::of(line, meaning)) else {
             // pstore's dumps overlap, and a filter chooses the later lines of a long log.
             let is_timely = self.pieces.is_empty() && line.number <= PASTE_LINES;
-            if let Some(us) = uptime(line.stamp).filter(|_| is_timely && line.from_kernel) {
+            let us = (is_timely && line.from_kernel).then(|| uptime(line.stamp));
+            if let Some(us) = us.flatten() {
                 self.push(Step::Uptime(us));
             }
             return false;

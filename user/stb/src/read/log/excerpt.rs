@@ -12,7 +12,7 @@ pub(super) const NEEDLES: [&str; 13] = [
     "S0i3 Status",
     "S0ix Entry",
     "success:",
-    "fail:",
+    FAIL,
     "failed_resume",
     "last_failed_",
     "_hw_sleep",
@@ -20,6 +20,22 @@ pub(super) const NEEDLES: [&str; 13] = [
     "success <==",
     "fail <==",
 ];
+
+const FAIL: &str = "fail:";
+
+/// [`NEEDLES`] for a whole log. [`FAIL`] is short and of common letters, which would slow its search
+/// down, and so it is spelled out with the start of each count.
+pub(super) fn long_needles() -> impl Iterator<Item = String> {
+    let ends = |digit| [" ", "\r", "\n"].map(|end| format!("{FAIL}{digit}{end}"));
+    let one_digit = (0..10).flat_map(ends);
+    let spaced = (0..10).map(|digit| format!("{FAIL} {digit}"));
+    let more_digits = (10..100).map(|count| format!("{FAIL}{count}"));
+    let others = NEEDLES
+        .into_iter()
+        .filter(|&it| it != FAIL)
+        .map(String::from);
+    others.chain(one_digit).chain(spaced).chain(more_digits)
+}
 
 /// How many lines are kept after one that holds a needle: `smu_fw_info` has one for each block.
 const REACH: u64 = 48;

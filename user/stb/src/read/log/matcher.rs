@@ -177,3 +177,18 @@ impl<'r> Matcher<'r> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One such needle would make a large log take a sixth longer.
+    #[test]
+    fn no_builtin_needle_is_short_and_begins_with_a_common_byte() {
+        let patterns = TABLE.needles.iter().map(String::as_str);
+        for needle in patterns.chain(Rules::builtin().needles()) {
+            let is_rare = !needle.starts_with(|it: char| it.is_ascii() && it != '|');
+            assert!(needle.len() >= 6 || is_rare, "{needle:?}");
+        }
+    }
+}

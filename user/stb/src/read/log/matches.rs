@@ -4,6 +4,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{Hit, Line, Order};
 use crate::{knowledge::template, model::Stamp};
 
@@ -32,6 +34,8 @@ pub(super) struct Matches {
     /// Repeats fold into the last matches. These are their ranks and their subjects' hashes, which
     /// are quicker to search.
     recent: Vec<(u32, u32)>,
+    /// The ranks of the rules that have shown some hardware, and need not do so again.
+    present: FxHashSet<usize>,
 }
 
 impl Matches {
@@ -42,24 +46,30 @@ impl Matches {
 
     pub fn push(&mut self, line: &Line, hits: &[Arc<Hit>]) {
         for hit in hits.iter().filter(|hit| hit.applies_to(line)) {
-            self.add(Occurrence {
-                hit: hit.clone(),
-                line: line.number,
-                stamp: line.stamp,
-            });
+            if !hit.rule.is_presence || self.present.insert(hit.rank) {
+                self.add(hit, line);
+            }
         }
     }
 
-    fn add(&mut self, new: Occurrence) {
-        let (rank, hash) = (new.hit.rank as u32, new.hit.subject_hash);
+    fn add(&mut self, hit: &Arc<Hit>, line: &Line) {
+        let new = || Occurrence {
+            hit: hit.clone(),
+            line: line.number,
+            stamp: line.stamp,
+        };
+        let (rank, hash) = (hit.rank as u32, hit.subject_hash);
         let start = self.list.len() - self.recent.len();
         let recent = self.list[start..].iter_mut().zip(&self.recent);
         let same_rule = recent.filter(|(_, it)| it.0 == rank);
         for (earlier, (known, key)) in same_rule.enumerate() {
-            if key.1 == hash && have_one_subject(&known.first.hit, &new.hit) {
+            if key.1 == hash && have_one_subject(&known.first.hit, hit) {
                 match &mut known.last {
-                    Some(last) => **last = new,
-                    None => known.last = Some(Box::new(new)),
+                    Some(last) if Arc::ptr_eq(&last.hit, hit) => {
+                        (last.line, last.stamp) = (line.number, line.stamp);
+                    }
+                    Some(last) => **last = new(),
+                    None => known.last = Some(Box::new(new())),
                 }
                 known.count += 1;
                 return;
@@ -70,7 +80,7 @@ impl Matches {
         }
         self.recent.push((rank, hash));
         self.list.push(Match {
-            first: new,
+            first: new(),
             last: None,
             count: 1,
         });

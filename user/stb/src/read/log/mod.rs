@@ -159,10 +159,13 @@ impl Log {
         for part in parts {
             files.push((reader.lines_read(), part.name.as_str().into()));
             reader.take_as_sent(part.stream.is_some());
-            if s2idle::is_report(&part.bytes) {
-                reader.stop_filtering();
-            }
-            warnings.extend(part.for_each_piece(|piece| reader.push(piece, &mut take))?);
+            let mut is_first = true;
+            warnings.extend(part.for_each_piece(|piece| {
+                if std::mem::take(&mut is_first) && s2idle::is_report(piece) {
+                    reader.stop_filtering();
+                }
+                reader.push(piece, &mut take);
+            })?);
             reader.end_line(&mut take);
         }
         log.excerpt = reader.finish(take);

@@ -19,18 +19,9 @@ use crate::read::ftrace::row as ftrace;
 use crate::read::lines::{printable, unescaped, Lines, RawLine, MAX_LINE};
 use crate::text::{as_plain_ascii_without, lines::unquote, markup, needles::Needles};
 
-/// What the reader itself must see. A colour code can split any other needle, so its
-/// reset is one. A needle of under four bytes would make the search several times as slow.
-const OWN_NEEDLES: [&str; 8] = [
-    BANNER,
-    "__CURSOR=",
-    " [s=",
-    "-- Boot ",
-    "-- Reboot",
-    " Part",
-    "\x1b[0m",
-    "\x1b[m\x1b",
-];
+/// What the reader itself must see: boots, the cursor that begins a journal's record, and colour
+/// codes, which can split any other needle.
+const OWN_NEEDLES: [&str; 6] = [BANNER, "-- Boot ", "-- Reboot", "__CURSOR=", ";i=", "\x1b"];
 /// So can HTML's colours and spaces.
 const MARKUP_NEEDLES: [&str; 4] = ["</span>", "</font>", "]&nbsp;", ":&nbsp;"];
 /// Mail programs seldom wrap earlier than this,
@@ -73,10 +64,13 @@ impl LogReader {
             let longest = parts.max_by_key(|it| it.len());
             longest.filter(|it| it.len() >= 4).unwrap_or(needle)
         };
-        let all = needles.into_iter().map(sure_part);
-        let all = all.chain(OWN_NEEDLES.map(|it| it as &str));
-        let marked = [&excerpt::NEEDLES[..], &ftrace::NEEDLES, &MARKUP_NEEDLES].concat();
-        Arc::new(Needles::new(all, &marked))
+        let plain = needles.into_iter().map(sure_part).map(String::from);
+        let plain = plain.chain(OWN_NEEDLES.map(String::from));
+        // The heading of a piece of a pstore dump, as in `Oops#1 Part6`.
+        let plain = plain.chain((0..10).map(|digit| format!("{digit} Part")));
+        let marked = ftrace::NEEDLES.into_iter().chain(MARKUP_NEEDLES);
+        let marked = marked.map(String::from).chain(excerpt::long_needles());
+        Arc::new(Needles::new(plain, marked))
     }
 
     /// After the `first_lines`, skips those that hold none of [`Self::needles`], at the speed of a

@@ -245,6 +245,28 @@ fn a_filter_keeps_line_numbers_and_the_rest_of_a_wrapped_line() {
 }
 
 #[test]
+fn a_filter_passes_the_lines_that_are_no_messages() {
+    for line in [
+        "fail:0\n",
+        "fail:7\r\n",
+        "> fail:123\n",
+        "fail: 2\n",
+        "Oops#12 Part3\n",
+        "Tue 2026-01-06 08:40:48.123456 UTC [s=0a;i=1b;b=2c;m=3d;t=4e;x=5f]\n",
+        "\x1b[1mbold\n",
+    ] {
+        let mut lines = crate::read::lines::Lines::filtered(LogReader::needles([]), 0);
+        let mut wanted = Vec::new();
+        let mut take = |raw: crate::read::lines::RawLine| {
+            wanted.push(raw.number);
+            0
+        };
+        lines.push(format!("other\n{line}other\n").as_bytes(), &mut take);
+        assert_eq!(wanted, [2], "{line}");
+    }
+}
+
+#[test]
 fn an_endless_line_is_cut_and_the_next_is_read() {
     let log = format!("{}\nnext", "x".repeat(1 << 20));
     let (found, _) = read(LogReader::default(), log.as_bytes(), 4096);
