@@ -14,7 +14,7 @@ use rusqlite::{
     Connection,
 };
 
-use super::{data::Depth, vtab, Error};
+use super::{data::Depth, error::Error, vtab};
 
 /// Rows are passed on in batches of about so many bytes.
 const BATCH: usize = 256 << 10;

@@ -17,7 +17,7 @@ use stb::{
 
 use super::{
     data::{Column, Depth, Kind, Place, Role, Row, Table},
-    Sink,
+    sink::Sink,
 };
 
 pub static TABLES: [Table; 6] = [EVENTS, SAMPLES, TRACKS, CYCLES, FINDINGS, REPORTS];

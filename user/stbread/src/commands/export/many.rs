@@ -10,7 +10,7 @@ use stb::{
     cycles::Cycle, fleet::digest::Digest, redact::Redactor, tracks::Tracks, Id, Knowledge, Product,
 };
 
-use super::Args;
+use super::args::Args;
 use crate::{
     args::privacy,
     dataset::Dataset,
