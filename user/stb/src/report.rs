@@ -2,7 +2,7 @@
 
 //! All that can be made of one capture. Every command prints a part of this.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::{
     cycles::{self, identify::IdSources},
@@ -113,7 +113,12 @@ impl Report {
     }
 
     /// Keeps the cycles that `keep` says, and the findings that are about any of those or none.
-    pub fn keep_cycles(&mut self, keep: impl FnMut(&Cycle) -> bool) {
+    /// Another finding is kept if it `stays`, and is then about no cycle.
+    pub fn keep_cycles(
+        &mut self,
+        keep: impl FnMut(&Cycle) -> bool,
+        stays: impl Fn(&Finding) -> bool,
+    ) {
         let count = self.cycles.len();
         self.cycles.retain(keep);
         if self.cycles.len() == count {
@@ -121,10 +126,43 @@ impl Report {
         }
         let kept: HashSet<_> = self.cycles.iter().map(|cycle| cycle.id).collect();
         self.findings.retain_mut(|finding| {
-            let was_general = finding.cycles.is_empty();
+            let stays = finding.cycles.is_empty() || stays(finding);
             finding.cycles.retain(|id| kept.contains(id));
-            was_general || !finding.cycles.is_empty()
+            stays || !finding.cycles.is_empty()
         });
+    }
+
+    /// Takes out each cycle that `is_repeat` of a sleep in another report. That one may lack the lines
+    /// of a crash, so an error in a cycle that did not fail stays unless its sleep and rule are `known`.
+    pub fn drop_repeats(
+        &mut self,
+        mut is_repeat: impl FnMut(&Cycle) -> bool,
+        known: &HashSet<(Id, String)>,
+    ) {
+        let unfailed = self.cycles.iter().filter(|it| !it.outcome.is_failure());
+        let sleeps: HashMap<_, _> = unfailed.filter_map(|it| Some((it.id, it.sleep?))).collect();
+        let is_only_here = |finding: &Finding| {
+            let mut sleeps = finding.cycles.iter().filter_map(|id| sleeps.get(id));
+            finding.severity == Severity::Error
+                && sleeps.any(|&it| !known.contains(&(it, finding.rule.clone())))
+        };
+        self.keep_cycles(|cycle| !is_repeat(cycle), is_only_here);
+    }
+
+    /// For each error in a cycle that `counts`, the sleep and the rule.
+    pub fn errors_by_sleep(&self, counts: impl Fn(&Cycle) -> bool) -> Vec<(Id, String)> {
+        let cycles = self.cycles.iter().filter(|it| counts(it));
+        let sleeps: HashMap<_, _> = cycles.filter_map(|it| Some((it.id, it.sleep?))).collect();
+        let mut errors = Vec::new();
+        for finding in self
+            .findings
+            .iter()
+            .filter(|it| it.severity == Severity::Error)
+        {
+            let own = finding.cycles.iter().filter_map(|id| sleeps.get(id));
+            errors.extend(own.map(|&sleep| (sleep, finding.rule.clone())));
+        }
+        errors
     }
 
     /// Has the good cycles keep their entries through [`Self::without_evidence`], for a

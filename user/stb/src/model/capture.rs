@@ -52,11 +52,6 @@ impl Part {
         }
     }
 
-    /// Whether it is a log that is read as it comes, and so only once.
-    pub fn is_streamed(&self) -> bool {
-        self.stream.is_some()
-    }
-
     /// Reads a log that was to be streamed into memory, and returns the warnings.
     pub(crate) fn hold(&mut self) -> Vec<String> {
         let Some(stream) = self.stream.take() else {

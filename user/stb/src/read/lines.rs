@@ -58,10 +58,6 @@ impl Lines {
         }
     }
 
-    pub fn want_all(&mut self) {
-        self.first_lines = u64::MAX;
-    }
-
     /// Passes on the lines up to this one, wanted or not.
     pub fn ask_until(&mut self, line: u64) {
         self.asked_until = self.asked_until.max(line);

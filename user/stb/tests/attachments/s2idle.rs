@@ -86,6 +86,7 @@ fn each_form_gives_the_cycles_the_machine_the_checks_and_the_power() {
         text("|", true),
         text("│", true),
         long,
+        "x\n".repeat(40_000) + &text("|", true),
         html(),
     ] {
         let report = of(&form);

@@ -171,6 +171,30 @@ fn a_boots_own_lines_on_hibernation_are_no_sign_of_one() {
 }
 
 #[test]
+fn a_module_shows_its_hardware_wherever_it_stands_in_the_list() {
+    for modules in ["btmtk rfcomm", "rfcomm btmtk", "btmtk(E) rfcomm(E)"] {
+        let crash =
+            format!("Modules linked in: {modules}\nRIP: 0010:hci_unregister_dev+0x45/0x1f0");
+        let findings = report(&format!("Linux version 6.12.1 (a@b)\n{}", cycle(&crash))).findings;
+        assert!(
+            findings.iter().any(|it| it.known_bug.is_some()),
+            "{modules}"
+        );
+    }
+}
+
+#[test]
+fn a_wrapped_entry_of_a_hibernation_is_read_late_in_a_log() {
+    let prefix = "Jan 05 08:40:48 a-laptop-of-somebodys kernel: PM: hibernation:";
+    for (start, rest) in [(" hibernation ", "entry"), ("", "hibernation entry")] {
+        let log = format!("{}{prefix}{start}\n{rest}\n", "x\n".repeat(2100));
+        let cycle = &report(&log).cycles[0];
+        assert_eq!(cycle.kind, stb::cycles::CycleKind::Hibernate, "{rest}");
+        assert_eq!(cycle.sources[0].lines, Some([2101, 2101]), "{rest}");
+    }
+}
+
+#[test]
 fn a_common_symptom_is_not_blamed_on_one_models_bug() {
     let report = report(&cycle("atkbd serio0: Spurious ACK on isa0060/serio0."));
     assert_eq!(report.findings[0].rule, "keyboard-failed");

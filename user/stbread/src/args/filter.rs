@@ -73,7 +73,10 @@ pub fn keep_cycles<'a>(
             CycleIds::Range(range) => range.contains(&id),
             CycleIds::Last => Some(id) == last,
         };
-        report.keep_cycles(|it| wanted.is_empty() || wanted.iter().any(|ids| holds(ids, it.id)));
+        report.keep_cycles(
+            |it| wanted.is_empty() || wanted.iter().any(|ids| holds(ids, it.id)),
+            |_| false,
+        );
     }
     let first_ids = wanted.iter().map(|ids| match ids {
         CycleIds::Range(range) => *range.start(),
@@ -136,7 +139,7 @@ impl Filter {
             first.max(span.start)..span.end.min(last + 1)
         };
         if self.has_times() {
-            report.keep_cycles(|cycle| !clip(cycle).is_empty());
+            report.keep_cycles(|cycle| !clip(cycle).is_empty(), |_| false);
         }
         if self.cycle.is_empty() {
             return Ok(vec![span]);

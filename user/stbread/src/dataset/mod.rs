@@ -20,7 +20,10 @@ use anyhow::{ensure, Context, Result};
 use rayon::prelude::*;
 use rusqlite::types::Value;
 use rustix::fs::{flock, FlockOperation};
-use stb::{cycles::Outcome, Id};
+use stb::{
+    cycles::{Cycle, Outcome},
+    Id, Report,
+};
 
 use crate::{
     render::terminal,
@@ -45,6 +48,9 @@ pub struct Dataset {
     pub reports: HashSet<Id>,
     /// The sleeps that it holds, each with the outcome that takes precedence.
     sleeps: HashMap<Id, Outcome>,
+    /// The sleep and the rule of each error that it holds, and of those that this export adds.
+    errors: HashSet<(Id, String)>,
+    new_errors: HashSet<(Id, String)>,
 }
 
 /// A part that has no name in the folder yet.
@@ -76,6 +82,8 @@ impl Dataset {
             _lock: lock,
             reports: HashSet::new(),
             sleeps: HashMap::new(),
+            errors: HashSet::new(),
+            new_errors: HashSet::new(),
         };
         dataset.undo_pending()?;
         for part in dataset.parts("reports")? {
@@ -84,52 +92,76 @@ impl Dataset {
             }
         }
         for part in dataset.parts("cycles")? {
-            for row in dataset.read("cycles", &part, &["outcome", "sleep"])? {
-                if let Some((sleep, outcome)) = sleep_in(&row) {
-                    dataset.takes(sleep, outcome);
-                }
+            let cycles = dataset.cycles(&part)?;
+            for &(sleep, outcome) in cycles.values() {
+                note_outcome(&mut dataset.sleeps, sleep, outcome);
+            }
+            let columns = ["rule", "severity", "cycles", "report"];
+            for row in dataset
+                .read("findings", &part, &columns)?
+                .iter()
+                .filter(|it| is_error(it))
+            {
+                let own = cycles_of(row).filter_map(|it| cycles.get(&it));
+                dataset
+                    .errors
+                    .extend(own.map(|it| (it.0, text(row, "rule").into())));
             }
         }
         Ok(dataset)
     }
 
-    /// Whether the sleep needs a row: it has none, or one whose outcome gives way to this.
-    pub fn takes(&mut self, sleep: Id, outcome: Outcome) -> bool {
-        let is_better = self.sleeps.get(&sleep).is_none_or(|it| outcome < *it);
-        self.sleeps.extend(is_better.then_some((sleep, outcome)));
-        is_better
+    /// Leaves in `report` the cycles that need a row, and the errors that would else be lost.
+    pub fn take_sleeps(&mut self, report: &mut Report) {
+        let errors = report.errors_by_sleep(|_| true);
+        let is_repeat = |cycle: &Cycle| {
+            cycle
+                .sleep
+                .is_some_and(|it| !note_outcome(&mut self.sleeps, it, cycle.outcome))
+        };
+        report.drop_repeats(is_repeat, &self.errors);
+        self.new_errors.extend(report.errors_by_sleep(|_| true));
+        self.errors.extend(errors);
     }
 
-    /// Takes out each cycle whose sleep has a better row, with the findings on it alone.
+    /// Takes out each cycle whose sleep has a better row, with the findings on it alone. As in
+    /// [`Report::drop_repeats`], an error that the better row lacks stays.
     pub fn drop_superseded(&self) -> Result<()> {
-        let is_superseded = |row: &StoredRow| {
-            sleep_in(row).is_some_and(|(sleep, own)| self.sleeps.get(&sleep) != Some(&own))
-        };
+        let is_superseded = |(sleep, own): (Id, Outcome)| self.sleeps.get(&sleep) != Some(&own);
         for part in self.parts("cycles")? {
-            let rows = self.read("cycles", &part, &["id", "outcome", "sleep", "report"])?;
-            let old = rows.iter().filter(|it| is_superseded(it));
-            let old = HashSet::<_>::from_iter(old.filter_map(|row| match row.get("id")? {
-                Value::Integer(id) => Some((text(row, "report").to_owned(), *id)),
-                _ => None,
-            }));
+            let mut old = self.cycles(&part)?;
+            old.retain(|_, it| is_superseded(*it));
             if old.is_empty() {
                 continue;
             }
             // The cycles come last, so that the next export finishes what a killed one began.
             self.rewrite("findings", &part, |row| {
-                let mut ids: Vec<i64> =
-                    serde_json::from_str(text(row, "cycles")).unwrap_or_default();
-                let was_general = ids.is_empty();
-                ids.retain(|&id| !old.contains(&(text(row, "report").to_owned(), id)));
-                row.insert(
-                    "cycles".into(),
-                    Value::Text(serde_json::json!(ids).to_string()),
-                );
-                was_general || !ids.is_empty()
+                let (gone, left): (Vec<_>, Vec<_>) =
+                    cycles_of(row).partition(|it| old.contains_key(it));
+                let is_only_here = |&(sleep, outcome): &(Id, Outcome)| {
+                    !outcome.is_failure()
+                        && !self.new_errors.contains(&(sleep, text(row, "rule").into()))
+                };
+                let stays = is_error(row) && gone.iter().map(|it| &old[it]).any(is_only_here);
+                let ids = serde_json::Value::from_iter(left.iter().map(|it| it.1));
+                row.insert("cycles".into(), Value::Text(ids.to_string()));
+                stays || gone.is_empty() || !left.is_empty()
             })?;
-            self.rewrite("cycles", &part, |row| !is_superseded(row))?;
+            self.rewrite("cycles", &part, |row| {
+                !sleep_in(row).is_some_and(is_superseded)
+            })?;
         }
         Ok(())
+    }
+
+    /// The sleep and the outcome of each of a part's cycles, by its report and its id.
+    fn cycles(&self, part: &str) -> Result<HashMap<(String, i64), (Id, Outcome)>> {
+        let rows = self.read("cycles", part, &["id", "outcome", "sleep", "report"])?;
+        let cycle = |row: &StoredRow| match row.get("id")? {
+            Value::Integer(id) => Some(((text(row, "report").into(), *id), sleep_in(row)?)),
+            _ => None,
+        };
+        Ok(rows.iter().filter_map(cycle).collect())
     }
 
     /// Replaces a part's file in one table by the rows that `keep` leaves.
@@ -229,6 +261,24 @@ impl Dataset {
             .with_context(|| cannot_write(&self.folder))
             .or_else(|error| self.undo_pending().and(Err(error)))
     }
+}
+
+/// Returns whether the sleep needs a row: it has none, or one whose outcome gives way to this.
+fn note_outcome(sleeps: &mut HashMap<Id, Outcome>, sleep: Id, outcome: Outcome) -> bool {
+    let is_better = sleeps.get(&sleep).is_none_or(|it| outcome < *it);
+    sleeps.extend(is_better.then_some((sleep, outcome)));
+    is_better
+}
+
+fn is_error(finding: &StoredRow) -> bool {
+    text(finding, "severity") == "error"
+}
+
+/// The report and the id of each cycle that a finding is about.
+fn cycles_of(finding: &StoredRow) -> impl Iterator<Item = (String, i64)> + '_ {
+    let ids: Vec<i64> = serde_json::from_str(text(finding, "cycles")).unwrap_or_default();
+    ids.into_iter()
+        .map(|id| (text(finding, "report").into(), id))
 }
 
 fn sleep_in(row: &StoredRow) -> Option<(Id, Outcome)> {

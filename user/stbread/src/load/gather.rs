@@ -16,8 +16,6 @@ struct Gathering<'a> {
     arrangement: Arrangement,
     /// How many files have given parts.
     taken: usize,
-    /// Whether a log comes through a pipe and is too large to hold, so that it can be read once.
-    has_pipe: bool,
 }
 
 impl Loader<'_> {
@@ -37,14 +35,11 @@ impl Loader<'_> {
             all: Capture::default(),
             arrangement,
             taken: 0,
-            has_pipe: false,
         };
         gathering.add_all(folder.entries())?;
         let arrangement = match gathering.taken {
             0 => return None,
-            _ if gathering.has_pipe || arrangement == Arrangement::Together => {
-                Arrangement::Together
-            }
+            _ if arrangement == Arrangement::Together => Arrangement::Together,
             1 => Arrangement::OneFile,
             _ => gathering.arrangement,
         };
@@ -84,8 +79,6 @@ impl Gathering<'_> {
         if found.parts.iter().any(is_results) {
             return None;
         }
-        let is_held = matches!(leaf.content, Content::Held(_));
-        self.has_pipe |= is_held && found.parts.iter().any(Part::is_streamed);
         self.taken += usize::from(!found.parts.is_empty());
         let members = Node::of_members(&mut found, "");
         self.all.append(&leaf.name, found).ok()?;

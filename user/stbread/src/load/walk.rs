@@ -135,10 +135,16 @@ impl<'a, T: Send> Walk<'a, T> {
 
     /// All the `inputs` as one node.
     fn root(&self, inputs: &[PathBuf]) -> Result<Node> {
+        // A pipe can be read once, and files that turn out to be several machines' are read again.
+        let mut loader = self.loader;
+        if inputs.len() > 1 && self.grouping == Grouping::AsItSeems && loader.need == Need::Results
+        {
+            loader.need = Need::Ids;
+        }
         let node = |path: &PathBuf| -> Result<_> {
             let name = path.display().to_string();
             Ok(if is_stream(path) {
-                Node::held(&name, self.loader.input(path, &name, "")?)
+                Node::held(&name, loader.input(path, &name, "")?)
             } else {
                 // The files of a lone folder are named without it.
                 Node::of_input(path, if inputs.len() > 1 { &name } else { "" })

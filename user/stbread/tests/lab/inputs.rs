@@ -154,6 +154,10 @@ fn named_logs_are_grouped_alike_in_a_digest_a_bundle_and_pipes() {
         "7\n7\n"
     );
     assert!(lab.json("diagnose bundle --together")["reports"].is_null());
+    let padding = "[    0.500000] wlan0: associated\n".repeat(200_000);
+    fs::write(lab.path("padding"), padding).unwrap();
+    let large = lab.json("diagnose first <(cat other padding)");
+    assert_eq!(large["reports"].as_array().unwrap().len(), 2);
 }
 
 /// One sleep, in which each event comes `late_us` after a whole second.

@@ -109,6 +109,32 @@ fn a_sleep_has_one_row_whichever_export_brings_its_end() {
 }
 
 #[test]
+fn a_crash_that_only_one_copy_of_a_sleep_has_is_kept_once() {
+    let lab = Lab::new();
+    let unit = Unit {
+        hangs: true,
+        ..Unit::new(1, "1.04")
+    };
+    lab.add("whole", [unit]);
+    lab.text(
+        "mkdir lab; tar -xf whole/*; sed -i '$s/.*/BUG: kernel NULL pointer dereference/' unit/kernel_log/kmsg
+        stbread collect unit -o lab/a.stb.tar.zst; cp whole/* lab/b.stb.tar.zst
+        parquet() { stbread export $1 --format parquet -o $2; }
+        parquet lab once; parquet lab/a.* ab; parquet lab/b.* ab; parquet lab/b.* ba; parquet lab/a.* ba",
+    );
+    let sql = "SELECT count(*) FROM findings WHERE rule = 'crash'";
+    assert_eq!(lab.query("lab", sql), "1\n");
+    for folder in ["once", "ab", "ba"] {
+        let findings = rows(&lab, &format!("{folder}/findings")).concat();
+        let crashes = findings
+            .iter()
+            .filter(|it| it.0 == "rule" && it.1 == "\"crash\"");
+        assert_eq!(crashes.count(), 1, "{folder}");
+        assert_eq!(rows(&lab, &format!("{folder}/cycles")).len(), 2, "{folder}");
+    }
+}
+
+#[test]
 fn two_machines_that_print_the_same_few_lines_both_count() {
     let lab = Lab::new();
     for name in ["lab/a/log", "lab/b/log", "lab/c/log"] {

@@ -159,13 +159,7 @@ impl Log {
         for part in parts {
             files.push((reader.lines_read(), part.name.as_str().into()));
             reader.take_as_sent(part.stream.is_some());
-            let mut is_first = true;
-            warnings.extend(part.for_each_piece(|piece| {
-                if std::mem::take(&mut is_first) && s2idle::is_report(piece) {
-                    reader.stop_filtering();
-                }
-                reader.push(piece, &mut take);
-            })?);
+            warnings.extend(part.for_each_piece(|piece| reader.push(piece, &mut take))?);
             reader.end_line(&mut take);
         }
         log.excerpt = reader.finish(take);

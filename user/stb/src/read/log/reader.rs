@@ -14,6 +14,7 @@ use super::entry::Entry;
 use super::excerpt::{self, Excerpt};
 use super::fields::{is_structure, FieldRecord, Fields, MESSAGES};
 use super::prefix::{Line, LineParser, BANNER};
+use super::s2idle;
 use crate::model::stamp::{decimal, Stamp, SECOND};
 use crate::read::ftrace::row as ftrace;
 use crate::read::lines::{printable, unescaped, Lines, RawLine, MAX_LINE};
@@ -68,7 +69,10 @@ impl LogReader {
         let plain = plain.chain(OWN_NEEDLES.map(String::from));
         // The heading of a piece of a pstore dump, as in `Oops#1 Part6`.
         let plain = plain.chain((0..10).map(|digit| format!("{digit} Part")));
-        let marked = ftrace::NEEDLES.into_iter().chain(MARKUP_NEEDLES);
+        let marked = ftrace::NEEDLES
+            .into_iter()
+            .chain(s2idle::SIGNS)
+            .chain(MARKUP_NEEDLES);
         let marked = marked.map(String::from).chain(excerpt::long_needles());
         Arc::new(Needles::new(plain, marked))
     }
@@ -101,11 +105,6 @@ impl LogReader {
         self.decoder.is_as_sent = is_as_sent;
     }
 
-    /// Wants every line from here on.
-    pub fn stop_filtering(&mut self) {
-        self.lines.want_all();
-    }
-
     pub fn lines_read(&self) -> u64 {
         self.lines.count
     }
@@ -136,6 +135,8 @@ impl LogReader {
 struct Decoder {
     yields_all: bool,
     is_as_sent: bool,
+    /// A report of amd-s2idle has begun, so every line is wanted.
+    is_in_report: bool,
     excerpt: Option<Excerpt>,
     parser: LineParser,
     held: String,
@@ -163,6 +164,8 @@ impl Decoder {
             None => printable(raw.bytes),
         };
         let aside = raw.may_be_marked.then(|| Aside::of(&text)).flatten();
+        self.is_in_report |= aside == Some(Aside::Report);
+        raw.is_wanted |= self.is_in_report;
         let mut until = 0;
         if let Some(excerpt) = &mut self.excerpt {
             excerpt.push(raw.number, &text, aside == Some(Aside::Excerpt));
@@ -176,7 +179,7 @@ impl Decoder {
             self.push_text(raw.number, &text, raw.is_wanted, raw.following, sink);
         }
         let is_waiting = self.width > 0 || self.record.is_some();
-        if is_waiting || self.has_records || self.minute.is_some() {
+        if is_waiting || self.is_in_report || self.has_records || self.minute.is_some() {
             until = until.max(raw.number + 1);
         }
         until
@@ -357,6 +360,7 @@ impl Decoder {
 #[derive(Clone, Copy, PartialEq)]
 enum Aside {
     Excerpt,
+    Report,
     Ftrace,
 }
 
@@ -366,13 +370,24 @@ impl Aside {
             // Only this kind uses vector instructions.
             let built = AhoCorasick::builder()
                 .match_kind(MatchKind::LeftmostFirst)
-                .build(excerpt::NEEDLES.iter().chain(&ftrace::NEEDLES));
+                .build(
+                    excerpt::NEEDLES
+                        .iter()
+                        .chain(&s2idle::SIGNS)
+                        .chain(&ftrace::NEEDLES),
+                );
             built.expect("they are few and short")
         });
-        if SEARCH.find(text)?.pattern().as_usize() < excerpt::NEEDLES.len() {
-            return Some(Self::Excerpt);
+        match SEARCH
+            .find(text)?
+            .pattern()
+            .as_usize()
+            .checked_sub(excerpt::NEEDLES.len())
+        {
+            None => Some(Self::Excerpt),
+            Some(place) if place < s2idle::SIGNS.len() => Some(Self::Report),
+            Some(_) => ftrace::is_traced(text).then_some(Self::Ftrace),
         }
-        ftrace::is_traced(text).then_some(Self::Ftrace)
     }
 }
 

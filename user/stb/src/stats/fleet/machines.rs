@@ -74,6 +74,7 @@ impl Arrangement {
             }
             Self::Named => proof.needs_same_versions = are_bare_logs(capture),
             Self::OneFolder => {
+                proof.needs_same_versions = are_bare_logs(capture);
                 if has_spare_logs(capture) {
                     let loose = logs(capture).filter(|it| !it.layers.contains(&Layer::Bundle));
                     proof.parts.extend(loose.map(name));

@@ -66,10 +66,23 @@ pub fn count_once(reports: &mut [&mut Report]) -> Repeats {
             *known = own.min(*known);
         }
     }
+    let is_repeat = |cycle: &Cycle, place| {
+        cycle
+            .sleep
+            .is_some_and(|it| best[&it] != rank(cycle, place))
+    };
+    let mut errors = HashSet::new();
+    for (place, report) in reports.iter().enumerate() {
+        errors.extend(report.errors_by_sleep(|it| !is_repeat(it, place)));
+    }
     for (place, report) in reports.iter_mut().enumerate() {
-        repeats.cycles += report.cycles.len();
-        report.keep_cycles(|cycle| cycle.sleep.is_none_or(|it| best[&it] == rank(cycle, place)));
-        repeats.cycles -= report.cycles.len();
+        let (own, before) = (
+            report.errors_by_sleep(|it| is_repeat(it, place)),
+            report.cycles.len(),
+        );
+        report.drop_repeats(|it| is_repeat(it, place), &errors);
+        errors.extend(own);
+        repeats.cycles += before - report.cycles.len();
     }
     repeats
 }

@@ -2,13 +2,16 @@
 
 //! Many reports as Parquet tables, or as a digest.
 
-use std::{collections::HashMap, mem, process::ExitCode, sync::Mutex};
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+    process::ExitCode,
+    sync::Mutex,
+};
 
 use anyhow::{ensure, Result};
 use rayon::prelude::*;
-use stb::{
-    cycles::Cycle, fleet::digest::Digest, redact::Redactor, tracks::Tracks, Id, Knowledge, Product,
-};
+use stb::{fleet::digest::Digest, redact::Redactor, tracks::Tracks, Id, Knowledge, Product};
 
 use super::args::Args;
 use crate::{
@@ -85,12 +88,7 @@ pub fn write_tables(args: &Args) -> Result<ExitCode> {
             .and_modify(|it: &mut Id| *it = Id::of([it.to_bytes()]))
             .or_insert(id);
         if dataset.reports.insert(key) {
-            let is_new = |cycle: &Cycle| {
-                cycle
-                    .sleep
-                    .is_none_or(|it| dataset.takes(it, cycle.outcome))
-            };
-            member.report.keep_cycles(is_new);
+            dataset.take_sleeps(&mut member.report);
             new.push((key, member));
         }
     }
@@ -150,7 +148,16 @@ fn reopen(
     ensure!(is_same, "{name}: it has changed meanwhile");
     // These ids were made before redaction, which differs from one machine to the next.
     let sleeps = HashMap::<_, _>::from_iter(first.report.cycles.iter().map(|it| (it.id, it.sleep)));
-    report.keep_cycles(|it| sleeps.contains_key(&it.id));
+    let general = first
+        .report
+        .findings
+        .iter()
+        .filter(|it| it.cycles.is_empty());
+    let general = HashSet::<_>::from_iter(general.map(|it| (&it.rule, it.severity)));
+    report.keep_cycles(
+        |it| sleeps.contains_key(&it.id),
+        |it| general.contains(&(&it.rule, it.severity)),
+    );
     for cycle in &mut report.cycles {
         cycle.sleep = sleeps[&cycle.id];
     }

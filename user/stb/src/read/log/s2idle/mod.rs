@@ -14,8 +14,6 @@ use std::{
     sync::Arc,
 };
 
-use memchr::memmem;
-
 use super::prefix::Line;
 use crate::{
     model::{
@@ -36,14 +34,12 @@ pub(super) const NEEDLES: [&str; 6] = [
     "Userspace suspended",
 ];
 
-/// Whether `text` has a report with tables, whose rows no needle would find.
-pub(super) fn is_report(text: &[u8]) -> bool {
-    let head = &text[..text.len().min(64 << 10)];
-    let signs = ["s2idle report created", "Hardware Sleep"];
-    signs
-        .iter()
-        .any(|it| memmem::find(head, it.as_bytes()).is_some())
-}
+/// Each begins a report, or its table. No needle would find the lines that follow.
+pub(super) const SIGNS: [&str; 3] = [
+    "s2idle report created",
+    "Debugging script for s2idle",
+    "Hardware Sleep",
+];
 
 /// What the tool says of one test.
 #[derive(Default)]
