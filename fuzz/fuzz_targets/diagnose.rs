@@ -34,12 +34,20 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         .all(|byte| (b' '..=b'~').contains(byte))
         && !input.starts_with(b"BZh")
     {
-        let mut stream = Capture::default();
-        let (bytes, size) = (Cursor::new(input.to_vec()), 1 + input.len() % 97);
-        stream.add_large_log("log", BufReader::with_capacity(size, bytes));
-        let streamed = report(&stream, false).unwrap();
-        assert_eq!(streamed.cycles, diagnosis.cycles);
-        assert_eq!(streamed.findings, diagnosis.findings);
+        let streamed = |size| {
+            let (mut stream, bytes) = (Capture::default(), Cursor::new(input.to_vec()));
+            stream.add_large_log("log", BufReader::with_capacity(size, bytes));
+            let report = report(&stream, false).unwrap();
+            (report.cycles, report.findings)
+        };
+        let in_pieces = streamed(1 + input.len() % 97);
+        // A stream loses its quoting and its markup, which `add_as` leaves.
+        if input.iter().any(|byte| b"&<>`~".contains(byte)) {
+            assert_eq!(in_pieces, streamed(input.len()));
+        } else {
+            assert_eq!(in_pieces.0, diagnosis.cycles);
+            assert_eq!(in_pieces.1, diagnosis.findings);
+        }
     }
 
     group([("log", &diagnosis)]);
