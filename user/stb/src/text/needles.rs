@@ -3,9 +3,9 @@
 //! Searches for many short texts at once, at nearly the speed of a search for one.
 //!
 //! Vector searches slow down with more than a few dozen needles, and an automaton reads every
-//! byte. A needle of six bytes or more covers a word at some multiple of four, or all of one but its
-//! last byte, so only those words are looked up. Shorter needles take a vector search, which is fastest for those that
-//! begin with a rare byte.
+//! byte. A needle of six bytes or more covers a word at some multiple of four, or all of one but
+//! its last byte, so only those words are looked up. Shorter needles take a vector search, which is
+//! fastest for those that begin with a rare byte.
 
 use std::{array, sync::OnceLock};
 

@@ -85,6 +85,20 @@ fn mail_may_wrap_and_a_pager_may_cut() {
 }
 
 #[test]
+fn a_long_mail_may_wrap_a_message_anywhere() {
+    for host_len in 1..28 {
+        let prefix = format!("Dec 24 08:55:00 {} kernel: ", "h".repeat(host_len));
+        let filler = "usb 1-1: New USB device strings: Mfr=1, Product=2, SerialNumber=3";
+        let mail = |filler_lines| {
+            let messages = std::iter::repeat_n(filler, filler_lines).chain(STORY);
+            let lines = messages.flat_map(|text| wrap(&format!("{prefix}{text}")));
+            of(&[&lines.collect::<Vec<_>>().join("\n")])
+        };
+        assert_eq!(verdicts(&mail(1100)), verdicts(&mail(1)), "{prefix}");
+    }
+}
+
+#[test]
 fn the_newest_line_may_come_first() {
     let reversed: Vec<_> = journal().into_iter().rev().collect();
     assert_eq!(

@@ -137,6 +137,8 @@ struct Decoder {
     is_as_sent: bool,
     /// A report of amd-s2idle has begun, so every line is wanted.
     is_in_report: bool,
+    /// Mail has wrapped the text here, so a needle may be broken, and every line is wanted.
+    is_in_mail: bool,
     excerpt: Option<Excerpt>,
     parser: LineParser,
     held: String,
@@ -165,7 +167,8 @@ impl Decoder {
         };
         let aside = raw.may_be_marked.then(|| Aside::of(&text)).flatten();
         self.is_in_report |= aside == Some(Aside::Report);
-        raw.is_wanted |= self.is_in_report;
+        self.is_in_mail = self.is_in_mail && !is_unwrapped(&text);
+        raw.is_wanted |= self.is_in_report || self.is_in_mail;
         let mut until = 0;
         if let Some(excerpt) = &mut self.excerpt {
             excerpt.push(raw.number, &text, aside == Some(Aside::Excerpt));
@@ -179,7 +182,8 @@ impl Decoder {
             self.push_text(raw.number, &text, raw.is_wanted, raw.following, sink);
         }
         let is_waiting = self.width > 0 || self.record.is_some();
-        if is_waiting || self.is_in_report || self.has_records || self.minute.is_some() {
+        let wants_all = self.is_in_report || self.is_in_mail;
+        if is_waiting || wants_all || self.has_records || self.minute.is_some() {
             until = until.max(raw.number + 1);
         }
         until
@@ -215,6 +219,7 @@ impl Decoder {
     ) {
         if is_wrapped(&self.held, self.width, text) {
             self.held.push(' ');
+            self.is_in_mail = true;
         } else {
             self.release(sink);
             if !is_wanted {
@@ -430,6 +435,11 @@ pub(crate) fn is_wrapped(start: &str, width: usize, text: &str) -> bool {
         } else {
             is_stamped() && is_tail(text)
         }
+}
+
+/// Whether mail would have wrapped `text`.
+fn is_unwrapped(text: &str) -> bool {
+    text.len() > MAX_WRAPPED && text.contains(' ')
 }
 
 /// Whether the first bytes of `text` show that it is not the end of the line `before`: they are a

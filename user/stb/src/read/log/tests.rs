@@ -228,9 +228,12 @@ fn boots_are_counted_alike_with_the_newest_line_first() {
 }
 
 #[test]
-fn a_filter_keeps_line_numbers_and_the_rest_of_a_wrapped_line() {
-    let log = "a\nb\n[   92.451340] amd_pmc AMDI0005:00: Last suspend in deepest state for\n\
-               612040918us\nc\nd\ndeepest";
+fn a_filter_keeps_line_numbers_and_skips_nothing_where_mail_has_wrapped() {
+    let unwrapped = "long ".repeat(20);
+    let log = format!(
+        "a\nb\n[   92.451340] amd_pmc AMDI0005:00: Last suspend in deepest state for\n\
+         612040918us\nc\n{unwrapped}\nd\ndeepest"
+    );
     let (found, _) = read(
         LogReader::filtered(LogReader::needles(["deepest"]), 0),
         log.as_bytes(),
@@ -241,7 +244,7 @@ fn a_filter_keeps_line_numbers_and_the_rest_of_a_wrapped_line() {
         .map(|l| (l.number, l.message.as_str()))
         .collect();
     let whole = "amd_pmc AMDI0005:00: Last suspend in deepest state for 612040918us";
-    assert_eq!(found, [(3, whole), (7, "deepest")]);
+    assert_eq!(found, [(3, whole), (5, "c"), (8, "deepest")]);
 }
 
 #[test]
