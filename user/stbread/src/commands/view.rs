@@ -14,7 +14,7 @@ use signal_hook::{
     consts::{SIGINT, SIGTERM},
     iterator::Signals,
 };
-use stb::{redact::Redactor, Capture, Product};
+use stb::{redact::Redactor, Product};
 
 use crate::{
     args::privacy::{self, Privacy},
@@ -122,11 +122,11 @@ impl Args {
         Ok(found)
     }
 
-    fn note_store(&self, capture: &Capture, invoker: Option<&Invoker>) -> NoteStore {
+    fn note_store(&self, checksum: u32, invoker: Option<&Invoker>) -> NoteStore {
         let subject = match (&self.notes, self.inputs.iter().find(|path| is_stored(path))) {
             (Some(file), _) => Subject::Chosen(file),
             (None, Some(input)) => Subject::Stored(input),
-            (None, None) => Subject::Passing(capture),
+            (None, None) => Subject::Passing(checksum),
         };
         NoteStore::new(subject, sudo::state_folder(invoker))
     }
@@ -150,8 +150,8 @@ fn content(args: &Args, invoker: Option<&Invoker>) -> Result<(Content, String)> 
     };
     let inputs = args.inputs()?;
     match args.read(&inputs)? {
-        Found::One(capture, report) => {
-            let note_store = args.note_store(&capture, invoker);
+        Found::One(report, checksum) => {
+            let note_store = args.note_store(checksum, invoker);
             let (model, id) = (inputs.model(*report), note_store.id.clone());
             give_up_root()?;
             note_store.read().warnings.iter().for_each(terminal::warn);
@@ -204,8 +204,8 @@ fn write_page(args: &Args, path: &Path, invoker: Option<&Invoker>) -> Result<()>
     let destination = args.replacing.file(Product::Page, path, &read)?;
     let inputs = args.inputs()?;
     let Attachment { html, omission } = match args.read(&inputs)? {
-        Found::One(capture, report) => {
-            let mut listing = args.note_store(&capture, invoker).read();
+        Found::One(report, checksum) => {
+            let mut listing = args.note_store(checksum, invoker).read();
             let model = inputs.model(*report);
             listing.warnings.iter().for_each(terminal::warn);
             for text in listing.notes.iter_mut().flat_map(Note::texts) {

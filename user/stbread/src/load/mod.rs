@@ -104,7 +104,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Reads only the results of many reports, whatever the need, and fills in [`Member::record`]
-    /// and [`Member::capture`].
+    /// and [`Member::checksum`].
     pub fn for_viewer(self) -> Self {
         Self {
             is_for_viewer: true,
@@ -355,6 +355,13 @@ fn is_second_bundle(error: &anyhow::Error) -> bool {
 /// A thread that panics ends the program, so nobody sees what it has left half done.
 pub fn lock(redactor: &Mutex<Redactor>) -> MutexGuard<'_, Redactor> {
     redactor.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The CRC-32 of all the `pieces`. It names stored notes, so it must never change.
+pub fn checksum<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> u32 {
+    let mut sum = flate2::Crc::new();
+    pieces.into_iter().for_each(|it| sum.update(it));
+    sum.sum()
 }
 
 /// What to call all the `inputs` together.

@@ -24,8 +24,8 @@ pub struct Member<T = ()> {
     pub has_evidence: bool,
     /// For the viewer: the hooks' record of its sleep. It is not redacted.
     pub record: Option<Box<Record>>,
-    /// For the viewer: what the only report was made of. It is not redacted.
-    pub capture: Option<Box<Capture>>,
+    /// For the viewer: the checksum of the only report's parts, before any redaction.
+    pub checksum: Option<u32>,
     /// Where to read it again. A digest's reports have none.
     pub(super) origin: Option<Node>,
 }
@@ -53,7 +53,7 @@ impl From<Report> for Reports {
             kept: (),
             has_evidence: true,
             record: None,
-            capture: None,
+            checksum: None,
             origin: None,
         }))
     }

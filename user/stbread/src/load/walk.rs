@@ -19,7 +19,7 @@ use stb::{
 };
 
 use super::{
-    ensure_parts,
+    checksum, ensure_parts,
     files::refusal,
     lock,
     reports::{Member, Reports},
@@ -100,7 +100,7 @@ impl Loader<'_> {
     pub fn redacted_name<T>(self, member: &Member<T>) -> String {
         let content = member.origin.as_ref().map(|it| &it.content);
         // The viewer does not show the name of an only report.
-        let redactor = self.redactor.filter(|_| member.capture.is_none());
+        let redactor = self.redactor.filter(|_| member.checksum.is_none());
         match (redactor.map(lock), content) {
             (Some(mut redactor), Some(Content::Folder(_) | Content::Whole { .. })) => {
                 redactor.folder_name(&member.name)
@@ -257,8 +257,9 @@ impl<'a, T: Send> Walk<'a, T> {
             _ if self.loader.is_for_viewer => record_in(&capture),
             _ => None,
         };
-        let keeps_capture = self.loader.is_for_viewer && self.inputs.is_some();
-        let copy = keeps_capture.then(|| capture.clone().into());
+        let is_viewed_alone = self.loader.is_for_viewer && self.inputs.is_some();
+        let parts = capture.parts.iter().map(|it| &*it.bytes);
+        let checksum = is_viewed_alone.then(|| checksum(parts));
         let own = self.redactor.as_ref().map(Redactor::for_another_report);
         let (own, named) = (own.map(Mutex::new), self.inputs.unwrap_or_default());
         let loader = self.loader.redacting(own.as_ref());
@@ -273,7 +274,7 @@ impl<'a, T: Send> Walk<'a, T> {
         if let Some((own, shared)) = own.as_ref().zip(self.loader.redactor) {
             let (mut own, mut shared) = (lock(own), lock(shared));
             // The report's own lines may have given away a name that its file has too.
-            if !keeps_capture {
+            if !is_viewed_alone {
                 name = own.text(&name);
             }
             match self.inputs {
@@ -283,7 +284,7 @@ impl<'a, T: Send> Walk<'a, T> {
             }
         }
         let mut member = self.kept(name, report, Some(origin), record);
-        member.capture = copy;
+        member.checksum = checksum;
         Ok(Some(member))
     }
 
@@ -302,7 +303,7 @@ impl<'a, T: Send> Walk<'a, T> {
             kept,
             has_evidence,
             record: record.filter(|_| self.loader.is_for_viewer).map(Box::new),
-            capture: None,
+            checksum: None,
             origin: origin.cloned(),
         })
     }

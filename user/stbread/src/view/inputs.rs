@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use stb::{redact::Redactor, Capture, Knowledge, Report};
+use stb::{redact::Redactor, Knowledge, Report};
 
 use super::{
     note_store::{NoteStore, Subject},
@@ -33,7 +33,8 @@ pub struct Inputs {
 }
 
 pub enum Found {
-    One(Box<Capture>, Box<Report>),
+    /// With the checksum of its parts.
+    One(Box<Report>, u32),
     Many(Box<Overview>, Pages),
 }
 
@@ -70,8 +71,8 @@ impl Inputs {
         let reports = loader.reports(&self.paths, Grouping::AsItSeems, &keep)?;
         if reports.only().is_some_and(|it| !it.lacks_evidence) {
             let only = reports.into_parts().0.next().expect("there is one");
-            let capture = only.capture.unwrap_or_default();
-            return Ok(Found::One(capture, only.report.into()));
+            let checksum = only.checksum.unwrap_or_default();
+            return Ok(Found::One(only.report.into(), checksum));
         }
         reports.ensure_read(false)?;
         let overview = Overview::of_lab(self.title(), &reports);

@@ -11,10 +11,12 @@ use std::{
 use anyhow::{bail, Result};
 use rustix::fs::{flock, FlockOperation};
 use serde::Serialize;
-use stb::Capture;
 
 use super::notes::{load, store, Change, Note};
-use crate::{load::NOTES_ENDING, save::make_folder};
+use crate::{
+    load::{checksum, NOTES_ENDING},
+    save::make_folder,
+};
 
 /// What notes are about.
 pub enum Subject<'a> {
@@ -24,8 +26,8 @@ pub enum Subject<'a> {
     Stored(&'a Path),
     /// What has this name, but no folder that notes belong in: a record, or a part of an archive.
     Named(&'a str),
-    /// Standard input, a pipe or this machine, which only their bytes tell apart.
-    Passing(&'a Capture),
+    /// Standard input, a pipe or this machine, which only the checksum of their bytes tells apart.
+    Passing(u32),
 }
 
 pub struct NoteStore {
@@ -51,19 +53,18 @@ pub struct Listing {
 impl NoteStore {
     /// `state` is the user's folder for the state of programs.
     pub fn new(subject: Subject, state: Option<PathBuf>) -> Self {
-        let mut sum = flate2::Crc::new();
         let best = match subject {
             Subject::Chosen(path) => std::path::absolute(path).ok(),
             Subject::Stored(path) => beside(path),
             Subject::Named(_) | Subject::Passing(_) => None,
         };
-        match (&best, &subject) {
-            (Some(path), _) => sum.update(path.as_os_str().as_encoded_bytes()),
-            (_, Subject::Named(name)) => sum.update(name.as_bytes()),
-            (_, Subject::Passing(it)) => it.parts.iter().for_each(|part| sum.update(&part.bytes)),
-            _ => {}
-        }
-        let id = format!("{:08x}", sum.sum());
+        let sum = match (&best, &subject) {
+            (Some(path), _) => checksum([path.as_os_str().as_encoded_bytes()]),
+            (_, Subject::Named(name)) => checksum([name.as_bytes()]),
+            (_, Subject::Passing(sum)) => *sum,
+            _ => 0,
+        };
+        let id = format!("{sum:08x}");
         let name = format!("stbread/notes/{id}{NOTES_ENDING}");
         let spare = state.map(|folder| folder.join(name));
         Self {
