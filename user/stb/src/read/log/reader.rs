@@ -145,6 +145,8 @@ struct Decoder {
     held_number: u64,
     /// The width of the last piece of `held`.
     width: usize,
+    /// Nothing was taken out of that piece, so the next line's first bytes count as they are.
+    is_held_whole: bool,
     /// The number of its first line, and whether each of its lines is wanted.
     record: Option<(FieldRecord, u64, Vec<bool>)>,
     /// The log has records of several lines, whose other fields hold no needle.
@@ -162,7 +164,7 @@ impl Decoder {
             raw.may_be_marked || matches!(raw.bytes, [b'<' | b'>' | b' ', ..] | [.., b'>']);
         let text = match as_plain_ascii_without(raw.bytes, b'&').filter(|_| !may_have_tag) {
             Some(text) => text.into(),
-            None if self.is_as_sent => as_written(&mut raw),
+            None if self.is_as_sent => as_written(raw.bytes),
             None => printable(raw.bytes),
         };
         let aside = raw.may_be_marked.then(|| Aside::of(&text)).flatten();
@@ -179,7 +181,7 @@ impl Decoder {
             self.release(sink);
             sink(Record::Traced { line, text });
         } else if !self.push_field(&raw, &text, sink) {
-            self.push_text(raw.number, &text, raw.is_wanted, raw.following, sink);
+            self.push_text(&raw, &text, sink);
         }
         let is_waiting = self.width > 0 || self.record.is_some();
         let wants_all = self.is_in_report || self.is_in_mail;
@@ -209,32 +211,28 @@ impl Decoder {
     }
 
     #[inline(always)]
-    fn push_text(
-        &mut self,
-        number: u64,
-        text: &str,
-        is_wanted: bool,
-        following: &[u8],
-        sink: &mut impl FnMut(Record),
-    ) {
-        if is_wrapped(&self.held, self.width, text) {
+    fn push_text(&mut self, raw: &RawLine, text: &str, sink: &mut impl FnMut(Record)) {
+        let (number, is_whole) = (raw.number, text.len() == raw.bytes.len());
+        // This must agree with the look at `following`, which is empty where a piece ends.
+        let is_new = || self.is_held_whole && begins_a_line(raw.bytes, &self.held);
+        if is_wrapped(&self.held, self.width, text) && !is_new() {
             self.held.push(' ');
             self.is_in_mail = true;
         } else {
             self.release(sink);
-            if !is_wanted {
+            if !raw.is_wanted {
                 if self.yields_all || self.minute.is_some() {
                     self.give_text(number, text, false, sink);
                 }
                 return;
             }
-            if text.len() > MAX_WRAPPED || begins_a_line(following, text) {
+            if text.len() > MAX_WRAPPED || is_whole && begins_a_line(raw.following, text) {
                 return self.give_text(number, text.trim_ascii_end(), true, sink);
             }
             self.held_number = number;
         }
         self.held.push_str(text);
-        self.width = text.len();
+        (self.width, self.is_held_whole) = (text.len(), is_whole);
         if self.width > MAX_WRAPPED {
             self.release(sink);
         }
@@ -265,7 +263,14 @@ impl Decoder {
         let Some(entry) = Entry::of(&fields) else {
             // It only began like a record.
             for ((number, text), is_wanted) in (first..).zip(&record.lines).zip(wanted) {
-                self.push_text(number, text, is_wanted, &[], sink);
+                let raw = RawLine {
+                    number,
+                    bytes: text.as_bytes(),
+                    is_wanted,
+                    may_be_marked: false,
+                    following: &[],
+                };
+                self.push_text(&raw, text, sink);
             }
             return;
         };
@@ -398,8 +403,8 @@ impl Aside {
 
 /// A line without what a terminal, mail or a web page has added.
 #[inline(never)]
-fn as_written<'a>(raw: &mut RawLine<'a>) -> Cow<'a, str> {
-    let shown = printable(raw.bytes);
+fn as_written(bytes: &[u8]) -> Cow<'_, str> {
+    let shown = printable(bytes);
     let is_in_json = shown.trim_ascii_start().starts_with('"');
     let decoded = markup::fragments(&shown).filter(|_| !is_in_json);
     let decoded = decoded.map(|it| printable(it.as_bytes()).into_owned());
@@ -408,8 +413,6 @@ fn as_written<'a>(raw: &mut RawLine<'a>) -> Cow<'a, str> {
     if bare.len() == shown.len() {
         return shown;
     }
-    // The next line is quoted too, so its first bytes show nothing.
-    raw.following = &[];
     bare.to_owned().into()
 }
 

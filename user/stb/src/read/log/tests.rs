@@ -248,6 +248,27 @@ fn a_filter_keeps_line_numbers_and_skips_nothing_where_mail_has_wrapped() {
 }
 
 #[test]
+fn the_end_of_a_piece_does_not_decide_whether_a_line_goes_on() {
+    let start = "[   92.451340] amd_pmc AMDI0005:00: Last suspend in deepest state for";
+    for (log, expected) in [
+        (format!("{start}\n torn\0\0\x00612040918us\n"), 2),
+        (format!("{start}\n> 612040918us\n"), 2),
+        (format!("> {start}\n> 612040918us\n"), 1),
+        (
+            format!("<span>{start}</span>\n<span>612040918us</span>\n"),
+            1,
+        ),
+    ] {
+        for piece_len in [1, log.len()] {
+            let mut reader = LogReader::default();
+            reader.take_as_sent(true);
+            let (found, _) = read(reader, log.as_bytes(), piece_len);
+            assert_eq!(found.len(), expected, "{log:?} in pieces of {piece_len}");
+        }
+    }
+}
+
+#[test]
 fn a_filter_passes_the_lines_that_are_no_messages() {
     for line in [
         "fail:0\n",
